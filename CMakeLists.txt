@@ -1,0 +1,56 @@
+cmake_minimum_required(VERSION 3.25)
+# C is enabled because FindHDF5 probes with it.
+project(ranksweep VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Sweeps LLM training layouts and synthesises Megatron traces")
+
+option(RANKSWEEP_TESTS "Build the tests and benchmarks" ON)
+option(RANKSWEEP_WERROR "Treat compiler warnings as errors" OFF)
+option(RANKSWEEP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# No fused multiply-add: every machine and the browser then round alike.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -ffp-contract=off
+  -fno-math-errno -fno-semantic-interposition)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict)  # GCC 12 raises it falsely on std::string's operator+ (GCC bug 105651).
+endif()
+if(RANKSWEEP_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(RANKSWEEP_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+if(RANKSWEEP_TESTS)
+  find_package(GTest QUIET)
+  if(NOT GTest_FOUND)
+    message(STATUS "GoogleTest was not found, so the tests are left out")
+    set(RANKSWEEP_TESTS OFF)
+  endif()
+  enable_testing()
+endif()
+
+include(tools/cmake/parts.cmake)
+file(GLOB part_lists CONFIGURE_DEPENDS src/*/CMakeLists.txt)
+foreach(part_list IN LISTS part_lists)
+  cmake_path(GET part_list PARENT_PATH part_folder)
+  add_subdirectory(${part_folder})
+endforeach()
+add_subdirectory(tools)
+if(RANKSWEEP_TESTS)
+  add_subdirectory(tests)
+endif()
+ranksweep_check_dependencies()

@@ -1,0 +1,26 @@
+# Unit tests are declared with their parts. These drive the built programs, and read their output with h5py and SciPy.
+function(has_test_modules result candidate)
+  execute_process(COMMAND ${candidate} -c "import h5py, pytest, scipy" RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+  if(failed)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+# Debian's python3-* packages belong to /usr/bin/python3, which may not be first on PATH.
+find_program(RANKSWEEP_PYTHON python3 HINTS /usr/bin VALIDATOR has_test_modules)
+if(NOT RANKSWEEP_PYTHON)
+  message(STATUS "No Python with pytest, h5py and SciPy was found, so the program tests are left out")
+  return()
+endif()
+
+file(GLOB program_tests CONFIGURE_DEPENDS programs/test_*.py)
+foreach(file IN LISTS program_tests)
+  cmake_path(GET file STEM name)
+  add_test(NAME ${name} COMMAND ${RANKSWEEP_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${file})
+  set_tests_properties(${name} PROPERTIES LABELS program ENVIRONMENT RANKSWEEP_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 1200)
+endforeach()
+
+file(GLOB extra_lists CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(extra_list IN LISTS extra_lists)
+  cmake_path(GET extra_list PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()
