@@ -1,0 +1,1 @@
+ranksweep_part(run USES store cli)

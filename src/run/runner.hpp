@@ -1,0 +1,34 @@
+// Runs a job alone, under mpirun or under srun, and merges its blocks into one file.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "cli/command.hpp"
+#include "run/job.hpp"
+
+namespace ranksweep {
+
+struct RunOptions {
+  std::string output;
+  bool dry_run = false;
+  bool force = false;
+  bool no_merge = false;
+  std::int64_t threads = 0;  // a rank; 0 chooses
+  std::string task;          // "I/N": only the I-th of N shares of the blocks, from 0, and no merge
+  Format format = Format::table;
+};
+
+// Adds -o, --dry-run, --threads, --force, --task, --no-merge and --format.
+void add_run_options(Command& command, RunOptions& options);
+
+using JobMaker = std::function<std::unique_ptr<Job>()>;
+
+// The whole of a `run` or `trace` command: starts MPI if there is a launcher, checks the output and the disk, resumes,
+// computes, shows progress, merges and prints the summary. Load the spec inside `make_job`, so that its errors and
+// warnings appear once and not once a rank.
+void run_job(const RunOptions& options, const JobMaker& make_job);
+
+}  // namespace ranksweep
