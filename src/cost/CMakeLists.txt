@@ -1,0 +1,1 @@
+ranksweep_part(cost USES layout)

@@ -1,0 +1,1 @@
+ranksweep_part(hardware USES base)

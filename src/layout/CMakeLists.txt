@@ -1,0 +1,1 @@
+ranksweep_part(layout USES model hardware)

@@ -1,0 +1,120 @@
+#include "layout/arrangement.hpp"
+
+#include <cmath>
+#include <limits>
+
+namespace ranksweep {
+namespace {
+
+// Tries each pool's shares near its ideal one, which is as far as whole numbers can push the best.
+class ShareSearch {
+ public:
+  ShareSearch(const std::vector<int>& replicas, const std::vector<double>& seconds, std::vector<int>& best)
+      : replicas_(replicas), seconds_(seconds), best_(best), trial_(replicas.size()) {}
+
+  bool run(int units) {
+    try_pool(0, units, 0);
+    return best_seconds_ < std::numeric_limits<double>::infinity();
+  }
+
+ private:
+  void try_pool(std::size_t pool, int left, double slowest) {
+    if (pool + 1 == replicas_.size()) {
+      trial_[pool] = left / replicas_[pool];
+      slowest = std::max(slowest, trial_[pool] * seconds_[pool]);
+      if (left > 0 && left % replicas_[pool] == 0 && slowest < best_seconds_) {
+        best_seconds_ = slowest;
+        best_ = trial_;
+      }
+      return;
+    }
+    double rate = 0;
+    int reach = 1;
+    int reserved = 0;
+    for (std::size_t later = pool; later < replicas_.size(); ++later) {
+      rate += replicas_[later] / seconds_[later];
+      if (later == pool) continue;
+      reach = std::max(reach, replicas_[later]);
+      reserved += replicas_[later];
+    }
+    const int most = (left - reserved) / replicas_[pool];
+    const int ideal = std::max(1, std::min(most, static_cast<int>(std::lround(left / rate / seconds_[pool]))));
+    // Outward from the ideal, so that an early answer cuts the rest short.
+    for (int step = 0; step <= 2 * reach; ++step) {
+      const int share = ideal + (step % 2 == 0 ? step / 2 : -(step + 1) / 2);
+      const int rest = left - share * replicas_[pool];
+      const double bound =
+          std::max({slowest, share * seconds_[pool], rest / (rate - replicas_[pool] / seconds_[pool])});
+      if (share < 1 || share > most || bound >= best_seconds_) continue;
+      trial_[pool] = share;
+      try_pool(pool + 1, rest, std::max(slowest, share * seconds_[pool]));
+    }
+  }
+
+  const std::vector<int>& replicas_;
+  const std::vector<double>& seconds_;
+  std::vector<int>& best_;
+  std::vector<int> trial_;
+  double best_seconds_ = std::numeric_limits<double>::infinity();
+};
+
+}  // namespace
+
+int Arrangement::stage_layers(int stage, int pp) const {
+  int sum = 0;
+  for (std::size_t chunk = stage; chunk < chunk_layers.size(); chunk += pp) sum += chunk_layers[chunk];
+  return sum;
+}
+
+void cut_layers(const Model& model, const Layout& layout, std::vector<int>& chunk_layers) {
+  const int chunks = layout.pp * layout.vpp;
+  if (layout.split.kind == SplitKind::layers) {
+    const std::vector<int>& listed = layout.split.layers;
+    if (static_cast<int>(listed.size()) == chunks) {
+      chunk_layers = listed;
+    } else {
+      spread_over_chunks(listed, layout.vpp, chunk_layers);
+    }
+    return;
+  }
+  const int ends = layout.ends_as_layers ? 1 : 0;
+  chunk_layers.assign(chunks, (model.layers + 2 * ends) / chunks);
+  chunk_layers.front() -= ends;
+  chunk_layers.back() -= ends;
+}
+
+void spread_over_chunks(const std::vector<int>& stage_layers, int vpp, std::vector<int>& chunk_layers) {
+  const int pp = static_cast<int>(stage_layers.size());
+  chunk_layers.resize(static_cast<std::size_t>(pp) * vpp);
+  for (int stage = 0; stage < pp; ++stage) {
+    const int each = stage_layers[stage] / vpp;
+    const int extra = stage_layers[stage] % vpp;
+    const int skipped = stage == 0 ? 1 : 0;
+    for (int chunk = 0; chunk < vpp; ++chunk) {
+      chunk_layers[chunk * pp + stage] = each + (chunk >= skipped && chunk < extra + skipped ? 1 : 0);
+    }
+  }
+}
+
+int least_stage_layers(const Layout& layout, int stage) {
+  return std::max(1, layout.vpp - (stage == 0 || stage == layout.pp - 1 ? 1 : 0));
+}
+
+bool share_batch(const Setting& setting, const Layout& layout, int multiple,
+                 const std::vector<double>& microbatch_seconds, std::vector<int>& lane_microbatches) {
+  const std::int64_t unit = std::int64_t{layout.micro_batch} * multiple;
+  if (setting.training->global_batch % unit != 0) return false;
+  std::vector<int> replicas;
+  replicas.reserve(setting.cluster->pools.size());
+  for (const Pool& pool : setting.cluster->pools) replicas.push_back(pool.gpus / layout.ranks_per_replica());
+  const int units = static_cast<int>(setting.training->global_batch / unit);
+  // Legality is judged with equal speeds, so those shares stand in when the search near the ideal finds none.
+  if (!ShareSearch(replicas, microbatch_seconds, lane_microbatches).run(units) &&
+      !ShareSearch(replicas, std::vector<double>(replicas.size(), 1), lane_microbatches).run(units)) {
+    return false;
+  }
+  for (int& microbatches : lane_microbatches) microbatches *= multiple;
+  return true;
+}
+
+}  // namespace ranksweep
