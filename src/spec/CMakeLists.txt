@@ -1,0 +1,1 @@
+ranksweep_part(spec USES space cli tabular)

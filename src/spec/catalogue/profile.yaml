@@ -1,0 +1,3 @@
+devices: {}
+stacks: {}
+errors: []
