@@ -1,0 +1,38 @@
+// What an analysis has to say, apart from how it is printed.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "data/dataset.hpp"
+#include "output/table.hpp"
+
+namespace ranksweep {
+
+// Every text is plain, and may hold users' words.
+struct ReportSection {
+  std::string title;  // may be empty
+  Table table;
+  std::string remark;  // a sentence below the table, or empty
+};
+
+struct Report {
+  std::string title;
+  std::vector<std::string> verdict;  // sentences in plain words, which come first
+  std::vector<ReportSection> sections;
+  Notes notes;  // warnings that the analysis itself raises
+  Value::Object json;
+  Table csv;
+};
+
+// How many rows a table for people lists: by default the 20 worst. 0 lists all.
+using RowLimit = std::optional<std::int64_t>;
+
+std::string render_report(const Report& report, Format format);
+
+// Prints `notes` and the report's own as warnings, then the report. In JSON they are also under "warnings".
+void print_report(Report report, const Notes& notes, Format format);
+
+}  // namespace ranksweep
