@@ -1,0 +1,144 @@
+#include "run/saved_plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/enum_names.hpp"
+#include "store/bytes.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
+
+namespace ranksweep {
+namespace {
+
+// Raise it when the bytes of a plan, a record or a packed piece change.
+constexpr std::uint32_t kPartsVersion = 1;
+
+// One description of the fields serves both directions.
+struct PlanPacker {
+  std::string bytes;
+  void field(const std::string& text) { pack_text(bytes, text); }
+  void field(const auto& plain) { pack(bytes, plain); }
+  void field(const AttributeValue& value) {
+    pack(bytes, value.index());
+    std::visit([&](const auto& held) { field(held); }, value);
+  }
+  void length(const auto& items) { pack(bytes, items.size()); }
+};
+
+struct PlanUnpacker {
+  Unpacker bytes;
+  void field(std::string& text) { text = bytes.next_text(); }
+  template <typename Plain>
+  void field(Plain& plain) {
+    plain = bytes.next<Plain>();
+  }
+  void field(AttributeValue& value) {
+    value = std::array<AttributeValue, 3>{std::int64_t{}, 0.0, ""}.at(bytes.next<std::size_t>());
+    std::visit([&](auto& held) { field(held); }, value);
+  }
+  void length(auto& items) { items.resize(bytes.next<std::size_t>()); }
+};
+
+void visit_fields(auto& archive, auto& plan) {
+  const auto fields = [&](auto&... each) { (archive.field(each), ...); };
+  const auto list = [&](auto& items) -> auto& {
+    archive.length(items);
+    return items;
+  };
+  auto& layout = plan.job.layout;
+  fields(plan.model, plan.job.blocks, plan.job.item_name, plan.job.items, layout.kind);
+  for (auto& [name, value] : list(layout.attributes)) fields(name, value);
+  for (auto& [name, text] : list(layout.texts)) fields(name, text);
+  for (auto& schema : list(layout.schemas)) {
+    fields(schema.name, schema.chunk_rows);
+    for (auto& column : list(schema.columns)) {
+      fields(column.name, column.type, column.unit);
+      for (auto& category : list(column.categories)) fields(category);
+    }
+  }
+}
+
+// The first few lines that only `text` has, with their numbers.
+std::string lines_only_in(const std::string& text, const std::string& other, std::string_view label) {
+  constexpr int kMostShown = 5;
+  constexpr std::size_t kLongestShown = 200;
+  const std::vector<std::string> other_lines = split(other, '\n');
+  std::multiset<std::string> unmatched(other_lines.begin(), other_lines.end());
+  std::string listing;
+  int count = 0;
+  int number = 0;
+  for (const std::string& line : split(text, '\n')) {
+    ++number;
+    if (const auto match = unmatched.find(line); match != unmatched.end()) {
+      unmatched.erase(match);
+    } else if (++count <= kMostShown) {
+      listing += fmt::format("\n    {}, line {}: {}", label, number, trimmed(line).substr(0, kLongestShown));
+    }
+  }
+  if (count > kMostShown) listing += fmt::format("\n    {}: {} more lines", label, count - kMostShown);
+  return listing;
+}
+
+std::string text_named(const SavedPlan& plan, const std::string& name) {
+  for (const auto& [key, text] : plan.job.layout.texts) {
+    if (key == name) return text;
+  }
+  return "";
+}
+
+}  // namespace
+
+std::uint32_t SavedPlan::digest() const {
+  PlanPacker packer;
+  visit_fields(packer, *this);
+  return checksum(packer.bytes, kPartsVersion);
+}
+
+std::string pack_plan(const SavedPlan& plan) {
+  PlanPacker packer;
+  packer.field(kPartsVersion);
+  packer.field(plan.revision);
+  visit_fields(packer, plan);
+  std::string bytes;
+  pack(bytes, checksum(packer.bytes));
+  return bytes + packer.bytes;
+}
+
+std::optional<SavedPlan> unpack_plan(std::string_view bytes, const std::string& name) {
+  if (bytes.size() < 2 * sizeof(std::uint32_t)) return std::nullopt;
+  PlanUnpacker unpacker{Unpacker(bytes)};
+  if (unpacker.bytes.next<std::uint32_t>() != checksum(bytes.substr(sizeof(std::uint32_t)))) return std::nullopt;
+  if (unpacker.bytes.next<std::uint32_t>() != kPartsVersion) {
+    throw InputError(
+        fmt::format("{} is from another release of ranksweep; finish it with that one, or delete it", name));
+  }
+  SavedPlan plan;
+  unpacker.field(plan.revision);
+  visit_fields(unpacker, plan);
+  return plan;
+}
+
+std::string describe_changes(const SavedPlan& before, const SavedPlan& now) {
+  if (before.digest() == now.digest()) return "";
+  if (before.job.layout.kind != now.job.layout.kind) {
+    return fmt::format("\n  it is a {}, and this job is a {}", name_of(before.job.layout.kind),
+                       name_of(now.job.layout.kind));
+  }
+  std::string changes;
+  if (before.model != now.model) {
+    changes += fmt::format("\n  the program's model has changed: was {} (revision {}), now {} (revision {})",
+                           before.model, before.revision, now.model, now.revision);
+  }
+  for (const auto& [name, text] : now.job.layout.texts) {
+    const std::string earlier = text_named(before, name);
+    if (earlier == text) continue;
+    const std::string lines = lines_only_in(earlier, text, "was") + lines_only_in(text, earlier, "now");
+    changes += fmt::format("\n  the {} changed:{}", name, lines.empty() ? " the lines are in another order" : lines);
+  }
+  return changes.empty() ? "\n  the job's blocks or columns have changed" : changes;
+}
+
+}  // namespace ranksweep

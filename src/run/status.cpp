@@ -1,0 +1,104 @@
+#include "run/status.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "base/arithmetic.hpp"
+#include "base/enum_names.hpp"
+#include "run/block_log.hpp"
+#include "run/progress.hpp"
+#include "run/record.hpp"
+#include "store/reader.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
+
+namespace ranksweep {
+namespace {
+
+enum class JobState { running, merging, stopped, ready, done };
+constexpr std::array<std::string_view, 5> names_of(JobState /*tag*/) {
+  return {"running", "merging", "stopped", "ready", "done"};
+}
+
+struct JobStatus {
+  JobState state = JobState::done;
+  FileKind kind = FileKind::sweep;
+  std::int64_t bytes = 0;
+  std::int64_t blocks_done = 0;
+  std::int64_t blocks = 0;
+  std::int64_t items_done = 0;
+  std::string item_name;
+  double items_per_s = kUnknown;
+  double eta_s = 0;
+
+  double fraction_done() const { return blocks == 0 ? 1 : static_cast<double>(blocks_done) / blocks; }
+};
+
+JobStatus status_of_parts(const Parts& parts) {
+  const SavedPlan plan = parts.required_plan();
+  const BlockIndex index(parts, plan);
+  const std::int64_t missing = plan.job.blocks - index.blocks_done();
+  const double rate = index.blocks_per_s() > 0 ? index.blocks_per_s() : kUnknown;
+  const JobState alive = missing > 0 ? JobState::running : JobState::merging;
+  const JobState dead = missing > 0 ? JobState::stopped : JobState::ready;
+  return {.state = parts.is_locked() ? alive : dead,
+          .kind = plan.job.layout.kind,
+          .bytes = index.bytes(),
+          .blocks_done = index.blocks_done(),
+          .blocks = plan.job.blocks,
+          .items_done = index.items_done(),
+          .item_name = plan.job.item_name,
+          .items_per_s = rate * index.items_done() / std::max<std::int64_t>(index.blocks_done(), 1),
+          .eta_s = missing == 0 ? 0 : missing / rate};
+}
+
+JobStatus status_of(const Parts& parts) {
+  const bool has_output = access(parts.output().c_str(), F_OK) == 0;
+  if (!has_output && !parts.exists()) {
+    throw InputError(fmt::format("neither {} nor {} exists; a job that is still queued has not made them yet",
+                                 parts.output(), parts.folder()));
+  }
+  if (!has_output || (parts.saved_plan() && !parts.is_published())) return status_of_parts(parts);
+  return {.kind = ResultFile(parts.output()).kind(), .bytes = DiskFile(parts.output(), O_RDONLY).size()};
+}
+
+std::string status_sentences(const std::string& output, const JobStatus& status) {
+  std::string text = fmt::format("{}: {} {}", printable(output), name_of(status.kind), name_of(status.state));
+  if (status.state == JobState::done) return fmt::format("{}, {}\n", text, human_bytes(status.bytes));
+  text += fmt::format("\n  {} of {} ({:.1f}%): {} {} in {}\n", with_commas(status.blocks_done),
+                      counted(status.blocks, "block"), 100 * status.fraction_done(), with_commas(status.items_done),
+                      status.item_name, human_bytes(status.bytes));
+  if (status.eta_s > 0) {
+    text += fmt::format("  {} {}/s, ETA {}{}\n", human_count(status.items_per_s), status.item_name,
+                        human_seconds(status.eta_s), status.state == JobState::stopped ? " once resumed" : "");
+  }
+  if (status.state == JobState::stopped) text += "  The command that started it resumes it.\n";
+  if (status.state == JobState::ready) {
+    text += fmt::format("  'ranksweep merge {}' makes the file.\n", printable(shell_word(output)));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string describe_status(const std::string& output, Format format) {
+  const JobStatus status = status_of(Parts(output));
+  if (format == Format::table) return status_sentences(output, status);
+  // A finished file no longer knows its blocks.
+  const auto of_parts = [&](const Value& value) { return status.state == JobState::done ? Value() : value; };
+  return render_record({{"output", output},
+                        {"kind", name_of(status.kind)},
+                        {"state", name_of(status.state)},
+                        {"fraction_done", status.fraction_done()},
+                        {"blocks_done", of_parts(status.blocks_done)},
+                        {"blocks", of_parts(status.blocks)},
+                        {"items", of_parts(status.item_name)},
+                        {"items_done", of_parts(status.items_done)},
+                        {"items_per_s", status.items_per_s},
+                        {"eta_s", status.eta_s},
+                        {"bytes", status.bytes}},
+                       format);
+}
+
+}  // namespace ranksweep
