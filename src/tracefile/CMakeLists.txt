@@ -1,0 +1,1 @@
+ranksweep_part(tracefile USES trace store output LINKS fmt::fmt)

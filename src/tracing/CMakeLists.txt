@@ -1,0 +1,1 @@
+ranksweep_part(tracing USES tracefile run spec LINKS fmt::fmt)
