@@ -43,12 +43,12 @@ class Worker {
   virtual void compute(std::int64_t block, BlockOutput& output) = 0;
 };
 
-// Sees each block's note during the merge, in block order, and may write tables of its own from them.
+// Sees each block's note during the merge, in block order, and so gathers the closing summary without a pass over
+// the file.
 class Reducer {
  public:
   virtual ~Reducer() = default;
-  virtual void add(std::string_view note, RowSink& file) = 0;
-  virtual void finish(RowSink& file) = 0;
+  virtual void add(std::string_view note) = 0;
 };
 
 // Every rank makes its own, so making one should be quick.

@@ -22,10 +22,9 @@ bool write_blocks(const std::string& path, const JobPlan& plan, BlockIndex& inde
     const std::optional<BlockRecord> record = index.read(block);
     if (!record) return false;
     file.write_packed(record->pieces);
-    if (reducer != nullptr && !record->note.empty()) reducer->add(record->note, file);
+    if (reducer != nullptr && !record->note.empty()) reducer->add(record->note);
     progress.advance(1);
   }
-  if (reducer != nullptr) reducer->finish(file);
   file.close();
   return true;
 }

@@ -55,7 +55,7 @@ void visit_fields(auto& archive, auto& plan) {
   for (auto& schema : list(layout.schemas)) {
     fields(schema.name, schema.chunk_rows);
     for (auto& column : list(schema.columns)) {
-      fields(column.name, column.type, column.unit);
+      fields(column.name, column.type, column.unit, column.description);
       for (auto& category : list(column.categories)) fields(category);
     }
   }
@@ -136,7 +136,8 @@ std::string describe_changes(const SavedPlan& before, const SavedPlan& now) {
     const std::string earlier = text_named(before, name);
     if (earlier == text) continue;
     const std::string lines = lines_only_in(earlier, text, "was") + lines_only_in(text, earlier, "now");
-    changes += fmt::format("\n  the {} changed:{}", name, lines.empty() ? " the lines are in another order" : lines);
+    changes += fmt::format("\n  the {} changed:{}", name == "figures" ? "device or profile figures" : name,
+                           lines.empty() ? " the lines are in another order" : lines);
   }
   return changes.empty() ? "\n  the job's blocks or columns have changed" : changes;
 }

@@ -34,6 +34,7 @@ struct StoredColumn {
   // Not empty for a category, whose value n means categories[n]. A one-byte category is stored as an HDF5 enum, so
   // its names must differ. A wider one is stored as an index into a table of names, which may be any text.
   std::vector<std::string> categories;
+  std::string description;  // for people who open the file with other tools; the reader leaves it empty
 };
 
 inline constexpr std::int64_t kDefaultChunkRows = 65536;
@@ -52,7 +53,7 @@ struct FileLayout {
   FileKind kind = FileKind::sweep;
   // Root attributes beside format, format_version, kind, program_version and program_revision.
   std::vector<std::pair<std::string, AttributeValue>> attributes;
-  // Stored as /inputs/NAME: "spec" (the resolved spec), "devices", "profile".
+  // Stored as /inputs/NAME: "spec" (the resolved spec) and "figures" (of the devices and profiles).
   std::vector<std::pair<std::string, std::string>> texts;
   std::vector<TableSchema> schemas;
 };

@@ -36,6 +36,7 @@ void TableWriter::create_datasets() {
     const h5::Handle& dataset = datasets_.emplace_back(
         H5Dcreate2(group_, column.name.c_str(), h5::type_of(column), space, H5P_DEFAULT, creation, access));
     if (!column.unit.empty()) h5::write_attribute(dataset, "unit", column.unit);
+    if (!column.description.empty()) h5::write_attribute(dataset, "description", column.description);
     if (h5::has_name_table(column)) h5::write_attribute(dataset, "names", name_table_path(schema_, column));
   }
 }

@@ -1,0 +1,21 @@
+#!/bin/bash
+# A sweep on MPI ranks. If it runs out of time, submit it again and it resumes.
+#
+#   sbatch [--nodes=4 --ntasks=128 --time=2:00:00] slurm/sweep.sbatch SPEC OUT.h5 [OPTION...]
+#
+#SBATCH --job-name=ranksweep-sweep
+#SBATCH --ntasks=4
+#SBATCH --time=1:00:00
+#SBATCH --signal=B:USR1@60
+# ---- Your site: account, partition and modules. Nothing else needs editing. ----
+##SBATCH --account=my-project
+##SBATCH --partition=cpu
+# module load openmpi hdf5
+# ----
+set -eu
+spec=${1:?give the spec} output=${2:?give the output file}
+
+# srun joins MPI ranks only through PMIx. With exec, the launcher gets Slurm's warning and passes it to the ranks.
+launcher=(srun --mpi=pmix --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}")
+"${launcher[@]}" --nodes=1 --ntasks=1 true 2>/dev/null || launcher=(mpirun --bind-to none)
+exec "${launcher[@]}" ranksweep run "$spec" -o "$output" "${@:3}"
