@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "run/block_dealer.hpp"
-#include "run/block_log.hpp"
+#include "run/log_writer.hpp"
 
 namespace ranksweep {
 

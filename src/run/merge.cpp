@@ -2,7 +2,9 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include <thread>
 
 #include "run/progress.hpp"
 #include "run/signals.hpp"
@@ -13,56 +15,103 @@
 namespace ranksweep {
 namespace {
 
-// False at the first damaged block.
-bool write_blocks(const std::string& path, const JobPlan& plan, BlockIndex& index, Reducer* reducer) {
-  FileWriter file(path, plan.layout);
-  Progress progress("Merging", "blocks", 0, plan.blocks);
-  for (std::int64_t block = 0; block < plan.blocks; ++block) {
+// Reads the next block from the disk while the caller writes this one.
+class ReadAhead {
+ public:
+  explicit ReadAhead(const BlockIndex& index) : index_(index) {}
+
+  // Blocks must be asked for in order, and a record lasts until the next call.
+  std::optional<BlockRecord> read(std::int64_t block, bool has_next) {
+    const auto record = next_.valid() ? next_.get() : index_.read(index_.place(block), buffers_[block % 2]);
+    if (has_next && index_.place(block + 1).pages * kLogPage >= kSmallestUncachedRecord) {
+      next_ = std::async(std::launch::async, &BlockIndex::read, &index_, index_.place(block + 1),
+                         std::ref(buffers_[(block + 1) % 2]));
+    }
+    return record;
+  }
+
+ private:
+  const BlockIndex& index_;
+  std::array<PageBuffer, 2> buffers_;
+  std::future<std::optional<BlockRecord>> next_;
+};
+
+}  // namespace
+
+Merge::Merge(Parts& parts, const SavedPlan& plan, Reducer* reducer)
+    : parts_(parts), plan_(plan.job), reducer_(reducer), index_(parts, plan), scratch_(parts.new_scratch_path()) {}
+
+Merge::~Merge() {
+  phase_ = Phase::abandoned;
+  if (early_.valid()) early_.wait();
+  unlink(scratch_.c_str());
+}
+
+void Merge::start_early() {
+  phase_ = Phase::computing;
+  early_ = std::async(std::launch::async, [this] {
+    try {
+      return copy_blocks();
+    } catch (...) {
+      unlink(scratch_.c_str());  // On a full disk, the logs need the room more.
+      throw;
+    }
+  });
+}
+
+bool Merge::wait_for(std::int64_t block) {
+  constexpr double kMostShareOfTimeLooking = 0.05;
+  while (phase_ != Phase::abandoned && !index_.has(block)) {
+    const bool last_look = phase_ == Phase::computed;
+    const Stopwatch looking;
+    index_.update();
+    if (last_look || index_.has(block)) break;
+    const double pause = looking.seconds() / kMostShareOfTimeLooking;
+    do {
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    } while (phase_ == Phase::computing && looking.seconds() < pause);
+  }
+  return phase_ != Phase::abandoned && index_.has(block);
+}
+
+bool Merge::copy_blocks() {
+  FileWriter file(scratch_, plan_.layout);
+  DiskFile written(scratch_, O_RDWR);
+  ReadAhead blocks(index_);
+  std::optional<Progress> progress;
+  for (std::int64_t block = 0; block < plan_.blocks; ++block) {
     throw_if_stop_requested();
-    const std::optional<BlockRecord> record = index.read(block);
+    if (!wait_for(block)) return false;
+    const std::optional<BlockRecord> record = blocks.read(block, block + 1 < plan_.blocks);
     if (!record) return false;
     file.write_packed(record->pieces);
-    if (reducer != nullptr && !record->note.empty()) reducer->add(record->note);
-    progress.advance(1);
+    written.write_behind();
+    if (reducer_ != nullptr) reducer_->add(record->note);
+    if (!progress && phase_ == Phase::computed) progress.emplace("Merging", "blocks", block, plan_.blocks);
+    if (progress) progress->advance(1);
   }
   file.close();
   return true;
 }
 
-}  // namespace
-
-void require_free_space(const std::string& output, double bytes, const std::string& need) {
-  struct statvfs disk{};
-  // Some file systems give no size.
-  if (statvfs(folder_of(output).c_str(), &disk) != 0 || disk.f_blocks == 0) return;
-  const double free_bytes = static_cast<double>(disk.f_bavail) * disk.f_frsize;
-  if (free_bytes >= bytes) return;
-  throw RunError(fmt::format("{}: not enough disk space: {} is free, and {}", output, human_bytes(free_bytes), need));
-}
-
-std::int64_t merge_blocks(Parts& parts, const JobPlan& plan, BlockIndex& index, Reducer* reducer, bool force) {
-  const Stopwatch stopwatch;
-  parts.remove_scratch();
-  const std::string scratch = parts.new_scratch_path();
+bool Merge::finish(bool force) {
+  phase_ = Phase::computed;
   try {
-    if (!write_blocks(scratch, plan, index, reducer)) {
-      parts.remove_scratch();
-      return std::max<std::int64_t>(index.strike_damaged(), 1);
+    if (!(early_.valid() ? early_.get() : copy_blocks())) {
+      index_.update();
+      index_.strike_damaged();
+      return false;
     }
-    const std::int64_t size = DiskFile(scratch, O_RDONLY).size();
-    parts.publish(scratch, force);
-    announce(fmt::format("Wrote {} ({}; the merge took {})", parts.output(), human_bytes(size),
-                         human_seconds(stopwatch.seconds())));
-    return 0;
+    const std::int64_t size = DiskFile(scratch_, O_RDONLY).size();
+    parts_.publish(scratch_, force);
+    announce(fmt::format("Wrote {} ({})", parts_.output(), human_bytes(size)));
+    return true;
   } catch (const RunError& error) {
-    parts.remove_scratch();
+    index_.update();
     throw RunError(
-        fmt::format("{}\nEvery block is saved, and the merge needs room for about {} more. Repeat the "
-                    "command, or use 'ranksweep merge {}'.",
-                    error.what(), human_bytes(index.bytes()), shell_word(parts.output())));
-  } catch (...) {
-    parts.remove_scratch();
-    throw;
+        fmt::format("{}\nThe finished blocks are kept, and the merge needs room for about {} more. Repeat "
+                    "the command, or use 'ranksweep merge {}'.",
+                    error.what(), human_bytes(index_.bytes()), shell_word(parts_.output())));
   }
 }
 
@@ -81,17 +130,14 @@ void merge_parts(const std::string& output, bool force) {
   const SavedPlan plan = parts.required_plan();
   parts.refuse_other_job({plan.job});
   parts.refuse_existing_output(force);
+  parts.remove_scratch();
 
-  BlockIndex index(parts, plan);
-  constexpr std::string_view kRemedy = "repeat the 'run' or 'trace' command, which computes only those";
-  if (const std::int64_t missing = plan.job.blocks - index.blocks_done(); missing > 0) {
-    throw RunError(fmt::format("{} cannot be merged yet, with {} of {} missing; {}", output, with_commas(missing),
-                               counted(plan.job.blocks, "block"), kRemedy));
-  }
-  const std::int64_t damaged = merge_blocks(parts, plan.job, index, nullptr, force);
-  if (damaged > 0) {
-    throw RunError(fmt::format("{} cannot be merged, with {} damaged; {}", output, counted(damaged, "block"), kRemedy));
-  }
+  Merge merge(parts, plan, nullptr);
+  if (merge.index().blocks_missing() == 0 && merge.finish(force)) return;
+  throw RunError(
+      fmt::format("{} cannot be merged, with {} of {} missing or damaged; repeat the 'run' or 'trace' "
+                  "command, which computes only those",
+                  output, with_commas(BlockIndex(parts, plan).blocks_missing()), counted(plan.job.blocks, "block")));
 }
 
 }  // namespace ranksweep

@@ -1,21 +1,48 @@
 // Copies a job's blocks, in order, from its logs into the output.
 #pragma once
 
-#include "run/block_log.hpp"
+#include <atomic>
+#include <future>
+
+#include "run/block_index.hpp"
 
 namespace ranksweep {
 
-// The caller holds the lock, and the index has every block. Returns how many blocks were damaged: those are struck
-// from the logs, and the output appears only when there are none. `reducer` may be null.
-std::int64_t merge_blocks(Parts& parts, const JobPlan& plan, BlockIndex& index, Reducer* reducer, bool force);
+// One try at making the output. The caller holds the lock. What is not published is removed.
+class Merge {
+ public:
+  // `reducer` may be null.
+  Merge(Parts& parts, const SavedPlan& plan, Reducer* reducer);
+  ~Merge();
+
+  const BlockIndex& index() const { return index_; }
+
+  // Starts copying on a thread of its own, which waits for the blocks that are still being computed.
+  void start_early();
+
+  // Call it once no more blocks will come. True when the output is whole and the parts are gone. False when blocks are
+  // missing or damaged; the damaged ones are then struck from the logs.
+  bool finish(bool force);
+
+ private:
+  enum class Phase { computing, computed, abandoned };
+
+  bool wait_for(std::int64_t block);
+  bool copy_blocks();
+
+  Parts& parts_;
+  const JobPlan& plan_;
+  Reducer* reducer_;
+  BlockIndex index_;
+  std::string scratch_;
+  std::atomic<Phase> phase_ = Phase::computed;
+  std::future<bool> early_;
+};
 
 // Removes the parts if their run died after its output had appeared, and says so.
 bool tidy_after_published(Parts& parts);
 
 // The whole of the `merge` command.
 void merge_parts(const std::string& output, bool force);
-
-// Throws RunError when the output's disk has less than `bytes` free.
-void require_free_space(const std::string& output, double bytes, const std::string& need);
 
 }  // namespace ranksweep

@@ -1,6 +1,7 @@
 #include "run/runner.hpp"
 
 #include <fmt/core.h>
+#include <sys/statvfs.h>
 
 #include <charconv>
 
@@ -36,13 +37,18 @@ Share parse_share(const std::string& text) {
   return share;
 }
 
-// The logs and the merged file exist side by side for a moment. An estimate can be off, so only half is demanded.
+// The logs and the merged file exist side by side in the end. An estimate can be off, so only half is demanded.
 void require_room(const Job& job, const std::string& output, double bytes_saved) {
+  struct statvfs disk{};
+  // Some file systems give no size.
+  if (statvfs(folder_of(output).c_str(), &disk) != 0 || disk.f_blocks == 0) return;
+  const double free_bytes = static_cast<double>(disk.f_bavail) * disk.f_frsize;
   const double size = job.estimate_bytes();
-  require_free_space(output, size - bytes_saved,
-                     fmt::format("the file will be about {}, and needs twice that until it is merged. Narrow the "
-                                 "spec, keep only the best points, or choose another disk.",
-                                 human_bytes(size)));
+  if (free_bytes >= size - bytes_saved) return;
+  throw RunError(
+      fmt::format("{}: not enough disk space: {} is free, but the file will be about {}, and needs twice "
+                  "that until it is merged. Narrow the spec, or choose another disk.",
+                  output, human_bytes(free_bytes), human_bytes(size)));
 }
 
 // One try at a job, as each rank sees it. Only rank 0 locks, scans and merges the parts.
@@ -101,6 +107,7 @@ class Attempt {
       throw;
     }
     announce(opening_line());
+    if (merges() && world_.is_on_one_node()) merge_.emplace(parts_, plan_, job_->start_reducer()).start_early();
     return true;
   }
 
@@ -159,17 +166,14 @@ class Attempt {
       return announce(fmt::format("The blocks are in {}; 'ranksweep merge {}' makes the file once all are there",
                                   parts_.folder(), shell_word(options_.output)));
     }
-    for (int merge = 0; merge < kMostMerges; ++merge) {
-      BlockIndex index(parts_, plan_);
-      if (index.blocks_done() == plan_.job.blocks) {
-        if (merge_blocks(parts_, plan_.job, index, job_->start_reducer(), options_.force) == 0) {
-          return print(job_->summarise(options_.output, options_.format));
-        }
-        index = BlockIndex(parts_, plan_);
-      }
+    for (int tries = 0; tries < kMostMerges; ++tries) {
+      if (!merge_) merge_.emplace(parts_, plan_, job_->start_reducer());
+      if (merge_->finish(options_.force)) return print(job_->summarise(options_.output, options_.format));
+      merge_.reset();
       // Damage is rare and small, so rank 0 mends it alone.
       dealer_ = BlockDealer(1);
-      list_missing(index);
+      list_missing(BlockIndex(parts_, plan_));
+      if (dealer_.waiting() == 0) continue;
       warn(fmt::format("{} holds damaged parts; computing {} again", parts_.folder(),
                        counted(dealer_.waiting(), "block")));
       compute(nullptr);
@@ -186,6 +190,8 @@ class Attempt {
   int threads_;
   Parts parts_;
   BlockDealer dealer_;
+  // It runs beside the computing only on one node: across nodes, reading logs that grow would slow their writers.
+  std::optional<Merge> merge_;
   std::int64_t own_blocks_ = 0;
   std::int64_t items_done_ = 0;
 };

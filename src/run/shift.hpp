@@ -2,7 +2,7 @@
 #pragma once
 
 #include "run/block_dealer.hpp"
-#include "run/block_log.hpp"
+#include "run/log_writer.hpp"
 #include "run/progress.hpp"
 
 namespace ranksweep {

@@ -6,7 +6,7 @@
 
 #include "base/arithmetic.hpp"
 #include "base/enum_names.hpp"
-#include "run/block_log.hpp"
+#include "run/block_index.hpp"
 #include "run/progress.hpp"
 #include "run/record.hpp"
 #include "store/reader.hpp"
@@ -38,7 +38,7 @@ struct JobStatus {
 JobStatus status_of_parts(const Parts& parts) {
   const SavedPlan plan = parts.required_plan();
   const BlockIndex index(parts, plan);
-  const std::int64_t missing = plan.job.blocks - index.blocks_done();
+  const std::int64_t missing = index.blocks_missing();
   const double rate = index.blocks_per_s() > 0 ? index.blocks_per_s() : kUnknown;
   const JobState alive = missing > 0 ? JobState::running : JobState::merging;
   const JobState dead = missing > 0 ? JobState::stopped : JobState::ready;

@@ -109,6 +109,12 @@ World::~World() {
   if (mpi_ && mpi_->agreed_to_fail) MPI_Finalize();
 }
 
+bool World::is_on_one_node() const {
+  if (std::getenv("OMPI_COMM_WORLD_LOCAL_SIZE") != nullptr)
+    return number_in_environment("OMPI_COMM_WORLD_LOCAL_SIZE") == size_;
+  return size_ == 1 || number_in_environment("SLURM_STEP_NUM_NODES") == 1;
+}
+
 void World::together(const std::function<void()>& step) const {
   if (size_ == 1) return step();
   Outcome outcome = outcome_of(step);

@@ -30,6 +30,8 @@ class World {
   int rank() const { return rank_; }
   int size() const { return size_; }
   bool is_root() const { return rank_ == 0; }
+  // False when the launcher does not say.
+  bool is_on_one_node() const;
 
   // Every rank runs `step` and sleeps until all have. If any threw, the reason is printed once and every rank throws.
   void together(const std::function<void()>& step) const;
