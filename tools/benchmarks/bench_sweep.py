@@ -1,0 +1,107 @@
+"""The speed, memory and scaling of `ranksweep run`."""
+import json
+import shutil
+from pathlib import Path
+
+from measure import (BUILD, HERE, RANKSWEEP, Benchmark, Session, Usage, figure, h5py_rows_per_cpu_s, run, run_script,
+                     usage_figures)
+
+KEEP_BEST = ["--set", "keep={best: 10}"]
+POINTS_PER_SEQ_LEN = 1_936_800
+
+
+def sweep_command(session: Session, points: float = 0) -> list[object]:
+    """`ranksweep run` on sweep.yaml, with more sequence lengths when it should have at least `points`."""
+    command: list[object] = [RANKSWEEP, "run", HERE / "sweep.yaml"]
+    if session.smoke:
+        return [*command, "--set", "model.layers=24", "--set", "model.hidden=4096"]
+    if points:
+        last = 2048 + 16 * int(points // POINTS_PER_SEQ_LEN)
+        command += ["--set", f"training.seq_len={{from: 2048, to: {last}, step: 16}}"]
+    return command
+
+
+def dry_run(command: list[object]) -> dict[str, int]:
+    return dict(json.loads(run(*command, "--dry-run", "--format", "json").stdout))
+
+
+def measure_once(command: list[object], output: Path) -> tuple[Usage, int]:
+    usage, points = run(*command, "-o", output), dry_run(command)["legal_points"]
+    usage_figures(usage, points, "point", output)
+    output.unlink()
+    return usage, points
+
+
+def against_peers(session: Session) -> None:
+    command = sweep_command(session)
+    points = dry_run(command)["legal_points"]
+    every, best = session.folder / "all.h5", session.folder / "best.h5"
+    usages = {
+        every: session.median(*command, "-o", every, output=every),
+        best: session.median(*command, *KEEP_BEST, "-o", best, output=best),
+    }
+    rivals = {"h5py storing every point": h5py_rows_per_cpu_s(session, every, "results")}
+    if "calculon" in session.peers:
+        seconds = 0.2 if session.smoke else 5
+        rivals["Calculon"] = run_script("calculon_rate.py", session.peers["calculon"], every, seconds)
+    for name, rate in rivals.items():
+        figure(f"{name}: points per CPU second", rate)
+    for output, usage in usages.items():
+        print(f" keep: {output.stem}")
+        usage_figures(usage, points, "point", output)
+        for name, rate in rivals.items():
+            figure(f"against {name}", points / usage.cpu_s / rate, "times")
+
+
+def limits_of_scale(session: Session) -> None:
+    request_s = float(run("mpirun", "--oversubscribe", "-n", 2, "--mca", "btl", "tcp,self", "--mca",
+                          "btl_tcp_if_include", "lo", BUILD / "tests" / "request_cost",
+                          100 if session.smoke else 10_000).stdout)
+    figure("rank 0's CPU time for a request, over TCP", request_s * 1e6, "us")
+    command, output = sweep_command(session, 1e7), session.folder / "out.h5"
+    points = dry_run(command)["legal_points"]
+    compute = run(*command, "-o", output, "--threads", 1, "--no-merge")
+    merge = run(RANKSWEEP, "merge", output)
+    figure("computing a point, CPU time", compute.cpu_s / points * 1e9, "ns")
+    figure("merging a point, CPU time", merge.cpu_s / points * 1e9, "ns")
+    figure("merging a point, wall time", merge.wall_s / points * 1e9, "ns")
+    figure("merge", output.stat().st_size / merge.wall_s / 1e9, "GB/s")
+
+
+def two_ranks(session: Session) -> None:
+    output = session.folder / "out.h5"
+    for label, points, options in [("keep: all", 1e8, []), ("keep: best", 1e9, KEEP_BEST)]:
+        command = [*sweep_command(session, points), *options, "-o", output]
+        one, two = (session.median("mpirun", "--oversubscribe", "-n", ranks, *command, output=output).wall_s
+                    for ranks in (1, 2))
+        figure(f"{label}, wall time on one rank", one, "s")
+        figure(f"{label}, wall time on two ranks", two, "s")
+        figure(f"{label}, speed-up", one / two, "times")
+
+
+def growth(session: Session) -> None:
+    (small, few), (large, many) = (
+        measure_once(sweep_command(session, points), session.folder / "out.h5") for points in (1e7, 1e8)
+    )
+    figure("CPU time a point, larger over smaller", large.cpu_s / many / (small.cpu_s / few), "times")
+    figure("peak memory, larger over smaller", large.peak_mib / small.peak_mib, "times")
+
+
+def billion(session: Session) -> None:
+    command = sweep_command(session, 1e9)
+    for label, options in [("best", KEEP_BEST), ("all", [])]:
+        print(f" keep: {label}")
+        needed, free = 2 * dry_run([*command, *options])["estimated_bytes"], shutil.disk_usage(session.folder).free
+        if needed > free:
+            print(f"  skipped: it needs {needed / 1e9:.0f} GB of disk, and {free / 1e9:.0f} GB is free; see --folder")
+        else:
+            measure_once([*command, *options], session.folder / "out.h5")
+
+
+BENCHMARKS = [
+    Benchmark("sweep", "3.9 million points, all and the best, against h5py and Calculon", against_peers),
+    Benchmark("limits", "what a request to rank 0 and the merge cost", limits_of_scale),
+    Benchmark("two-ranks", "wall time on two ranks against one", two_ranks, heavy=True),
+    Benchmark("growth", "time and memory from 10^7 to 10^8 points", growth, heavy=True),
+    Benchmark("billion-points", "a sweep of 10^9 points", billion, heavy=True),
+]
