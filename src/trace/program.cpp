@@ -1,0 +1,177 @@
+#include "trace/program.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "trace/variation.hpp"
+
+namespace ranksweep {
+namespace {
+
+constexpr double kNanosPerSecond = 1e9;
+
+const Activity* send_after(const ChunkPlan& chunk, Pass pass) {
+  if (pass == Pass::weight_gradient) return nullptr;
+  const Activity& send = pass == Pass::forward ? chunk.send_forward : chunk.send_backward;
+  return send.size_bytes > 0 ? &send : nullptr;
+}
+
+bool is_routed_all_to_all(const Activity& activity) {
+  return activity.is_message && activity.routed && activity.collective == Collective::all_to_all;
+}
+
+Instruction::Load load_of(const Activities& list, std::size_t index) {
+  const Activity& activity = list[index];
+  if (!is_routed_all_to_all(activity)) return activity.routed ? Instruction::Load::own : Instruction::Load::even;
+  const bool experts_follow = std::any_of(list.data() + index, list.data() + list.size(), [&](const Activity& later) {
+    return later.routed && !later.is_message && later.phase == activity.phase;
+  });
+  return experts_follow ? Instruction::Load::dispatch : Instruction::Load::combine;
+}
+
+class StageCompiler {
+ public:
+  StageCompiler(const Point& point, const StagePlan& plan, int stage)
+      : layout_(point.layout), plan_(plan), stage_(stage), network_(point.cluster.pools[plan.pool].network) {}
+
+  StageProgram compile() {
+    for (const Track track : {Track::receive_forward, Track::receive_backward}) {
+      program_.instructions.push_back({.kind = Instruction::Kind::receive, .track = track});
+    }
+    add_list(plan_.opening, -1, -1);
+    end_task();
+    for (const Task& task : plan_.tasks) add_task(task);
+    add_list(plan_.closing, -1, -1);
+    end_task();
+    return std::move(program_);
+  }
+
+ private:
+  void add_task(const Task& task) {
+    const ChunkPlan& chunk = plan_.chunks[task.chunk];
+    const bool forward = task.pass == Pass::forward;
+    const int model_chunk = task.chunk * layout_.pp + stage_;
+    if (task.pass != Pass::weight_gradient && model_chunk != (forward ? 0 : layout_.pp * layout_.vpp - 1)) {
+      add_to_order(forward ? 0 : 1);
+    }
+    for (std::size_t index = 0; index < chunk.parts.size(); ++index) {
+      const ChunkPlan::Part& part = chunk.parts[forward ? index : chunk.parts.size() - 1 - index];
+      add_list(plan_.work[index_of(part.piece)][index_of(task.pass)], task.microbatch, part.layer);
+    }
+    if (const Activity* send = send_after(chunk, task.pass)) {
+      const Purpose purpose = forward ? Purpose::pp_forward : Purpose::pp_backward;
+      const auto [known, is_new] = first_instructions_.try_emplace(send, program_.instructions.size());
+      if (is_new) {
+        program_.instructions.push_back({.kind = Instruction::Kind::send,
+                                         .track = track_of(Group::pp, Collective::p2p, purpose),
+                                         .nanos = send->seconds * kNanosPerSecond,
+                                         .port_nanos = port_nanos(send->size_bytes)});
+      }
+      add_to_order(known->second);
+      add_message(*send, purpose, task.microbatch, -1);
+    }
+    end_task();
+  }
+
+  void add_list(const Activities& list, int microbatch, int layer) {
+    if (list.empty()) return;
+    const auto [known, is_new] = first_instructions_.try_emplace(list.data(), program_.instructions.size());
+    for (std::size_t index = 0; index < list.size(); ++index) {
+      const Activity& activity = list[index];
+      if (is_new) program_.instructions.push_back(instruction_of(activity, load_of(list, index), microbatch >= 0));
+      add_to_order(known->second + index);
+      if (activity.is_message) {
+        add_message(activity, purpose_of(activity.block, activity.phase), microbatch, layer);
+      } else {
+        add_compute(activity, microbatch, layer);
+      }
+    }
+  }
+
+  Instruction instruction_of(const Activity& activity, Instruction::Load load, bool in_task) const {
+    const double nanos = activity.seconds * kNanosPerSecond;
+    if (!activity.is_message) return {.load = load, .nanos = nanos};
+    return {.kind = Instruction::Kind::meet,
+            .load = load,
+            .track = track_of(activity.group, activity.collective, purpose_of(activity.block, activity.phase)),
+            .needs_input = in_task,
+            .nanos = nanos,
+            .lead = whole_nanos(activity.lead * kNanosPerSecond),
+            .slack = whole_nanos(activity.slack * kNanosPerSecond),
+            .port_nanos = port_nanos(activity.network_bytes)};
+  }
+
+  double port_nanos(double bytes) const { return network_ > 0 ? bytes / network_ * kNanosPerSecond : 0; }
+
+  void add_to_order(std::size_t number) {
+    program_.order.push_back(static_cast<std::uint32_t>(number));
+    const Instruction& instruction = program_.instructions[number];
+    if (instruction.kind != Instruction::Kind::compute) ++program_.track_counts[index_of(instruction.track)];
+  }
+
+  void end_task() { program_.task_ends.push_back(static_cast<std::uint32_t>(program_.order.size())); }
+
+  static std::int64_t whole(double count) { return static_cast<std::int64_t>(std::llround(count)); }
+
+  void add_compute(const Activity& activity, int microbatch, int layer) {
+    ComputeRows& rows = program_.compute;
+    rows.microbatch.push_back(microbatch);
+    rows.layer_id.push_back(static_cast<std::int16_t>(layer));
+    rows.compute_type.push_back(activity.block);
+    rows.phase.push_back(activity.phase);
+    rows.flop_count.push_back(whole(activity.flops));
+    rows.memory_accessed_bytes.push_back(whole(activity.memory_bytes));
+  }
+
+  void add_message(const Activity& activity, Purpose purpose, int microbatch, int layer) {
+    MessageRows& rows = program_.messages;
+    const bool is_send = purpose == Purpose::pp_forward || purpose == Purpose::pp_backward;
+    rows.group.push_back(is_send ? Group::pp : activity.group);
+    rows.collective_type.push_back(is_send ? Collective::p2p : activity.collective);
+    rows.stage.push_back(purpose);
+    rows.microbatch.push_back(microbatch);
+    rows.layer_id.push_back(static_cast<std::int16_t>(layer));
+    rows.size_bytes.push_back(whole(activity.size_bytes));
+    rows.wire_bytes.push_back(whole(activity.wire_bytes));
+  }
+
+  const Layout& layout_;
+  const StagePlan& plan_;
+  int stage_;
+  double network_;
+  StageProgram program_;
+  std::map<const Activity*, std::size_t> first_instructions_;  // by the first activity of a list
+};
+
+void add_counts(EventCounts& counts, const Activities& list, std::int64_t times) {
+  for (const Activity& activity : list) {
+    (activity.is_message ? counts.messages : counts.compute) += times;
+    if (is_routed_all_to_all(activity)) counts.routed_all_to_alls += times;
+  }
+}
+
+}  // namespace
+
+StageProgram compile_stage(const Point& point, const StagePlan& plan, int stage) {
+  return StageCompiler(point, plan, stage).compile();
+}
+
+EventCounts count_stage_events(const StagePlan& plan) {
+  std::vector<std::array<std::int64_t, kCountOf<Pass>>> times(plan.chunks.size());
+  for (const Task& task : plan.tasks) ++times[task.chunk][index_of(task.pass)];
+  EventCounts counts;
+  add_counts(counts, plan.opening, 1);
+  add_counts(counts, plan.closing, 1);
+  for (std::size_t chunk = 0; chunk < times.size(); ++chunk) {
+    for (std::size_t pass = 0; pass < kCountOf<Pass>; ++pass) {
+      for (const ChunkPlan::Part& part : plan.chunks[chunk].parts) {
+        add_counts(counts, plan.work[index_of(part.piece)][pass], times[chunk][pass]);
+      }
+      if (send_after(plan.chunks[chunk], static_cast<Pass>(pass)) != nullptr) counts.messages += times[chunk][pass];
+    }
+  }
+  return counts;
+}
+
+}  // namespace ranksweep
