@@ -15,16 +15,19 @@ namespace ranksweep {
 struct DeviceProfile {
   double gemm_efficiency = 0.75;
   double gemm8_efficiency = 0.65;
-  double gemm_ramp_depth = 200;
-  double gemm_tail_waves = 0.5;
+  double gemm_ramp_depth = 100;
+  double gemm_tail_waves = 0.1;
   double memory_efficiency = 0.85;
   double kernel_latency_us = 4;
   double attention_efficiency = 0.55;
   double attention_ramp_keys = 300;
+  double attention_backward_share = 0.9;
+  double unaligned_gemm_share = 0.3;
   double link_efficiency = 0.75;
   double link_latency_us = 8;
   double link_hop_us = 1;
   double link_ramp_us = 10;
+  double pair_efficiency = 0.8;
   double switch_reduction = 1;
   double network_efficiency = 0.85;
   double network_hop_us = 5;

@@ -9,53 +9,54 @@ namespace {
 // Tries each pool's shares near its ideal one, which is as far as whole numbers can push the best.
 class ShareSearch {
  public:
-  ShareSearch(const std::vector<int>& replicas, const std::vector<double>& seconds, std::vector<int>& best)
-      : replicas_(replicas), seconds_(seconds), best_(best), trial_(replicas.size()) {}
+  // A pool with a share of n ends after (n + bubble) * seconds.
+  ShareSearch(const std::vector<int>& replicas, const std::vector<double>& seconds, double bubble,
+              std::vector<int>& best)
+      : replicas_(replicas), seconds_(seconds), bubble_(bubble), best_(best), trial_(replicas.size()) {}
 
   bool run(int units) {
     try_pool(0, units, 0);
-    return best_seconds_ < std::numeric_limits<double>::infinity();
+    return best_end_ < std::numeric_limits<double>::infinity();
   }
 
  private:
-  void try_pool(std::size_t pool, int left, double slowest) {
+  void try_pool(std::size_t pool, int left, double latest) {
+    const auto end_with = [&](int share) { return std::max(latest, (share + bubble_) * seconds_[pool]); };
     if (pool + 1 == replicas_.size()) {
       trial_[pool] = left / replicas_[pool];
-      slowest = std::max(slowest, trial_[pool] * seconds_[pool]);
-      if (left > 0 && left % replicas_[pool] == 0 && slowest < best_seconds_) {
-        best_seconds_ = slowest;
+      if (left > 0 && left % replicas_[pool] == 0 && end_with(trial_[pool]) < best_end_) {
+        best_end_ = end_with(trial_[pool]);
         best_ = trial_;
       }
       return;
     }
-    double rate = 0;
-    int reach = 1;
-    int reserved = 0;
-    for (std::size_t later = pool; later < replicas_.size(); ++later) {
-      rate += replicas_[later] / seconds_[later];
-      if (later == pool) continue;
-      reach = std::max(reach, replicas_[later]);
-      reserved += replicas_[later];
+    double later_rate = 0;
+    int later_replicas = 0;
+    for (std::size_t later = pool + 1; later < replicas_.size(); ++later) {
+      later_rate += replicas_[later] / seconds_[later];
+      later_replicas += replicas_[later];
     }
-    const int most = (left - reserved) / replicas_[pool];
-    const int ideal = std::max(1, std::min(most, static_cast<int>(std::lround(left / rate / seconds_[pool]))));
+    const int most = (left - later_replicas) / replicas_[pool];
+    const double common_end =
+        (left + bubble_ * (replicas_[pool] + later_replicas)) / (later_rate + replicas_[pool] / seconds_[pool]);
+    const int ideal = std::max(1, std::min(most, static_cast<int>(std::lround(common_end / seconds_[pool] - bubble_))));
     // Outward from the ideal, so that an early answer cuts the rest short.
-    for (int step = 0; step <= 2 * reach; ++step) {
+    for (int step = 0; step <= 2 * std::min(later_replicas, most); ++step) {
       const int share = ideal + (step % 2 == 0 ? step / 2 : -(step + 1) / 2);
+      if (share < 1 || share > most) continue;
       const int rest = left - share * replicas_[pool];
-      const double bound =
-          std::max({slowest, share * seconds_[pool], rest / (rate - replicas_[pool] / seconds_[pool])});
-      if (share < 1 || share > most || bound >= best_seconds_) continue;
+      if (std::max(end_with(share), (rest + bubble_ * later_replicas) / later_rate) >= best_end_) continue;
       trial_[pool] = share;
-      try_pool(pool + 1, rest, std::max(slowest, share * seconds_[pool]));
+      try_pool(pool + 1, rest, end_with(share));
     }
   }
 
   const std::vector<int>& replicas_;
   const std::vector<double>& seconds_;
+  double bubble_;
   std::vector<int>& best_;
   std::vector<int> trial_;
-  double best_seconds_ = std::numeric_limits<double>::infinity();
+  double best_end_ = std::numeric_limits<double>::infinity();
 };
 
 }  // namespace
@@ -108,9 +109,10 @@ bool share_batch(const Setting& setting, const Layout& layout, int multiple,
   replicas.reserve(setting.cluster->pools.size());
   for (const Pool& pool : setting.cluster->pools) replicas.push_back(pool.gpus / layout.ranks_per_replica());
   const int units = static_cast<int>(setting.training->global_batch / unit);
+  const double bubble = (layout.pp - 1.0) / layout.vpp / multiple;
   // Legality is judged with equal speeds, so those shares stand in when the search near the ideal finds none.
-  if (!ShareSearch(replicas, microbatch_seconds, lane_microbatches).run(units) &&
-      !ShareSearch(replicas, std::vector<double>(replicas.size(), 1), lane_microbatches).run(units)) {
+  if (!ShareSearch(replicas, microbatch_seconds, bubble, lane_microbatches).run(units) &&
+      !ShareSearch(replicas, std::vector<double>(replicas.size(), 1), 0, lane_microbatches).run(units)) {
     return false;
   }
   for (int& microbatches : lane_microbatches) microbatches *= multiple;

@@ -101,7 +101,14 @@ Rule check_grid(const Setting& setting, const Layout& layout) {
   }
   if (layout.cp > 1 && setting.training->seq_len % (2 * layout.cp) != 0) return Rule::cp_divides_sequence;
   if (const Rule rule = check_experts(model, layout); rule != Rule::legal) return rule;
-  if (const Rule rule = check_pools(setting, layout); rule != Rule::legal) return rule;
+  return check_pools(setting, layout);
+}
+
+bool fills_interleaved_rounds(const Setting& setting, const Layout& layout) {
+  return batch_can_be_shared(setting, layout, layout.pp);
+}
+
+Rule check_batch(const Setting& setting, const Layout& layout) {
   return batch_can_be_shared(setting, layout, 1) ? Rule::legal : Rule::batch_divides;
 }
 
@@ -118,7 +125,7 @@ Rule check_pipeline_options(const Setting& setting, const Layout& layout) {
   } else if (const Rule rule = check_explicit_split(model, layout); rule != Rule::legal) {
     return rule;
   }
-  if (layout.vpp > 1 && !batch_can_be_shared(setting, layout, layout.pp)) return Rule::pp_divides_microbatches;
+  if (layout.vpp > 1 && !fills_interleaved_rounds(setting, layout)) return Rule::pp_divides_microbatches;
   return Rule::legal;
 }
 
@@ -142,7 +149,7 @@ Rule check_data_options(const Setting& /*setting*/, const Layout& layout) {
 Rule check_layout(const Setting& setting, Layout& layout) {
   normalise(setting, layout);
   if (const Rule rule = check_setting(setting); rule != Rule::legal) return rule;
-  for (const auto check : {check_grid, check_pipeline_options, check_layer_options, check_data_options}) {
+  for (const auto check : {check_grid, check_batch, check_pipeline_options, check_layer_options, check_data_options}) {
     if (const Rule rule = check(setting, layout); rule != Rule::legal) return rule;
   }
   return Rule::legal;

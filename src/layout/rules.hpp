@@ -57,8 +57,12 @@ Rule check_layout(const Setting& setting, Layout& layout);
 // so that a sweep can count its points as a product.
 Rule check_setting(const Setting& setting);
 Rule check_grid(const Setting& setting, const Layout& layout);
+Rule check_batch(const Setting& setting, const Layout& layout);             // micro_batch
 Rule check_pipeline_options(const Setting& setting, const Layout& layout);  // vpp, schedule, ends_as_layers, split
 Rule check_layer_options(const Setting& setting, const Layout& layout);     // sequence_parallel to recompute
 Rule check_data_options(const Setting& setting, const Layout& layout);      // zero, dp_overlap
+
+// Whether each replica can have a multiple of pp microbatches, as interleaving needs.
+bool fills_interleaved_rounds(const Setting& setting, const Layout& layout);
 
 }  // namespace ranksweep

@@ -36,7 +36,7 @@ struct ResultColumn {
 
 std::vector<ResultColumn> result_columns(const Sweep& sweep);
 
-struct ColumnValues {
+struct ResultValues {
   const std::byte* data = nullptr;
   bool constant = false;  // every row has the same value, and `data` holds only that one
 
@@ -53,8 +53,8 @@ class RowEvaluator {
   ~RowEvaluator();
 
   // Each returns one entry for each of `result_columns`, valid until the next call.
-  std::span<const ColumnValues> evaluate(std::int64_t first, std::size_t count);
-  std::span<const ColumnValues> evaluate(std::span<const std::int64_t> numbers);
+  std::span<const ResultValues> evaluate(std::int64_t first, std::size_t count);
+  std::span<const ResultValues> evaluate(std::span<const std::int64_t> numbers);
 
  private:
   class Rows;

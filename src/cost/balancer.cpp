@@ -1,0 +1,225 @@
+// The search starts from the split whose slowest stage is fastest, which is the answer when there are many
+// microbatches. It then moves layers for as long as the whole step, with its bubble and its gradient sums, gets
+// shorter.
+#include "cost/balancer.hpp"
+
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+namespace ranksweep {
+namespace {
+
+constexpr double kNever = std::numeric_limits<double>::infinity();
+// More pools than this keep the order in which they are listed, or its reverse.
+constexpr std::size_t kMostPermutedPools = 4;
+
+double device_seconds(const PieceCost& cost) { return std::accumulate(cost.device.begin(), cost.device.end(), 0.0); }
+
+}  // namespace
+
+template <typename Visit>
+void Balancer::for_each_pool_order(const Layout& layout, Visit visit) {
+  if (!grid_.setting.cluster->is_mixed() || grid_.lanes > 1) return visit();
+  std::vector<int> order(grid_.pool_order.size());
+  std::iota(order.begin(), order.end(), 0);
+  do {
+    grid_.set_pool_order(layout, order);
+    visit();
+    if (order.size() > kMostPermutedPools) std::ranges::reverse(order);
+  } while (order.size() > kMostPermutedPools ? order[0] != 0 : std::ranges::next_permutation(order).found);
+}
+
+void Balancer::draw_lines(const Layout& layout) {
+  const std::size_t layer = index_of(grid_.setting.model->has_experts() ? Piece::expert_layer : Piece::dense_layer);
+  const int even_share = grid_.setting.training->global_batch / (layout.dp * layout.micro_batch);
+  microbatches_ = grid_.lanes == 1 ? even_share : layout.vpp > 1 ? layout.pp : 1;
+  lines_.assign(layout.pp, {});
+  for (int lane = 0; lane < grid_.lanes; ++lane) {
+    StageGroup group{lane};
+    double bare_state = 0;
+    double layer_state = 0;
+    for (int stage = 0; stage < layout.pp; ++stage) {
+      const StageSite& site = grid_.site(lane, stage);
+      const PieceCosts& pieces = grid_.pieces(site.pool, layout).costs(layout);
+      const PieceMix ends = {stage == 0 ? 1.0 : 0.0, 0, 0, stage == layout.pp - 1 ? 1.0 : 0.0};
+      if (stage <= 1 || stage == layout.pp - 1 || site.pool != group.site.pool) {
+        group.site = site;
+        group.all = ends;
+        group.all[layer] = 1;
+        const double with_one = state_memory(grid_, layout, group).total();
+        group.all[layer] = 2;
+        layer_state = state_memory(grid_, layout, group).total() - with_one;
+        bare_state = with_one - layer_state;
+        // A stage may have only dense layers, and then lacks the expert layers' buffers.
+        if (grid_.setting.model->dense_layers > 0)
+          bare_state = (group.all = ends, state_memory(grid_, layout, group).total());
+      }
+      // Of uneven chunks, the stage may hold pp - 1 fewer of its widest than of the others.
+      const double chunks = chunks_in_flight(layout, stage, microbatches_);
+      const double kept = pieces[layer].kept_bytes;
+      const double shortfall = layout.vpp > 1 ? std::max(0.0, layout.pp * layout.vpp - chunks) * kept : 0;
+      const PieceCost& head = pieces[index_of(Piece::head)];
+      const double usable = grid_.pool(site.pool).device.usable_memory;
+      Line& line = lines_[stage];
+      const double memory = (bare_state - shortfall + ends.back() * (head.kept_bytes + head.working_bytes)) / usable;
+      const double layer_memory = (layer_state + chunks / layout.vpp * kept) / usable;
+      if (lane == 0) {
+        line = {site.pool, least_stage_layers(layout, stage),
+                ends.front() * device_seconds(pieces.front()) + ends.back() * device_seconds(head),
+                device_seconds(pieces[layer])};
+        line.seconds *= grid_.straggler_stretch;
+        line.layer_seconds *= grid_.straggler_stretch;
+      }
+      if (layer_memory > line.layer_memory) std::tie(line.memory, line.layer_memory) = std::pair(memory, layer_memory);
+    }
+  }
+}
+
+// Gives each layer to the stage that is then fastest, among those with room. False when the room ran out.
+bool Balancer::fill_evenly(int layers) {
+  split_.resize(lines_.size());
+  for (std::size_t stage = 0; stage < lines_.size(); ++stage) layers -= split_[stage] = lines_[stage].least;
+  Score last;
+  for (; layers > 0; --layers) {
+    int chosen = 0;
+    last = {kNever, kNever};
+    for (int stage = 0; stage < std::ssize(lines_); ++stage) {
+      const Line& line = lines_[stage];
+      const Score after{std::max(0.0, line.memory + (split_[stage] + 1) * line.layer_memory - memory_share_),
+                        seconds_with(stage, split_[stage] + 1)};
+      // Ties go to later stages, which hold fewer microbatches and can hide their gradient sums.
+      if (after <= last) std::tie(last, chosen) = std::pair(after, stage);
+    }
+    ++split_[chosen];
+  }
+  return last.excess_memory == 0;
+}
+
+Balancer::Score Balancer::score(const Layout& layout, const std::vector<int>& split) {
+  spread_over_chunks(split, layout.vpp, trial_chunks_);
+  stages_.cut(layout, trial_chunks_);
+  const Estimate& estimate = stages_.evaluate(layout);
+  return {std::max(0.0, estimate.utilization.memory - memory_share_), estimate.step_time};
+}
+
+bool Balancer::try_trial(const Layout& layout) {
+  const Score tried = score(layout, trial_);
+  // A gain within rounding is no gain, and chasing it would only wander.
+  if (!(Score{tried.excess_memory, tried.seconds * (1 + 1e-12)} < score_)) return false;
+  score_ = tried;
+  split_ = trial_;
+  return true;
+}
+
+void Balancer::move_single_layers(const Layout& layout) {
+  // Inside a run of like stages, only the first and the last are worth trying.
+  const auto like = [&](int one, int other) {
+    return other > 0 && other < layout.pp - 1 && split_[one] == split_[other] && lines_[one].pool == lines_[other].pool;
+  };
+  const auto is_edge = [&](int stage) {
+    return stage == 0 || stage == layout.pp - 1 || !like(stage, stage - 1) || !like(stage, stage + 1);
+  };
+  const int free_layers = grid_.setting.model->dense_layers;
+  for (bool improved = true; improved;) {
+    improved = false;
+    for (int to = layout.pp - 1; to >= 0; --to) {
+      for (int from = 0; from < layout.pp && is_edge(to); ++from) {
+        const int counted = split_[to] + 1 - free_layers;
+        const bool too_slow = microbatches_ * seconds_with(to, counted) >= score_.seconds;
+        const bool too_full =
+            lines_[to].memory + counted * lines_[to].layer_memory > memory_share_ + score_.excess_memory;
+        if (too_full || (too_slow && score_.excess_memory == 0)) break;
+        if (from == to || split_[from] == lines_[from].least || !is_edge(from)) continue;
+        trial_ = split_;
+        --trial_[from];
+        ++trial_[to];
+        improved = try_trial(layout) || improved;
+      }
+    }
+  }
+}
+
+// One more layer on every stage of a pool slows the pipeline no more than one more on a single stage.
+bool Balancer::move_between_pools(const Layout& layout) {
+  bool improved = false;
+  for (const int pool : grid_.pool_order) {
+    for (const int change : {1, -1}) {
+      trial_ = split_;
+      int moved = 0;
+      for (int stage = 0; stage < layout.pp; ++stage) {
+        if (lines_[stage].pool != pool || trial_[stage] + change < lines_[stage].least) continue;
+        trial_[stage] += change;
+        ++moved;
+      }
+      for (; moved > 0; --moved) {
+        int chosen = -1;
+        for (int stage = 0; stage < layout.pp; ++stage) {
+          if (lines_[stage].pool == pool || trial_[stage] - change < lines_[stage].least) continue;
+          const auto urgency = [&](int of) { return change * seconds_with(of, trial_[of] + (change < 0 ? 1 : 0)); };
+          if (chosen < 0 || urgency(stage) > urgency(chosen)) chosen = stage;
+        }
+        if (chosen < 0) break;
+        trial_[chosen] -= change;
+      }
+      if (moved == 0) improved = try_trial(layout) || improved;
+    }
+  }
+  return improved;
+}
+
+void Balancer::balance(const Layout& layout, double memory_share, std::vector<int>& chunk_layers) {
+  memory_share_ = memory_share;
+  const Model& model = *grid_.setting.model;
+  Score best{kNever, kNever};
+  std::vector<int> best_split;
+  std::vector<int> best_order;
+  for_each_pool_order(layout, [&] {
+    draw_lines(layout);
+    const bool has_room = fill_evenly(model.layers);
+    score_ = score(layout, split_);
+    for (const int ends : {0, 1}) {
+      if ((model.layers + 2 * ends) % layout.pp != 0) continue;
+      trial_.assign(layout.pp, (model.layers + 2 * ends) / layout.pp);
+      trial_.front() -= ends;
+      trial_.back() -= ends;
+      if (trial_ != split_ && trial_.front() >= lines_.front().least && trial_[1] >= lines_[1].least) try_trial(layout);
+    }
+    if (has_room || model.dense_layers > 0) {
+      do {
+        move_single_layers(layout);
+      } while (grid_.lanes == 1 && grid_.pool_order.size() > 1 && move_between_pools(layout));
+    }
+    if (score_ < best) std::tie(best, best_split, best_order) = std::tie(score_, split_, grid_.pool_order);
+  });
+  if (best_order != grid_.pool_order) grid_.set_pool_order(layout, best_order);
+  spread_over_chunks(best_split, layout.vpp, chunk_layers);
+  stages_.cut(layout, chunk_layers);
+}
+
+bool Balancer::might_reach(const Layout& layout, double memory_share, double seconds) {
+  const Model& model = *grid_.setting.model;
+  const int layers = model.has_experts() ? model.expert_layers() : model.layers;
+  const bool bubbles = layout.schedule == Schedule::one_f_one_b || layout.schedule == Schedule::gpipe;
+  bool reaches = false;
+  for_each_pool_order(layout, [&] {
+    if (reaches) return;
+    draw_lines(layout);
+    // The first microbatch comes to a stage through the first chunks before it, and the last one leaves that way.
+    // Both that and the room in each stage are taken at their most hopeful.
+    double room = 0;
+    double before = 0;
+    for (const Line& line : lines_) {
+      const int least = std::max(0, line.least - (model.layers - layers));
+      const double in_time = ((seconds * (1 + 1e-9) - before) / microbatches_ - line.seconds) / line.layer_seconds;
+      const double most = std::floor(std::min(in_time, (memory_share + 1e-9 - line.memory) / line.layer_memory));
+      if (most < least) return;
+      room += most;
+      if (bubbles && layers == model.layers) before += least / layout.vpp * line.layer_seconds;
+    }
+    reaches = room >= layers;
+  });
+  return reaches;
+}
+
+}  // namespace ranksweep

@@ -1,0 +1,60 @@
+// `split: balanced`: the layers for each stage, and the order of the pools, that make the step shortest within memory.
+#pragma once
+
+#include <vector>
+
+#include "cost/stage_set.hpp"
+
+namespace ranksweep {
+
+class Balancer {
+ public:
+  Balancer(GridCosts& grid, StageSet& stages) : grid_(grid), stages_(stages) {}
+
+  // Leaves the grid's pool order, `chunk_layers` and the stages' cut at the best split. When no split keeps each stage
+  // within `memory_share` of its memory, it is the one that comes nearest.
+  void balance(const Layout& layout, double memory_share, std::vector<int>& chunk_layers);
+
+  // False only if no split that keeps within `memory_share` can end a step within `seconds`.
+  bool might_reach(const Layout& layout, double memory_share, double seconds);
+
+ private:
+  // A stage's time for a microbatch and its share of memory, as lines in its number of layers, never above the truth.
+  struct Line {
+    int pool = 0;
+    int least = 0;
+    double seconds = 0;
+    double layer_seconds = 0;
+    double memory = 0;
+    double layer_memory = 0;
+  };
+  struct Score {
+    double excess_memory = 0;
+    double seconds = 0;
+    auto operator<=>(const Score&) const = default;
+  };
+
+  template <typename Visit>
+  void for_each_pool_order(const Layout& layout, Visit visit);
+  void draw_lines(const Layout& layout);
+  bool fill_evenly(int layers);
+  Score score(const Layout& layout, const std::vector<int>& split);
+  bool try_trial(const Layout& layout);
+  void move_single_layers(const Layout& layout);
+  bool move_between_pools(const Layout& layout);
+  double seconds_with(int stage, int layers) const {
+    return lines_[stage].seconds + layers * lines_[stage].layer_seconds;
+  }
+
+  GridCosts& grid_;
+  StageSet& stages_;
+  double memory_share_ = 1;
+  int microbatches_ = 1;  // that the lines' times are certain to be spent for
+  std::vector<Line> lines_;
+  std::vector<int> split_;
+  Score score_;
+  std::vector<int> trial_;
+  std::vector<int> trial_chunks_;
+};
+
+}  // namespace ranksweep

@@ -1,0 +1,178 @@
+#include "cost/piece_work.hpp"
+
+#include "cost/attention_work.hpp"
+#include "cost/mlp_work.hpp"
+
+namespace ranksweep {
+namespace {
+
+// The data loader's mask has a byte for each pair of positions. Jobs with longer sequences turn it off.
+constexpr int kLongestMaskedSequence = 8192;
+constexpr double kLossLaunches = 12;
+
+bool has_piece(const Model& model, Piece piece) {
+  if (piece == Piece::expert_layer) return model.has_experts();
+  return piece != Piece::dense_layer || model.expert_layers() < model.layers;
+}
+
+void describe_layer(const PieceContext& context, bool has_experts) {
+  Recorder& recorder = context.recorder;
+  const AttentionWork attention(context);
+  const MlpWork mlp(context, has_experts);
+  const Recompute recompute = context.layout.recompute;
+
+  recorder.begin(Pass::forward, Phase::forward, Block::attention);
+  attention.forward();
+  mlp.forward();
+  if (recompute == Recompute::full) {
+    recorder.begin(Pass::backward, Phase::recompute, Block::attention);
+    attention.forward();
+    mlp.forward();
+  }
+  recorder.begin(Pass::backward, Phase::backward, Block::mlp);
+  mlp.backward();
+  if (recompute == Recompute::selective) {
+    recorder.begin(Pass::backward, Phase::recompute, Block::attention);
+    attention.core_forward();
+    recorder.begin(Pass::backward, Phase::backward, Block::attention);
+  }
+  attention.backward();
+  mlp.deferred_weight_gradients();
+  attention.deferred_weight_gradients();
+
+  const double all = attention.kept_bytes + attention.core_kept_bytes + mlp.kept_bytes;
+  PieceCost& cost = recorder.cost();
+  cost.kept_bytes = recompute == Recompute::full        ? context.own_tokens * context.hidden * context.element
+                    : recompute == Recompute::selective ? all - attention.core_kept_bytes
+                                                        : all;
+  cost.working_bytes = all - cost.kept_bytes + mlp.working_bytes;
+}
+
+// TP rank 0 loads the batch, and broadcasts it before the sequence is cut for context parallelism.
+void broadcast_batch(const PieceContext& context, std::array<double, 2> bytes_per_token, bool with_mask) {
+  const int seq_len = context.training.seq_len;
+  const double tokens = 1.0 * context.layout.micro_batch * seq_len;
+  context.recorder.begin(Pass::forward, Phase::forward, Block::batch);
+  for (const double bytes : bytes_per_token) context.recorder.send({Collective::broadcast, Group::tp, bytes * tokens});
+  if (with_mask && seq_len <= kLongestMaskedSequence) {
+    context.recorder.send({Collective::broadcast, Group::tp, tokens * seq_len});
+  }
+}
+
+void describe_embedding(const PieceContext& context, double table) {
+  Recorder& recorder = context.recorder;
+  const bool learned = context.model.positions == Positions::learned;
+  const bool sequence_parallel = context.layout.sequence_parallel;
+  LinearKernels kernels = context.pointwise(context.tokens * context.hidden, learned ? 5 : 2, learned ? 4 : 3);
+  if (context.model.embedding_norm) kernels += context.norm(context.tokens * context.hidden);
+  kernels.forward.seconds += context.training.profile.microbatch_overhead_us * kMicrosecond;
+  // The lookup's gradient is a whole table of zeros with a few rows set, which is then added to the gradient buffer.
+  kernels.input_gradient +=
+      context.timer.streaming(2 * table * (context.element + stored_bytes(context.training.grad_dtype)), 3, 1);
+
+  broadcast_batch(context, {8, 8}, true);
+  recorder.begin(Block::embedding);
+  recorder.compute(kernels.forward);
+  recorder.send(
+      context.tp_message(sequence_parallel && !learned ? Collective::reduce_scatter : Collective::all_reduce));
+  recorder.begin(Pass::backward, Phase::backward, Block::embedding);
+  if (sequence_parallel) recorder.send(context.tp_message(Collective::all_gather));
+  recorder.compute(kernels.input_gradient);
+  recorder.cost().kept_bytes = context.model.dropout ? context.own_tokens * context.hidden : 0;
+}
+
+void describe_head(const PieceContext& context, double vocab) {
+  Recorder& recorder = context.recorder;
+  const double logit_bytes = context.tokens * vocab * context.element;
+  ParallelBlock block{Block::loss};
+  block.before = context.norm(context.own_tokens * context.hidden);
+  block.column = context.timer.linear(context.tokens, context.hidden, vocab, false);
+  const double traffic = context.training.profile.loss_traffic;
+
+  broadcast_batch(context, {8, 4}, context.layout.pp > 1);
+  context.enter_forward(block);
+  recorder.compute(context.timer.streaming(3 * logit_bytes, kLossLaunches, traffic));
+  // The largest logit, the target's logit and the sum of exponentials, in fp32.
+  recorder.repeat(3, [&] { recorder.send({Collective::all_reduce, Group::tp, 4 * context.tokens}); });
+  recorder.begin(Pass::backward, Phase::backward, Block::loss);
+  recorder.compute(context.timer.streaming(2 * logit_bytes, kLossLaunches / 2, traffic));
+  context.leave_backward(block);
+  context.deferred_weight_gradients(block);
+
+  // Unfused losses keep the softmax in fp32 for their gradient.
+  const bool widened = !has_fused_kernels(context.training.stack) && context.training.stack != Stack::pytorch_fsdp;
+  recorder.cost().kept_bytes =
+      2 * context.own_tokens * context.hidden * context.element + (widened ? 4 * context.tokens * vocab : logit_bytes);
+  recorder.cost().working_bytes = logit_bytes;
+}
+
+// From ZeRO 2 on, each microbatch reduces a piece's gradients; with ZeRO 3 each pass gathers its weights first.
+void add_sharding(const PieceContext& context, const ParameterCounts& parameters) {
+  Recorder& recorder = context.recorder;
+  const double cost = context.training.profile.dp_overlap_cost;
+  const Pass last_pass = context.deferred ? Pass::weight_gradient : Pass::backward;
+  PassSeconds windows = context.layout.dp_overlap ? recorder.cost().device : PassSeconds{};
+  const auto take_window = [&](Pass pass, const Message& message) {
+    double& window = windows[index_of(pass)];
+    const double hidden = recorder.hidden(message, window, cost);
+    window = std::max(0.0, window - recorder.seconds_of(message));
+    return hidden;
+  };
+  for (const auto& [group, elements] :
+       {std::pair(Group::dp, parameters.dense), std::pair(Group::expert_dp, parameters.expert)}) {
+    const Message gather{Collective::all_gather, group, context.layout.zero == 3 ? elements * context.element : 0};
+    for (const auto& [pass, phase] :
+         {std::pair(Pass::forward, Phase::forward), std::pair(Pass::backward, Phase::backward)}) {
+      recorder.begin(pass, phase, Block::parameters);
+      if (gather.bytes > 0) recorder.prefetch(gather, take_window(pass, gather));
+    }
+    const Message reduce{Collective::reduce_scatter, group, elements * stored_bytes(context.training.grad_dtype)};
+    recorder.begin(last_pass, context.deferred ? Phase::weight_gradient : Phase::backward, Block::gradients);
+    if (reduce.bytes > 0) recorder.send(reduce, take_window(last_pass, reduce));
+  }
+}
+
+}  // namespace
+
+std::vector<Tensor> local_tensors(const Setting& setting, const Layout& layout, Piece piece) {
+  const Model& model = *setting.model;
+  if (!has_piece(model, piece)) return {};
+  std::vector<Tensor> tensors = tensors_of(model, piece, {layout.tp, layout.ep, layout.etp},
+                                           padded_vocab(model, layout.tp), setting.training->seq_len);
+  if (piece == Piece::head && model.tied_embeddings && layout.pp == 1) tensors.pop_back();
+  return tensors;
+}
+
+PieceParameters count_piece_parameters(const Setting& setting, const Layout& layout) {
+  PieceParameters counts{};
+  for (std::size_t piece = 0; piece < counts.size(); ++piece) {
+    for (const Tensor& tensor : local_tensors(setting, layout, static_cast<Piece>(piece))) {
+      (tensor.sharding == Sharding::expert ? counts[piece].expert : counts[piece].dense) += tensor.elements;
+      if (tensor.sharding == Sharding::replicated) counts[piece].replicated += tensor.elements;
+    }
+  }
+  return counts;
+}
+
+PieceCosts describe_pieces(const Setting& setting, const Device& device, const Layout& layout, const Routes& routes,
+                           const PieceParameters& parameters, PieceLists* lists) {
+  PieceCosts costs{};
+  const double vocab = 1.0 * padded_vocab(*setting.model, layout.tp) / layout.tp;
+  for (std::size_t index = 0; index < costs.size(); ++index) {
+    const auto piece = static_cast<Piece>(index);
+    if (!has_piece(*setting.model, piece)) continue;
+    Recorder recorder(routes, setting.training->profile, costs[index], lists == nullptr ? nullptr : &(*lists)[index]);
+    const PieceContext context(setting, device, layout, recorder);
+    if (piece == Piece::embedding) {
+      describe_embedding(context, vocab * context.hidden);
+    } else if (piece == Piece::head) {
+      describe_head(context, vocab);
+    } else {
+      describe_layer(context, piece == Piece::expert_layer);
+    }
+    if (layout.zero >= 2) add_sharding(context, parameters[index]);
+  }
+  return costs;
+}
+
+}  // namespace ranksweep

@@ -1,0 +1,110 @@
+// Runs a step with one clock for each stage.
+#include <algorithm>
+#include <map>
+
+#include "cost/step_plan.hpp"
+
+namespace ranksweep {
+namespace {
+
+double exposed_seconds(const Activities& activities) {
+  double seconds = 0;
+  for (const Activity& activity : activities) seconds += activity.exposed_seconds();
+  return seconds;
+}
+
+// Each stage's clock when it has run its last task.
+std::vector<double> run_tasks(const std::vector<StagePlan>& stages, int microbatches) {
+  const std::size_t pp = stages.size();
+  const std::size_t chunks = pp * stages[0].chunks.size();
+  std::vector<std::array<double, kCountOf<Pass>>> pass_seconds(chunks);
+  for (std::size_t chunk = 0; chunk < chunks; ++chunk) {
+    const StagePlan& stage = stages[chunk % pp];
+    for (const ChunkPlan::Part& part : stage.chunks[chunk / pp].parts) {
+      for (std::size_t pass = 0; pass < kCountOf<Pass>; ++pass) {
+        pass_seconds[chunk][pass] += exposed_seconds(stage.work[index_of(part.piece)][pass]);
+      }
+    }
+  }
+  constexpr double kNotYet = -1;
+  std::vector<double> arrivals(2 * chunks * microbatches, kNotYet);
+  const auto arrival = [&](Pass pass, std::size_t chunk, int microbatch) -> double& {
+    return arrivals[(index_of(pass) * chunks + chunk) * microbatches + microbatch];
+  };
+  std::vector<double> clocks(pp);
+  for (std::size_t stage = 0; stage < pp; ++stage) clocks[stage] = exposed_seconds(stages[stage].opening);
+  std::vector<std::size_t> done(pp);
+  for (bool moved = true; moved;) {
+    moved = false;
+    for (std::size_t stage = 0; stage < pp; ++stage) {
+      for (; done[stage] < stages[stage].tasks.size(); ++done[stage], moved = true) {
+        const Task& task = stages[stage].tasks[done[stage]];
+        const std::size_t chunk = task.chunk * pp + stage;
+        const bool forward = task.pass == Pass::forward;
+        const bool has_sender = task.pass != Pass::weight_gradient && chunk != (forward ? 0 : chunks - 1);
+        const double input = has_sender ? arrival(task.pass, chunk, task.microbatch) : 0;
+        if (input == kNotYet) break;
+        clocks[stage] = std::max(clocks[stage], input) + pass_seconds[chunk][index_of(task.pass)];
+        const ChunkPlan& plan = stages[stage].chunks[task.chunk];
+        const Activity& send = forward ? plan.send_forward : plan.send_backward;
+        if (task.pass == Pass::weight_gradient || send.size_bytes == 0) continue;
+        arrival(task.pass, forward ? chunk + 1 : chunk - 1, task.microbatch) = clocks[stage] + send.seconds;
+        clocks[stage] += send.exposed_seconds();
+      }
+    }
+  }
+  return clocks;
+}
+
+struct ClosingStage {
+  int lane = 0;
+  int stage = 0;
+  double clock = 0;
+  Activities::const_iterator next;
+  Activities::const_iterator end;
+};
+
+// The same for the stages that meet in the activity.
+std::array<int, 3> meeting_of(const ClosingStage& at) {
+  const Group group = at.next->is_message ? at.next->group : Group::tp;
+  const bool spans_lanes = group == Group::dp || group == Group::expert_dp || group == Group::world;
+  const bool spans_stages = group == Group::embedding || group == Group::model || group == Group::world;
+  return {static_cast<int>(group), spans_lanes ? -1 : at.lane, spans_stages ? -1 : at.stage};
+}
+
+}  // namespace
+
+double simulate_step(const StepPlan& plan) {
+  const std::size_t pp = plan.lanes[0].size();
+  std::vector<ClosingStage> stages;
+  for (int lane = 0; lane < std::ssize(plan.lanes); ++lane) {
+    const std::vector<double> clocks = run_tasks(plan.lanes[lane], plan.detail.arrangement.lane_microbatches[lane]);
+    for (int stage = 0; stage < std::ssize(clocks); ++stage) {
+      const Activities& closing = plan.lanes[lane][stage].closing;
+      stages.push_back({lane, stage, clocks[stage], closing.begin(), closing.end()});
+    }
+  }
+  for (bool moved = true; moved;) {
+    moved = false;
+    std::map<std::array<int, 3>, std::vector<ClosingStage*>> meetings;
+    for (ClosingStage& stage : stages) {
+      if (stage.next != stage.end) meetings[meeting_of(stage)].push_back(&stage);
+    }
+    for (const auto& [meeting, present] : meetings) {
+      const std::size_t stage_count = meeting[0] == static_cast<int>(Group::embedding) ? 2 : meeting[2] < 0 ? pp : 1;
+      if (present.size() < stage_count * (meeting[1] < 0 ? plan.lanes.size() : 1)) continue;
+      double start = 0;
+      double seconds = 0;
+      for (const ClosingStage* stage : present) {
+        start = std::max(start, stage->clock - stage->next->lead);
+        seconds = std::max(seconds, stage->next->seconds);
+      }
+      for (ClosingStage* stage : present)
+        stage->clock = std::max(stage->clock, start + seconds - (stage->next++)->slack);
+      moved = true;
+    }
+  }
+  return std::ranges::max(stages, {}, &ClosingStage::clock).clock;
+}
+
+}  // namespace ranksweep

@@ -1,0 +1,71 @@
+// Neighbouring pipeline stages that do the same work on the same hardware, and what one of them costs.
+#pragma once
+
+#include "cost/grid_costs.hpp"
+#include "cost/pipeline_time.hpp"
+
+namespace ranksweep {
+
+// How many there are of each piece.
+using PieceMix = std::array<double, kCountOf<Piece>>;
+
+struct StageGroup {
+  int lane = 0;
+  int first = 0;
+  int count = 1;
+  StageSite site;
+  PieceMix all{};
+  PieceMix first_chunk{};
+  PieceMix last_chunk{};
+  PieceMix widest_chunk{};
+
+  double has(Piece piece) const { return all[index_of(piece)]; }
+};
+
+// One microbatch on a stage.
+struct StageTime {
+  StageSeconds seconds;
+  Load load;
+  PassSeconds stretch{};  // of each pass's device time, by a slow host and by stragglers
+  double send_slack = 0;  // the most of a pipeline send that runs beside the next pass
+};
+
+StageTime time_stage(const GridCosts& grid, const Layout& layout, const StageGroup& group, const PieceCosts& pieces);
+
+// Data-parallel traffic of one kind, over all of a stage's buckets.
+struct BucketTraffic {
+  Transfer transfer;
+  double hideable = 0;  // seconds: all but the bucket that nothing can run beside
+  double inter_node_share = 0;
+};
+
+// The stage's weights, gradients and optimizer state, and what they cost once a step.
+struct StageState {
+  ParameterCounts parameters;
+  MemoryBreakdown memory;  // without activations
+  BucketTraffic reduce;
+  BucketTraffic gather;
+  Kernels update;
+  double replicated_bytes = 0;
+  Transfer replicated_sum;  // with sequence parallelism
+};
+
+// With overlap, a bucket closes once it holds this many elements.
+double bucket_threshold(const Layout& layout);
+
+double optimizer_bytes(const Training& training);  // for each parameter
+MemoryBreakdown state_memory(const GridCosts& grid, const Layout& layout, const StageGroup& group);
+StageState stage_state(const GridCosts& grid, const Layout& layout, const StageGroup& group);
+
+// The seconds of `traffic` that run beside the first forward or the last backward passes.
+double hidden_bucket_seconds(const Setting& setting, const Layout& layout, const StageGroup& group,
+                             const StageSeconds& seconds, const BucketTraffic& traffic, Pass beside);
+
+// The chunks of activations that a stage holds at its peak.
+double chunks_in_flight(const Layout& layout, int stage, int microbatches);
+
+// `state` with the activations and buffers of one of the group's stages.
+MemoryBreakdown stage_memory(const Layout& layout, const StageGroup& group, int stage, int microbatches,
+                             const PieceCosts& pieces, MemoryBreakdown state);
+
+}  // namespace ranksweep

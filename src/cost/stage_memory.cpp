@@ -1,0 +1,97 @@
+// The memory of one GPU of a pipeline stage.
+#include "cost/stage_group.hpp"
+
+namespace ranksweep {
+namespace {
+
+// Of a microbatch's activations, the share that a deferred weight gradient still needs: inputs and output gradients.
+constexpr double kDeferredShare = 0.6;
+
+double kept_by_layers(const PieceMix& mix, const PieceCosts& pieces) {
+  double bytes = 0;
+  for (const Piece piece : {Piece::dense_layer, Piece::expert_layer}) {
+    bytes += mix[index_of(piece)] * pieces[index_of(piece)].kept_bytes;
+  }
+  return bytes;
+}
+
+}  // namespace
+
+// Adam's two moments, a master weight unless the weights are fp32, and Megatron's fp32 copy of 16-bit gradients.
+double optimizer_bytes(const Training& training) {
+  const bool copies_gradients = stored_bytes(training.grad_dtype) < 4 && training.stack != Stack::pytorch_fsdp;
+  return 8 + (training.dtype == Dtype::fp32 ? 0 : 4) + (copies_gradients ? 4 : 0);
+}
+
+MemoryBreakdown state_memory(const GridCosts& grid, const Layout& layout, const StageGroup& group) {
+  const Training& training = *grid.setting.training;
+  const Model& model = *grid.setting.model;
+  const PoolRoutes& routes = grid.routes[group.site.pool];
+  const double element = stored_bytes(training.dtype);
+  const double gradient = stored_bytes(training.grad_dtype);
+  double dense = 0;
+  double expert = 0;
+  double in_layers = 0;
+  double largest = 0;
+  double scratch = 0;
+  for (std::size_t piece = 0; piece < group.all.size(); ++piece) {
+    const double count = group.all[piece];
+    if (count == 0) continue;
+    const ParameterCounts& each = grid.parameters()[piece];
+    dense += count * each.dense;
+    expert += count * each.expert;
+    largest = std::max(largest, each.total());
+    if (piece == index_of(Piece::dense_layer) || piece == index_of(Piece::expert_layer))
+      in_layers += count * each.total();
+    // Autograd is handed a stand-in gradient for each shape of weight, although the real one is added in place.
+    if (piece != index_of(Piece::embedding))
+      scratch += each.dense + (each.expert > 0 ? each.expert * layout.ep / model.experts : 0);
+  }
+  const double whole = dense + expert;
+  const double shard = layout.zero == 0 ? whole : dense / routes.dp.members() + expert / routes.expert_dp.members();
+  MemoryBreakdown memory;
+  // Eight-bit training also caches each layer's weights in 8 bits, as they are and transposed.
+  memory.weights =
+      layout.zero == 3 ? element * shard : element * whole + (is_eight_bit(training.dtype) ? 2 * in_layers : 0);
+  memory.gradients = gradient * (layout.zero >= 2 ? shard : whole);
+  memory.optimizer = optimizer_bytes(training) * shard;
+  memory.buffers = has_fused_kernels(training.stack) ? element * scratch : 0;
+  // The piece in hand has whole gradients, and with ZeRO 3 it and the next have whole weights.
+  if (layout.zero >= 2) memory.buffers += largest * (gradient + (layout.zero == 3 ? 2 * element : 0));
+  return memory;
+}
+
+double chunks_in_flight(const Layout& layout, int stage, int microbatches) {
+  if (layout.schedule == Schedule::gpipe) return microbatches;
+  const int ahead = std::min(forwards_ahead(layout.schedule, layout.pp, layout.vpp, stage), microbatches * layout.vpp);
+  if (layout.schedule == Schedule::one_f_one_b) return ahead;
+  return ahead + kDeferredShare * std::min(weight_gradient_lag(layout.schedule, stage), microbatches - ahead);
+}
+
+MemoryBreakdown stage_memory(const Layout& layout, const StageGroup& group, int stage, int microbatches,
+                             const PieceCosts& pieces, MemoryBreakdown state) {
+  const double chunks = chunks_in_flight(layout, stage, microbatches);
+  const double per_microbatch = kept_by_layers(group.all, pieces);
+  if (layout.vpp == 1) {
+    state.activations = chunks * per_microbatch;
+  } else {
+    const double beyond = chunks - layout.pp * layout.vpp;
+    state.activations = layout.pp * per_microbatch +
+                        beyond * kept_by_layers(beyond > 0 ? group.widest_chunk : group.last_chunk, pieces);
+  }
+  const double at_ends = layout.vpp == 1 ? chunks : 1;
+  state.activations += at_ends * group.has(Piece::embedding) * pieces[index_of(Piece::embedding)].kept_bytes;
+  // The logits are gone by the time that the layers' backward passes need room.
+  double working = 0;
+  for (const Piece piece : {Piece::dense_layer, Piece::expert_layer}) {
+    if (group.has(piece) > 0) working = std::max(working, pieces[index_of(piece)].working_bytes);
+  }
+  if (group.has(Piece::head) > 0) {
+    const PieceCost& head = pieces[index_of(Piece::head)];
+    working = (at_ends - 1) * head.kept_bytes + std::max(working, head.kept_bytes + head.working_bytes);
+  }
+  state.buffers += working;
+  return state;
+}
+
+}  // namespace ranksweep

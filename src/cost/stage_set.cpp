@@ -1,0 +1,214 @@
+#include "cost/stage_set.hpp"
+
+#include <numeric>
+
+namespace ranksweep {
+namespace {
+
+double layers_in(const PieceMix& mix) { return mix[index_of(Piece::dense_layer)] + mix[index_of(Piece::expert_layer)]; }
+
+bool does_the_same(const StageGroup& one, const StageGroup& other) {
+  return one.site.pool == other.site.pool && one.site.next == other.site.next &&
+         one.site.previous == other.site.previous && one.all == other.all && one.first_chunk == other.first_chunk &&
+         one.last_chunk == other.last_chunk && one.widest_chunk == other.widest_chunk;
+}
+
+void add_traffic(TimeBreakdown& time, double seconds, double inter_node_share) {
+  time.inter_node += seconds * inter_node_share;
+  time.intra_node += seconds * (1 - inter_node_share);
+}
+
+Bottleneck largest_share(const TimeBreakdown& time) {
+  const std::array shares = {time.compute, time.local_bandwidth, time.intra_node + time.inter_node, time.bubble};
+  return static_cast<Bottleneck>(index_of(Bottleneck::compute) + (std::ranges::max_element(shares) - shares.begin()));
+}
+
+}  // namespace
+
+void StageSet::cut(const Layout& layout, const std::vector<int>& chunk_layers) {
+  const Model& model = *grid_.setting.model;
+  const int dense_layers = model.layers - model.expert_layers();
+  const int chunks = static_cast<int>(chunk_layers.size());
+  if (model.has_experts()) {
+    chunk_starts_.resize(chunks);
+    std::exclusive_scan(chunk_layers.begin(), chunk_layers.end(), chunk_starts_.begin(), 0);
+  }
+  const auto mix_of = [&](int chunk) {
+    const int layers = chunk_layers[chunk];
+    const int dense = model.has_experts() ? std::clamp(dense_layers - chunk_starts_[chunk], 0, layers) : layers;
+    return PieceMix{chunk == 0 ? 1.0 : 0.0, 1.0 * dense, 1.0 * (layers - dense), chunk == chunks - 1 ? 1.0 : 0.0};
+  };
+  members_.clear();
+  for (int lane = 0; lane < grid_.lanes; ++lane) {
+    for (int stage = 0; stage < layout.pp; ++stage) {
+      StageGroup group{lane, stage, 1, grid_.site(lane, stage)};
+      group.all = group.first_chunk = group.last_chunk = group.widest_chunk = mix_of(stage);
+      for (int chunk = stage + layout.pp; chunk < chunks; chunk += layout.pp) {
+        group.last_chunk = mix_of(chunk);
+        for (std::size_t piece = 0; piece < group.all.size(); ++piece) group.all[piece] += group.last_chunk[piece];
+        if (layers_in(group.last_chunk) >= layers_in(group.widest_chunk)) group.widest_chunk = group.last_chunk;
+      }
+      if (stage > 0 && does_the_same(members_.back().group, group)) {
+        ++members_.back().group.count;
+      } else {
+        members_.push_back({group, {}, nullptr, members_.size() * kDataOptions});
+      }
+    }
+  }
+  if (states_.size() < members_.size() * kDataOptions) states_.resize(members_.size() * kDataOptions);
+  known_states_ = 0;
+  clocks_.resize(static_cast<std::size_t>(grid_.lanes) * layout.pp);
+  auto clock = clocks_.begin();
+  for (const Member& member : members_) {
+    for (int stage = 0; stage < member.group.count; ++stage) (clock++)->seconds = &member.time.seconds;
+  }
+}
+
+const Estimate& StageSet::evaluate(const Layout& layout) {
+  if (&grid_.pieces(members_[0].group.site.pool, layout).costs(layout) != members_[0].pieces) time_passes(layout);
+  if (const unsigned bit = 1U << data_option(layout); (known_states_ & bit) == 0) {
+    known_states_ |= bit;
+    for (const Member& member : members_) {
+      states_[member.first_state + data_option(layout)] = stage_state(grid_, layout, member.group);
+    }
+  }
+  time_step(layout);
+  judge(layout);
+  return estimate_;
+}
+
+void StageSet::time_passes(const Layout& layout) {
+  for (Member& member : members_) {
+    member.pieces = &grid_.pieces(member.group.site.pool, layout).costs(layout);
+    member.time = time_stage(grid_, layout, member.group, *member.pieces);
+  }
+  if (grid_.lanes == 1) {
+    lane_microbatches_.assign(1, grid_.setting.training->global_batch / (layout.dp * layout.micro_batch));
+  } else {
+    std::vector<double> slowest(grid_.lanes);
+    for (const Member& member : members_) {
+      slowest[member.group.lane] = std::max(slowest[member.group.lane], member.time.seconds.microbatch());
+    }
+    share_batch(grid_.setting, layout, layout.vpp > 1 ? layout.pp : 1, slowest, lane_microbatches_);
+  }
+  for (int lane = 0; lane < grid_.lanes; ++lane) {
+    time_pipeline(layout, lane_microbatches_[lane], &clocks_[static_cast<std::size_t>(lane) * layout.pp]);
+  }
+}
+
+// The stages sum their gradients as each ends, all meet for the gradient norm, and then each updates its weights.
+void StageSet::time_step(const Layout& layout) {
+  const Setting& setting = grid_.setting;
+  struct Latest {
+    double seconds = -1;
+    const Member* member = nullptr;
+    void offer(double candidate, const Member& owner) {
+      if (candidate > seconds) *this = {candidate, &owner};
+    }
+  } busiest, opened, reduced, updated;
+  double pipeline_end = 0;
+  for (const Member& member : members_) {
+    const StageGroup& group = member.group;
+    const StageSeconds& seconds = member.time.seconds;
+    const StageState& state = state_of(member, layout);
+    const StageClock* clock = &clocks_[group.lane * layout.pp + group.first];
+    const double end = std::max(clock->end, clock[group.count - 1].end);
+    pipeline_end = std::max(pipeline_end, end);
+    busiest.offer(lane_microbatches_[group.lane] * seconds.microbatch(), member);
+
+    const auto exposed = [&](const BucketTraffic& traffic, Pass beside) {
+      return traffic.transfer.seconds - hidden_bucket_seconds(setting, layout, group, seconds, traffic, beside);
+    };
+    const double gather = exposed(state.gather, Pass::forward);
+    const bool at_an_end = group.has(Piece::embedding) + group.has(Piece::head) > 0;
+    opened.offer(layout.dp_overlap ? std::max(0.0, gather - clock->start) : 0, member);
+    reduced.offer(end + exposed(state.reduce, Pass::backward) +
+                      (layout.sequence_parallel ? state.replicated_sum.seconds : 0) +
+                      (at_an_end ? grid_.tied_gradient_sums[group.lane].seconds : 0),
+                  member);
+    updated.offer(state.update.seconds + (layout.dp_overlap ? 0 : gather), member);
+  }
+
+  const Load& load = busiest.member->time.load;
+  const double microbatches = lane_microbatches_[busiest.member->group.lane];
+  const StageState& last_update = state_of(*updated.member, layout);
+  TimeBreakdown& time = estimate_.time;
+  time = {microbatches * load.compute + last_update.update.seconds - last_update.update.memory_seconds,
+          microbatches * load.local_bandwidth + last_update.update.memory_seconds, microbatches * load.intra_node,
+          microbatches * load.inter_node, layout.pp > 1 ? std::max(0.0, pipeline_end - busiest.seconds) : 0};
+  const bool tied_over_network = grid_.tied_gradient_sums[reduced.member->group.lane].network_bytes > 0;
+  add_traffic(time, opened.seconds, state_of(*opened.member, layout).gather.inter_node_share);
+  add_traffic(time, reduced.seconds - pipeline_end,
+              tied_over_network ? 1 : state_of(*reduced.member, layout).reduce.inter_node_share);
+  add_traffic(time, updated.seconds - last_update.update.seconds, last_update.gather.inter_node_share);
+  // The overflow flag of fp16 and the gradient norm, then the success flag and the norm for the log.
+  const double before_update = layout.zero > 0 ? grid_.world_scalar_seconds : grid_.model_scalar_seconds;
+  const double scalars =
+      (setting.training->dtype == Dtype::fp16 ? 2 : 1) * before_update + 2 * grid_.model_scalar_seconds;
+  add_traffic(time, scalars, grid_.world_route.uses_network() ? 1 : 0);
+
+  estimate_.step_time = opened.seconds + reduced.seconds + updated.seconds + scalars;
+  const double steps_per_s = 1 / estimate_.step_time;
+  estimate_.tokens_per_s = grid_.step_tokens * steps_per_s;
+  estimate_.mfu = grid_.ideal_seconds * steps_per_s;
+}
+
+Utilization StageSet::work_of(const Layout& layout, const Member& member) const {
+  const Pool& pool = grid_.pool(member.group.site.pool);
+  const StageState& state = state_of(member, layout);
+  const Load& load = member.time.load;
+  const double microbatches = lane_microbatches_[member.group.lane];
+  const double wire = state.reduce.transfer.wire_bytes + state.gather.transfer.wire_bytes;
+  const double network = state.reduce.transfer.network_bytes + state.gather.transfer.network_bytes;
+  const double link_bytes = microbatches * load.link_bytes + (wire - network);
+  const double network_bytes = microbatches * load.network_bytes + network;
+  return {0, microbatches * load.flops / pool.device.peak_for(grid_.setting.training->dtype),
+          (microbatches * load.memory_bytes + state.update.bytes) / pool.device.memory_bandwidth,
+          std::max(link_bytes > 0 ? link_bytes / pool.device.link : 0,
+                   network_bytes > 0 ? network_bytes / pool.network : 0)};
+}
+
+void StageSet::judge(const Layout& layout) {
+  Utilization most;
+  for (const Member& member : members_) {
+    const StageGroup& group = member.group;
+    const Utilization work = work_of(layout, member);
+    most.compute = std::max(most.compute, work.compute);
+    most.local_bandwidth = std::max(most.local_bandwidth, work.local_bandwidth);
+    most.network = std::max(most.network, work.network);
+    // Earlier stages hold more microbatches.
+    const MemoryBreakdown memory = stage_memory(layout, group, group.first, lane_microbatches_[group.lane],
+                                                *member.pieces, state_of(member, layout).memory);
+    if (const double share = memory.total() / grid_.pool(group.site.pool).device.usable_memory; share > most.memory) {
+      most.memory = share;
+      estimate_.memory = memory;
+      estimate_.fullest_stage = group.first;
+    }
+  }
+  const double steps_per_s = 1 / estimate_.step_time;
+  estimate_.utilization = {most.memory, most.compute * steps_per_s, most.local_bandwidth * steps_per_s,
+                           most.network * steps_per_s};
+  estimate_.fits = most.memory <= 1;
+  estimate_.bottleneck = estimate_.fits ? largest_share(estimate_.time) : Bottleneck::memory;
+}
+
+StageEstimate StageSet::stage_estimate(const Layout& layout, const Member& member, int stage) const {
+  const StageGroup& group = member.group;
+  const StageState& state = state_of(member, layout);
+  const int microbatches = lane_microbatches_[group.lane];
+  const MemoryBreakdown memory = stage_memory(layout, group, stage, microbatches, *member.pieces, state.memory);
+  const Utilization work = work_of(layout, member);
+  const double steps_per_s = 1 / estimate_.step_time;
+  return {group.lane,
+          stage,
+          group.site.pool,
+          static_cast<int>(layers_in(group.all)),
+          microbatches,
+          state.parameters.total(),
+          microbatches * member.time.seconds.microbatch(),
+          memory,
+          {memory.total() / grid_.pool(group.site.pool).device.usable_memory, work.compute * steps_per_s,
+           work.local_bandwidth * steps_per_s, work.network * steps_per_s}};
+}
+
+}  // namespace ranksweep

@@ -1,0 +1,54 @@
+// The stages of one cut of the layers, and the step that they make together.
+#pragma once
+
+#include <vector>
+
+#include "cost/stage_group.hpp"
+
+namespace ranksweep {
+
+class StageSet {
+ public:
+  struct Member {
+    StageGroup group;
+    StageTime time;
+    const PieceCosts* pieces = nullptr;
+    std::size_t first_state = 0;
+  };
+
+  explicit StageSet(GridCosts& grid) : grid_(grid) {}
+
+  // The grid must be linked.
+  void cut(const Layout& layout, const std::vector<int>& chunk_layers);
+  // The layout's grid and pipeline options must be those of the cut.
+  const Estimate& evaluate(const Layout& layout);
+
+  // These describe the last evaluation.
+  const std::vector<Member>& members() const { return members_; }
+  const StageState& state_of(const Member& member, const Layout& layout) const {
+    return states_[member.first_state + data_option(layout)];
+  }
+  const std::vector<int>& lane_microbatches() const { return lane_microbatches_; }
+  StageEstimate stage_estimate(const Layout& layout, const Member& member, int stage) const;
+
+ private:
+  static constexpr std::size_t kDataOptions = 8;
+  static std::size_t data_option(const Layout& layout) { return 2 * layout.zero + (layout.dp_overlap ? 1 : 0); }
+
+  void time_passes(const Layout& layout);
+  void time_step(const Layout& layout);
+  void judge(const Layout& layout);
+  // Seconds at the peak rate, for all but memory.
+  Utilization work_of(const Layout& layout, const Member& member) const;
+
+  GridCosts& grid_;
+  std::vector<Member> members_;
+  std::vector<StageState> states_;
+  unsigned known_states_ = 0;  // a bit for each data option
+  std::vector<StageClock> clocks_;
+  std::vector<int> lane_microbatches_;
+  std::vector<int> chunk_starts_;
+  Estimate estimate_;
+};
+
+}  // namespace ranksweep
