@@ -5,6 +5,8 @@
 #include <memory>
 #include <vector>
 
+#include "base/vectorised.hpp"
+
 namespace ranksweep {
 namespace {
 

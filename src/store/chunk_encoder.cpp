@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/vectorised.hpp"
 #include "store/repeat_finder.hpp"
 
 namespace ranksweep {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "store/string_heap.hpp"
+
 namespace ranksweep::h5 {
 namespace {
 
@@ -59,6 +61,7 @@ Handle file_access() {
   H5dont_atexit();
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  check(H5Pset_fapl_sec2(access));
 #if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && H5_VERS_MINOR == 10)
   // Many cluster file systems have no locks, and a file never changes once it has its name.
   check(H5Pset_file_locking(access, false, true));
@@ -115,6 +118,7 @@ std::optional<AttributeValue> read_attribute(hid_t object, const std::string& na
     case H5T_INTEGER: return number(std::int64_t{}, H5T_NATIVE_INT64);
     case H5T_FLOAT: return number(double{}, H5T_NATIVE_DOUBLE);
     case H5T_STRING:
+      if (check(H5Tis_variable_str(type)) > 0) check_string_heap(attribute);
       return read_any_strings(type, 1, [&](void* buffer) { return H5Aread(attribute, type, buffer); }).front();
     default: return std::nullopt;
   }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "store/chunk.hpp"
+#include "base/vectorised.hpp"
 
 namespace ranksweep {
 namespace {

@@ -1,0 +1,1 @@
+ranksweep_part(sweep USES run space spec LINKS fmt::fmt)

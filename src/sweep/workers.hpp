@@ -1,0 +1,16 @@
+// The two ways of filling /results. The space and the plan must outlive a worker.
+#pragma once
+
+#include "run/job.hpp"
+#include "space/space.hpp"
+
+namespace ranksweep {
+
+// Block n is the points from n * block_points on.
+std::unique_ptr<Worker> make_keep_all_worker(const Space& space, const JobPlan& plan, std::int64_t block_points);
+
+// Block n is the settings from first_settings[n] up to first_settings[n + 1].
+std::unique_ptr<Worker> make_keep_best_worker(const Space& space, const JobPlan& plan,
+                                              const std::vector<std::int64_t>& first_settings);
+
+}  // namespace ranksweep
