@@ -13,8 +13,8 @@ namespace ranksweep {
 // The row's cell in a column, as CSV output spells it: "8", "true" (or "1"), "selective".
 using CellText = std::function<std::string(std::string_view column)>;
 
-// `sweep` is that of `load_spec_text` on the file's stored spec. It reads the column `setting` and the layout's columns.
-// The layout has passed `check_layout`. Throws InputError when the row does not belong to the sweep.
+// `sweep` is that of `load_spec_text` on the file's stored spec. It reads the column `setting` and the layout's
+// columns. The layout has passed `check_layout`. Throws InputError when the row does not belong to the sweep.
 Point stored_point(const Sweep& sweep, const CellText& cell);
 
 }  // namespace ranksweep

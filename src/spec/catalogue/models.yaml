@@ -1,0 +1,64 @@
+# Shapes as their makers published them, in the spec's own keys.
+
+# The paper's 1.3B has 24 heads of 128, and its 13B a width of 5140, neither of which its own heads divide.
+gpt3-125m: &gpt3 {source: Brown et al. 2020, layers: 12, hidden: 768, heads: 12, vocab: 50257}
+gpt3-350m: {<<: *gpt3, layers: 24, hidden: 1024, heads: 16}
+gpt3-760m: {<<: *gpt3, layers: 24, hidden: 1536, heads: 16}
+gpt3-1.3b: {<<: *gpt3, layers: 24, hidden: 2048, heads: 16}
+gpt3-2.7b: {<<: *gpt3, layers: 32, hidden: 2560, heads: 32}
+gpt3-6.7b: {<<: *gpt3, layers: 32, hidden: 4096, heads: 32}
+gpt3-13b: {<<: *gpt3, layers: 40, hidden: 5120, heads: 40}
+gpt3-175b: {<<: *gpt3, layers: 96, hidden: 12288, heads: 96}
+
+megatron-22b: {source: Korthikanti et al. 2022, layers: 48, hidden: 6144, heads: 64, vocab: 51200}
+megatron-39b: &megatron {source: Narayanan et al. 2021, layers: 48, hidden: 8192, heads: 64, vocab: 51200}
+megatron-76b: {<<: *megatron, layers: 60, hidden: 10240, heads: 80}
+megatron-145b: {<<: *megatron, layers: 80, hidden: 12288, heads: 96}
+megatron-310b: {<<: *megatron, layers: 96, hidden: 16384, heads: 128}
+megatron-530b: {<<: *megatron, layers: 105, hidden: 20480, heads: 128, aliases: [mt-nlg-530b, turing-530b]}
+megatron-1t: {<<: *megatron, layers: 128, hidden: 25600, heads: 160}
+
+llama-2-7b: &llama2 {source: Meta, family: llama, layers: 32, hidden: 4096, ffn: 11008, heads: 32, vocab: 32000}
+llama-2-13b: {<<: *llama2, layers: 40, hidden: 5120, ffn: 13824, heads: 40}
+llama-2-70b: {<<: *llama2, layers: 80, hidden: 8192, ffn: 28672, heads: 64, kv_heads: 8}
+llama-3.2-1b: &llama3
+  {source: Meta, family: llama, layers: 16, hidden: 2048, ffn: 8192, heads: 32, kv_heads: 8, vocab: 128256,
+   tied_embeddings: true}
+llama-3.2-3b: {<<: *llama3, layers: 28, hidden: 3072, ffn: 8192, heads: 24}
+llama-3-8b:
+  {<<: *llama3, layers: 32, hidden: 4096, ffn: 14336, heads: 32, tied_embeddings: false, aliases: [llama-3.1-8b]}
+llama-3-70b:
+  {<<: *llama3, layers: 80, hidden: 8192, ffn: 28672, heads: 64, tied_embeddings: false,
+   aliases: [llama-3.1-70b, llama-3.3-70b]}
+llama-3.1-405b:
+  {<<: *llama3, layers: 126, hidden: 16384, ffn: 53248, heads: 128, tied_embeddings: false, aliases: [llama-3-405b]}
+
+mistral-7b:
+  {source: Mistral AI, family: llama, layers: 32, hidden: 4096, ffn: 14336, heads: 32, kv_heads: 8, vocab: 32768,
+   aliases: [mistral-7b-v0.3]}
+mixtral-8x7b: &mixtral
+  {source: Mistral AI, family: llama, layers: 32, hidden: 4096, ffn: 14336, heads: 32, kv_heads: 8, vocab: 32000,
+   experts: 8, top_k: 2}
+mixtral-8x22b: {<<: *mixtral, layers: 56, hidden: 6144, ffn: 16384, heads: 48}
+
+qwen2.5-7b: &qwen2
+  {source: Alibaba, family: llama, layers: 28, hidden: 3584, ffn: 18944, heads: 28, kv_heads: 4, vocab: 152064,
+   qkv_bias: true}
+qwen2.5-14b: {<<: *qwen2, layers: 48, hidden: 5120, ffn: 13824, heads: 40, kv_heads: 8}
+qwen2.5-32b: {<<: *qwen2, layers: 64, hidden: 5120, ffn: 27648, heads: 40, kv_heads: 8}
+qwen2.5-72b: {<<: *qwen2, layers: 80, hidden: 8192, ffn: 29568, heads: 64, kv_heads: 8}
+qwen3-8b: &qwen3
+  {source: Alibaba, family: llama, layers: 36, hidden: 4096, ffn: 12288, heads: 32, kv_heads: 8, head_dim: 128,
+   vocab: 151936, qk_norm: true}
+qwen3-32b: {<<: *qwen3, layers: 64, hidden: 5120, ffn: 25600, heads: 64}
+qwen3-30b-a3b: {<<: *qwen3, layers: 48, hidden: 2048, ffn: 6144, kv_heads: 4, experts: 128, top_k: 8, expert_ffn: 768}
+qwen3-235b-a22b: {<<: *qwen3, layers: 94, heads: 64, kv_heads: 4, experts: 128, top_k: 8, expert_ffn: 1536}
+
+deepseek-v2: &deepseek
+  {source: DeepSeek, family: llama, layers: 60, hidden: 5120, ffn: 12288, heads: 128, head_dim: 128, vocab: 102400,
+   experts: 160, top_k: 6, expert_ffn: 1536, shared_expert_ffn: 3072, dense_layers: 1, q_lora_rank: 1536,
+   kv_lora_rank: 512, rope_head_dim: 64}
+# Without its multi-token-prediction layer.
+deepseek-v3:
+  {<<: *deepseek, layers: 61, hidden: 7168, ffn: 18432, vocab: 129280, experts: 256, top_k: 8, expert_ffn: 2048,
+   shared_expert_ffn: 2048, dense_layers: 3, router_bias: true}

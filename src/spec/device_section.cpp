@@ -1,0 +1,250 @@
+#include "spec/device_section.hpp"
+
+#include <fmt/core.h>
+
+#include "spec/catalogue.hpp"
+#include "spec/entry_names.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
+#include "tabular/cell_text.hpp"
+
+namespace ranksweep {
+namespace {
+
+constexpr double kMostBytes = 0x1p50;
+constexpr double kMostRate = 1e16;
+constexpr double kMostFlops = 1e20;
+constexpr double kUsualUsableShare = 0.99;  // as on an H100
+
+template <Dtype Type>
+void add_peak(Fields<Device>& fields) {
+  fields.add(
+      {name_of(Type), Measure::flop_rate, 0, kMostFlops, "Dense peak; 0 where the device lacks the dtype"},
+      [](const Device& device) { return device.peak_for(Type); },
+      [](Device& device, double value) { device.peak[index_of(Type)] = value; });
+}
+
+double sixteen_bit_peak(const Device& device) {
+  return std::max(device.peak_for(Dtype::bf16), device.peak_for(Dtype::fp16));
+}
+
+bool lists_dtypes(const Node& compute) { return compute.is_map() && compute.find("from") == nullptr; }
+
+// Each entry sets the peaks of one variant. One rate is the 16-bit peak, and scales the base's other peaks with it.
+std::vector<KeyValues> read_peaks(const Node& map, const Device& base) {
+  const Node* compute = map.find("compute");
+  if (compute == nullptr) return {compute_fields().values(base)};
+  if (lists_dtypes(*compute)) {
+    compute->check_keys(key_names(compute_fields().keys()));
+    return read_combinations(*compute, compute_fields().keys());
+  }
+  std::vector<KeyValues> variants;
+  for (const double rate : read_axis(*compute, compute_key())) {
+    Device device = base;
+    if (sixteen_bit_peak(base) == 0) device.peak[index_of(Dtype::bf16)] = device.peak[index_of(Dtype::fp16)] = rate;
+    const double usual = sixteen_bit_peak(device);
+    for (double& peak : device.peak) peak = std::min(kMostFlops, peak / usual * rate);
+    variants.push_back(compute_fields().values(device));
+  }
+  return variants;
+}
+
+void settle_memory(const Node& map, const Device& base, Device& device) {
+  const Node* usable = map.find("usable_memory");
+  if (usable == nullptr && device.memory != base.memory) {
+    const double share = base.memory > 0 ? base.usable_memory / base.memory : kUsualUsableShare;
+    device.usable_memory = std::max(1.0, std::floor(device.memory * share));
+  }
+  if (usable != nullptr && device.usable_memory > device.memory) {
+    usable->fail(fmt::format("it exceeds the memory, {}; raise that too", human_bytes(device.memory)));
+  }
+}
+
+void check_peaks(const Node& map, const Device& device) {
+  const auto too_slow = [](double peak) { return peak > 0 && peak < compute_key().least; };
+  if (std::ranges::max(device.peak) == 0 || std::ranges::any_of(device.peak, too_slow)) {
+    map.fail("'compute' needs a rate of at least 1 GFLOP/s for each dtype that the device has, and one such dtype");
+  }
+}
+
+std::string changes_from(const Node& map, const Device& base, const Device& device) {
+  const KeyTexts usual = described_device(base);
+  KeyTexts changed = described_device(device);
+  const Node* compute = map.find("compute");
+  const bool by_dtype = compute != nullptr && lists_dtypes(*compute);
+  std::erase_if(changed, [&](const auto& key) {
+    const bool given = map.find(key.first) != nullptr || (by_dtype && compute->find(key.first) != nullptr);
+    if (by_dtype && key.first == "compute") return true;
+    return !given || std::ranges::find(usual, key) != usual.end();
+  });
+  return name_suffix(changed);
+}
+
+}  // namespace
+
+const Fields<Device>& device_fields() {
+  static const Fields<Device> fields =
+      Fields<Device>()
+          .add<&Device::memory>({"memory", Measure::bytes, 0x1p20, kMostBytes, "Nominal memory"})
+          .add<&Device::usable_memory>({"usable_memory", Measure::bytes, 1, kMostBytes, "What the driver leaves"})
+          .add<&Device::memory_bandwidth>({"memory_bandwidth", Measure::byte_rate, 1e6, kMostRate, "Of that memory"})
+          .add<&Device::link>({"link", Measure::byte_rate, 1e6, kMostRate, "To the node's other GPUs, each way"})
+          .add<&Device::link_kind>(choice_key<LinkKind>("link_kind", "How the GPUs of a node reach each other"))
+          .add<&Device::link_peers>({"link_peers", Measure::whole, 1, 1024, "GPUs that a mesh's link is summed over"})
+          .add<&Device::cores>({"cores", Measure::whole, 0, 1e9, "CUDA cores or stream processors; 0: unknown"})
+          .add<&Device::power>({"power", Measure::watts, 1, 1e6, "Rated power"});
+  return fields;
+}
+
+const Fields<Device>& compute_fields() {
+  static const Fields<Device> fields = [] {
+    Fields<Device> peaks;
+    add_peak<Dtype::bf16>(peaks);
+    add_peak<Dtype::fp16>(peaks);
+    add_peak<Dtype::fp32>(peaks);
+    add_peak<Dtype::fp8>(peaks);
+    add_peak<Dtype::int8>(peaks);
+    return peaks;
+  }();
+  return fields;
+}
+
+const Key& compute_key() {
+  static const Key key{"compute", Measure::flop_rate, 1e9, kMostFlops, "Dense 16-bit peak, or a peak for each dtype"};
+  return key;
+}
+
+const Fields<Pool>& pool_fields() {
+  static const Fields<Pool> fields =
+      Fields<Pool>()
+          .add<&Pool::gpus_per_node>({"gpus_per_node", Measure::whole, 1, kMostGpus, "GPUs in a node"})
+          .add<&Pool::network>({"network", Measure::bit_rate, 1.25e5, kMostRate, "For each GPU and direction"})
+          .add<&Pool::link_domain>({"link_domain", Measure::whole, 0, kMostGpus, "GPUs that the link joins; 0: a node"})
+          .add<&Pool::oversubscription>({"oversubscription", Measure::real, 1, 1000, "Of the network's spine"})
+          .add<&Pool::gpus_per_leaf>({"gpus_per_leaf", Measure::whole, 0, kMostGpus, "GPUs under one leaf switch"})
+          .add<&Pool::price>({"price", Measure::real, 0, 1e9, "Of a GPU-hour, in any currency"});
+  return fields;
+}
+
+std::vector<std::string> device_key_names() {
+  return key_names(pool_fields().keys(),
+                   key_names(device_fields().keys(), {"name", "base", "architecture", "compute"}));
+}
+
+std::vector<DeviceChoice> read_device_map(const Node& map, const DeviceChoice* base) {
+  if (base == nullptr) {
+    for (const char* key : {"memory", "memory_bandwidth", "compute", "link"}) {
+      if (map.find(key) != nullptr) continue;
+      map.fail(fmt::format("'{}' is missing; give memory, memory_bandwidth, compute and link, or a 'base'", key));
+    }
+  }
+  DeviceChoice start = base != nullptr ? *base : DeviceChoice{.pool = {.device = {.name = "custom"}}};
+  const Device usual = start.pool.device;
+  const Node* name = map.find("name");
+  if (name != nullptr) start.pool.device.name = name->label();
+  if (const Node* architecture = map.find("architecture")) {
+    start.pool.device.architecture = lower_case(architecture->label());
+  }
+  const std::vector<KeyValues> figures = read_combinations(map, device_fields().keys());
+  const std::vector<KeyValues> peaks = read_peaks(map, usual);
+  const std::vector<KeyValues> defaults = read_combinations(map, pool_fields().keys());
+  check_axis_size(map, figures.size() * peaks.size() * defaults.size());
+  std::vector<DeviceChoice> choices;
+  for (std::size_t index = 0; index < figures.size() * peaks.size(); ++index) {
+    DeviceChoice choice = start;
+    Device& device = choice.pool.device;
+    device_fields().apply(figures[index / peaks.size()], device);
+    compute_fields().apply(peaks[index % peaks.size()], device);
+    settle_memory(map, usual, device);
+    check_peaks(map, device);
+    if (base != nullptr && name == nullptr) device.name += changes_from(map, usual, device);
+    for (const KeyValues& values : defaults) pool_fields().apply(values, choices.emplace_back(choice).pool);
+  }
+  return choices;
+}
+
+DeviceLibrary::DeviceLibrary(const Node* section) {
+  if (section == nullptr || section->is_null()) return;
+  if (!section->is_map()) section->fail("expected names, each with the keys of a device");
+  for (Node entry : section->items) {
+    entry.check_keys(device_key_names());
+    if (const Node* name = entry.find("name")) name->fail("the key above is the device's name; leave this out");
+    entry.set("name", entry.key);
+    std::vector<DeviceChoice> choices = described(entry);
+    const std::string name = choices.front().pool.device.name;
+    if (!own_.emplace(name, std::move(choices)).second) entry.fail("this device is given twice; keep one");
+  }
+}
+
+std::vector<DeviceChoice> DeviceLibrary::read(const Node& node) const {
+  std::vector<DeviceChoice> choices;
+  for (const Node* entry : node.entries()) {
+    for (DeviceChoice& choice : entry->is_map() ? described(*entry) : named(*entry)) {
+      choices.push_back(std::move(choice));
+    }
+    check_axis_size(node, choices.size());
+  }
+  return choices;
+}
+
+std::vector<DeviceChoice> DeviceLibrary::named(const Node& name) const {
+  const std::string& text = name.scalar("a device's name");
+  const CatalogueDevice* listed = find_device(text);
+  if (const auto own = own_.find(listed != nullptr ? listed->pool.device.name : text); own != own_.end()) {
+    return own->second;
+  }
+  if (listed != nullptr) return {{listed->pool, listed->pool.device.name}};
+  std::vector<std::string> names = device_names();
+  for (const auto& [own_name, choices] : own_) {
+    if (same_word(own_name, text)) return choices;
+    names.push_back(own_name);
+  }
+  name.fail(fmt::format("unknown device {}; {} ('ranksweep devices' lists them)", quoted_excerpt(text),
+                        suggestion(text, names)));
+}
+
+std::vector<DeviceChoice> DeviceLibrary::described(const Node& map) const {
+  map.check_keys(device_key_names());
+  if (const Node* memory = map.find("memory");
+      memory != nullptr && memory->text.ends_with("GB") && map.find("usable_memory") == nullptr) {
+    warn(memory->located(fmt::format("{} is {}; where a data sheet says GB, write GiB", quoted_excerpt(memory->text),
+                                     human_bytes(read_value(*memory, device_fields().keys().front())))));
+  }
+  // A device that is named after one of the catalogue starts from that one.
+  Node own = map;
+  if (const CatalogueDevice* listed = map.find("name") != nullptr ? find_device(map.find("name")->text) : nullptr) {
+    own.set("name", listed->pool.device.name);
+    if (map.find("base") == nullptr) own.set("base", listed->pool.device.name);
+  }
+  const Node* bases = own.find("base");
+  if (bases == nullptr) return read_device_map(own, nullptr);
+  std::vector<DeviceChoice> choices;
+  for (const DeviceChoice& base : read(*bases)) {
+    for (DeviceChoice& choice : read_device_map(own, &base)) choices.push_back(std::move(choice));
+    check_axis_size(map, choices.size());
+  }
+  return choices;
+}
+
+KeyTexts described_device(const Device& device) {
+  KeyTexts keys;
+  if (!device.architecture.empty()) keys.emplace_back("architecture", yaml_word(device.architecture));
+  device_fields().write(device, keys);
+  keys.emplace_back("compute", value_text(sixteen_bit_peak(device), compute_key()));
+  compute_fields().write(device, keys);
+  return keys;
+}
+
+KeyTexts devices_texts(const std::vector<const Device*>& devices) {
+  KeyTexts entries;
+  for (const Device* device : devices) {
+    KeyTexts keys = described_device(*device);
+    const auto peaks = keys.end() - std::ssize(compute_fields().keys());
+    std::prev(peaks)->second = flow_map({peaks, keys.end()});
+    keys.erase(peaks, keys.end());
+    entries.emplace_back(device->name, flow_map(keys));
+  }
+  return entries;
+}
+
+}  // namespace ranksweep

@@ -1,0 +1,23 @@
+#include "spec/stored_point.hpp"
+
+#include <fmt/core.h>
+
+#include "layout/rules.hpp"
+#include "spec/layout_section.hpp"
+
+namespace ranksweep {
+
+Point stored_point(const Sweep& sweep, const CellText& cell) {
+  Node row{.origin = origin_of_flag("the result file's row")};
+  const Key setting_key{"setting", Measure::whole, 0, static_cast<double>(sweep.setting_count() - 1)};
+  const double setting = read_value(row.set("setting", cell("setting")), setting_key);
+  row.erase("setting");
+  for (const Key& key : layout_keys()) row.set(key.name, cell(key.name));
+  Point point = sweep.point(static_cast<std::int64_t>(setting), read_one_layout(row));
+  if (const Rule rule = check_layout(point.setting(), point.layout); rule != Rule::legal) {
+    row.fail(fmt::format("it does not suit the file's spec: {}", explain_rule(rule, point.setting(), point.layout)));
+  }
+  return point;
+}
+
+}  // namespace ranksweep
