@@ -1,6 +1,7 @@
 // The search starts from the split whose slowest stage is fastest, which is the answer when there are many
 // microbatches. It then moves layers for as long as the whole step, with its bubble and its gradient sums, gets
 // shorter.
+// Where bounds leave few other splits that could be better, it tries them all.
 #include "cost/balancer.hpp"
 
 #include <cmath>
@@ -13,6 +14,11 @@ namespace {
 constexpr double kNever = std::numeric_limits<double>::infinity();
 // More pools than this keep the order in which they are listed, or its reverse.
 constexpr std::size_t kMostPermutedPools = 4;
+
+// Up to this depth, trying a split is so cheap that many are tried, and each is timed precisely.
+constexpr int kShallowPipeline = 4;
+constexpr double kMostShallowTrials = 500;
+constexpr double kMostDeepTrials = 40;
 
 double device_seconds(const PieceCost& cost) { return std::accumulate(cost.device.begin(), cost.device.end(), 0.0); }
 
@@ -98,7 +104,7 @@ bool Balancer::fill_evenly(int layers) {
 
 Balancer::Score Balancer::score(const Layout& layout, const std::vector<int>& split) {
   spread_over_chunks(split, layout.vpp, trial_chunks_);
-  stages_.cut(layout, trial_chunks_);
+  stages_.cut(layout, trial_chunks_, precise_);
   const Estimate& estimate = stages_.evaluate(layout);
   return {std::max(0.0, estimate.utilization.memory - memory_share_), estimate.step_time};
 }
@@ -112,6 +118,57 @@ bool Balancer::try_trial(const Layout& layout) {
   return true;
 }
 
+// That a stage can have in a split that beats the best so far.
+int Balancer::most_layers(int stage, double seconds_before) const {
+  const Line& line = lines_[stage];
+  const Model& model = *grid_.setting.model;
+  double most = (memory_share_ + score_.excess_memory - line.memory) / line.layer_memory;
+  if (score_.excess_memory == 0)
+    most = std::min(most, ((score_.seconds - seconds_before) / microbatches_ - line.seconds) / line.layer_seconds);
+  return static_cast<int>(std::clamp(most + 1e-6, 0.0, 1.0 * model.layers)) +
+         (model.has_experts() ? model.dense_layers : 0);
+}
+
+void Balancer::try_all_if_few(const Layout& layout) {
+  int spare = -grid_.setting.model->layers;
+  int movable = grid_.setting.model->layers;
+  for (int stage = 0; stage < layout.pp; ++stage) {
+    spare += most_layers(stage, 0);
+    movable -= lines_[stage].least;
+  }
+  double splits = 1;
+  for (int stage = 1; stage < layout.pp; ++stage) splits *= 1.0 * (std::min(spare, movable) + stage) / stage;
+  if (splits > (layout.pp <= kShallowPipeline ? kMostShallowTrials : kMostDeepTrials)) return;
+  trial_ = split_;
+  try_all_from(layout, 0, grid_.setting.model->layers, 0);
+}
+
+void Balancer::try_all_from(const Layout& layout, int stage, int layers_left, double seconds_before) {
+  if (stage == layout.pp) {
+    try_trial(layout);
+    return;
+  }
+  int later_least = 0;
+  int later_most = 0;
+  for (int later = stage + 1; later < layout.pp; ++later) {
+    later_least += lines_[later].least;
+    later_most += most_layers(later, seconds_before);
+  }
+  const int most = std::min(most_layers(stage, seconds_before), layers_left - later_least);
+  for (int layers = std::max(lines_[stage].least, layers_left - later_most); layers <= most; ++layers) {
+    trial_[stage] = layers;
+    try_all_from(layout, stage + 1, layers_left - layers, seconds_before + fill_seconds(layout, stage, layers));
+  }
+}
+
+// The first microbatch comes to a stage through the first chunks before it, and the last one leaves that way.
+double Balancer::fill_seconds(const Layout& layout, int stage, int layers) const {
+  if (defers_weight_gradients(layout.schedule)) return 0;
+  const Model& model = *grid_.setting.model;
+  const int in_first_chunk = layers / layout.vpp - (model.has_experts() ? model.dense_layers : 0);
+  return std::max(0, in_first_chunk) * lines_[stage].layer_seconds;
+}
+
 void Balancer::move_single_layers(const Layout& layout) {
   // Inside a run of like stages, only the first and the last are worth trying.
   const auto like = [&](int one, int other) {
@@ -120,16 +177,11 @@ void Balancer::move_single_layers(const Layout& layout) {
   const auto is_edge = [&](int stage) {
     return stage == 0 || stage == layout.pp - 1 || !like(stage, stage - 1) || !like(stage, stage + 1);
   };
-  const int free_layers = grid_.setting.model->dense_layers;
   for (bool improved = true; improved;) {
     improved = false;
     for (int to = layout.pp - 1; to >= 0; --to) {
       for (int from = 0; from < layout.pp && is_edge(to); ++from) {
-        const int counted = split_[to] + 1 - free_layers;
-        const bool too_slow = microbatches_ * seconds_with(to, counted) >= score_.seconds;
-        const bool too_full =
-            lines_[to].memory + counted * lines_[to].layer_memory > memory_share_ + score_.excess_memory;
-        if (too_full || (too_slow && score_.excess_memory == 0)) break;
+        if (split_[to] >= most_layers(to, 0)) break;
         if (from == to || split_[from] == lines_[from].least || !is_edge(from)) continue;
         trial_ = split_;
         --trial_[from];
@@ -168,6 +220,17 @@ bool Balancer::move_between_pools(const Layout& layout) {
   return improved;
 }
 
+void Balancer::try_even_splits(const Layout& layout) {
+  for (const int ends : {0, 1}) {
+    const int slots = grid_.setting.model->layers + 2 * ends;
+    if (slots % layout.pp != 0) continue;
+    trial_.assign(layout.pp, slots / layout.pp);
+    trial_.front() -= ends;
+    trial_.back() -= ends;
+    if (trial_ != split_ && trial_.front() >= lines_.front().least && trial_[1] >= lines_[1].least) try_trial(layout);
+  }
+}
+
 void Balancer::balance(const Layout& layout, double memory_share, std::vector<int>& chunk_layers) {
   memory_share_ = memory_share;
   const Model& model = *grid_.setting.model;
@@ -177,18 +240,19 @@ void Balancer::balance(const Layout& layout, double memory_share, std::vector<in
   for_each_pool_order(layout, [&] {
     draw_lines(layout);
     const bool has_room = fill_evenly(model.layers);
+    precise_ = layout.pp <= kShallowPipeline;
     score_ = score(layout, split_);
-    for (const int ends : {0, 1}) {
-      if ((model.layers + 2 * ends) % layout.pp != 0) continue;
-      trial_.assign(layout.pp, (model.layers + 2 * ends) / layout.pp);
-      trial_.front() -= ends;
-      trial_.back() -= ends;
-      if (trial_ != split_ && trial_.front() >= lines_.front().least && trial_[1] >= lines_[1].least) try_trial(layout);
-    }
+    try_even_splits(layout);
     if (has_room || model.dense_layers > 0) {
       do {
         move_single_layers(layout);
       } while (grid_.lanes == 1 && grid_.pool_order.size() > 1 && move_between_pools(layout));
+      try_all_if_few(layout);
+    }
+    if (!precise_ && (layout.vpp > 1 || defers_weight_gradients(layout.schedule))) {
+      precise_ = true;
+      score_ = score(layout, split_);
+      try_even_splits(layout);
     }
     if (score_ < best) std::tie(best, best_split, best_order) = std::tie(score_, split_, grid_.pool_order);
   });
@@ -198,26 +262,22 @@ void Balancer::balance(const Layout& layout, double memory_share, std::vector<in
 }
 
 bool Balancer::might_reach(const Layout& layout, double memory_share, double seconds) {
+  memory_share_ = memory_share;
+  score_ = {0, seconds};
   const Model& model = *grid_.setting.model;
-  const int layers = model.has_experts() ? model.expert_layers() : model.layers;
-  const bool bubbles = layout.schedule == Schedule::one_f_one_b || layout.schedule == Schedule::gpipe;
+  const int free_layers = model.has_experts() ? model.dense_layers : 0;
   bool reaches = false;
   for_each_pool_order(layout, [&] {
     if (reaches) return;
     draw_lines(layout);
-    // The first microbatch comes to a stage through the first chunks before it, and the last one leaves that way.
-    // Both that and the room in each stage are taken at their most hopeful.
-    double room = 0;
+    int room = free_layers;
     double before = 0;
-    for (const Line& line : lines_) {
-      const int least = std::max(0, line.least - (model.layers - layers));
-      const double in_time = ((seconds * (1 + 1e-9) - before) / microbatches_ - line.seconds) / line.layer_seconds;
-      const double most = std::floor(std::min(in_time, (memory_share + 1e-9 - line.memory) / line.layer_memory));
-      if (most < least) return;
-      room += most;
-      if (bubbles && layers == model.layers) before += least / layout.vpp * line.layer_seconds;
+    for (int stage = 0; stage < layout.pp; ++stage) {
+      if (most_layers(stage, before) < lines_[stage].least) return;
+      room += most_layers(stage, before) - free_layers;
+      before += fill_seconds(layout, stage, lines_[stage].least);
     }
-    reaches = room >= layers;
+    reaches = room >= model.layers;
   });
   return reaches;
 }

@@ -40,6 +40,11 @@ class Balancer {
   bool fill_evenly(int layers);
   Score score(const Layout& layout, const std::vector<int>& split);
   bool try_trial(const Layout& layout);
+  double fill_seconds(const Layout& layout, int stage, int layers) const;
+  int most_layers(int stage, double seconds_before) const;
+  void try_all_if_few(const Layout& layout);
+  void try_all_from(const Layout& layout, int stage, int layers_left, double seconds_before);
+  void try_even_splits(const Layout& layout);
   void move_single_layers(const Layout& layout);
   bool move_between_pools(const Layout& layout);
   double seconds_with(int stage, int layers) const {
@@ -49,6 +54,7 @@ class Balancer {
   GridCosts& grid_;
   StageSet& stages_;
   double memory_share_ = 1;
+  bool precise_ = true;
   int microbatches_ = 1;  // that the lines' times are certain to be spent for
   std::vector<Line> lines_;
   std::vector<int> split_;

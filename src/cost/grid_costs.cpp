@@ -55,8 +55,17 @@ void GridCosts::link(const Layout& layout) {
     routes[index].tp = route(Group::tp, index);
     routes[index].expert_dp = setting.model->has_experts() ? route(Group::expert_dp, index) : Route();
   }
-  model_route = route(Group::model, 0);
-  world_route = route(Group::world, 0);
+  const auto slowest = [&](Group group) {
+    Route found = route(group, 0);
+    for (int index = 1; index < pools; ++index) {
+      const Route other = route(group, index);
+      if (other.transfer(Collective::all_reduce, 4).seconds > found.transfer(Collective::all_reduce, 4).seconds)
+        found = other;
+    }
+    return found;
+  };
+  model_route = slowest(Group::model);
+  world_route = slowest(Group::world);
   model_scalar_seconds = model_route.transfer(Collective::all_reduce, 4).seconds;
   world_scalar_seconds = world_route.transfer(Collective::all_reduce, 4).seconds;
 
@@ -85,6 +94,7 @@ void GridCosts::set_pool_order(const Layout& layout, const std::vector<int>& ord
                         : -1;
     }
   }
+  tied_gradient_sum = {};
   for (int lane = 0; lane < lanes; ++lane) {
     StageSite* sites = &sites_[static_cast<std::size_t>(lane) * pp_];
     for (int stage = 0; stage < pp_; ++stage) {
@@ -92,9 +102,9 @@ void GridCosts::set_pool_order(const Layout& layout, const std::vector<int>& ord
       if (sites[stage].next < 0) sites[stage].next = boundary_between(layout, sites[stage].pool, next.pool, Hop::pools);
       next.previous = sites[stage].next;
     }
-    const Route& ends = boundaries[sites[0].previous].route;
-    tied_gradient_sums[lane] =
-        tied_gradient_bytes > 0 ? ends.transfer(Collective::all_reduce, tied_gradient_bytes) : Transfer{};
+    if (tied_gradient_bytes == 0) continue;
+    const Transfer sum = boundaries[sites[0].previous].route.transfer(Collective::all_reduce, tied_gradient_bytes);
+    if (sum.seconds > tied_gradient_sum.seconds) tied_gradient_sum = sum;
   }
 }
 

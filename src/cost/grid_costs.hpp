@@ -56,8 +56,8 @@ class GridCosts {
   std::array<PoolRoutes, kMostPools> routes;
   Route model_route;
   Route world_route;
-  double tied_gradient_bytes = 0;                       // 0 unless two stages hold the embedding's weights
-  std::array<Transfer, kMostPools> tied_gradient_sums;  // for each lane
+  double tied_gradient_bytes = 0;  // 0 unless two stages hold the embedding's weights
+  Transfer tied_gradient_sum;      // in the slowest lane
   double model_scalar_seconds = 0;
   double world_scalar_seconds = 0;
   std::vector<int> pool_order;

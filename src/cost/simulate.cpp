@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <map>
 
+#include "cost/schedule_run.hpp"
 #include "cost/step_plan.hpp"
 
 namespace ranksweep {
@@ -16,43 +17,26 @@ double exposed_seconds(const Activities& activities) {
 // Each stage's clock when it has run its last task.
 std::vector<double> run_tasks(const std::vector<StagePlan>& stages, int microbatches) {
   const std::size_t pp = stages.size();
-  const std::size_t chunks = pp * stages[0].chunks.size();
-  std::vector<std::array<double, kCountOf<Pass>>> pass_seconds(chunks);
-  for (std::size_t chunk = 0; chunk < chunks; ++chunk) {
+  std::vector<ChunkSeconds> chunks(pp * stages[0].chunks.size());
+  for (std::size_t chunk = 0; chunk < chunks.size(); ++chunk) {
     const StagePlan& stage = stages[chunk % pp];
-    for (const ChunkPlan::Part& part : stage.chunks[chunk / pp].parts) {
-      for (std::size_t pass = 0; pass < kCountOf<Pass>; ++pass) {
-        pass_seconds[chunk][pass] += exposed_seconds(stage.work[index_of(part.piece)][pass]);
-      }
+    const ChunkPlan& plan = stage.chunks[chunk / pp];
+    for (std::size_t pass = 0; pass < kCountOf<Pass>; ++pass) {
+      for (const ChunkPlan::Part& part : plan.parts)
+        chunks[chunk].pass[pass] += exposed_seconds(stage.work[index_of(part.piece)][pass]);
+      if (pass == index_of(Pass::weight_gradient)) continue;
+      const Activity& send = pass == index_of(Pass::forward) ? plan.send_forward : plan.send_backward;
+      chunks[chunk].pass[pass] += send.exposed_seconds();
+      chunks[chunk].transit[pass] = send.seconds - send.exposed_seconds();
     }
   }
-  constexpr double kNotYet = -1;
-  std::vector<double> arrivals(2 * chunks * microbatches, kNotYet);
-  const auto arrival = [&](Pass pass, std::size_t chunk, int microbatch) -> double& {
-    return arrivals[(index_of(pass) * chunks + chunk) * microbatches + microbatch];
-  };
-  std::vector<double> clocks(pp);
-  for (std::size_t stage = 0; stage < pp; ++stage) clocks[stage] = exposed_seconds(stages[stage].opening);
-  std::vector<std::size_t> done(pp);
-  for (bool moved = true; moved;) {
-    moved = false;
-    for (std::size_t stage = 0; stage < pp; ++stage) {
-      for (; done[stage] < stages[stage].tasks.size(); ++done[stage], moved = true) {
-        const Task& task = stages[stage].tasks[done[stage]];
-        const std::size_t chunk = task.chunk * pp + stage;
-        const bool forward = task.pass == Pass::forward;
-        const bool has_sender = task.pass != Pass::weight_gradient && chunk != (forward ? 0 : chunks - 1);
-        const double input = has_sender ? arrival(task.pass, chunk, task.microbatch) : 0;
-        if (input == kNotYet) break;
-        clocks[stage] = std::max(clocks[stage], input) + pass_seconds[chunk][index_of(task.pass)];
-        const ChunkPlan& plan = stages[stage].chunks[task.chunk];
-        const Activity& send = forward ? plan.send_forward : plan.send_backward;
-        if (task.pass == Pass::weight_gradient || send.size_bytes == 0) continue;
-        arrival(task.pass, forward ? chunk + 1 : chunk - 1, task.microbatch) = clocks[stage] + send.seconds;
-        clocks[stage] += send.exposed_seconds();
-      }
-    }
+  std::vector<std::vector<Task>> tasks;
+  std::vector<double> clocks;
+  for (const StagePlan& stage : stages) {
+    tasks.push_back(stage.tasks);
+    clocks.push_back(exposed_seconds(stage.opening));
   }
+  ScheduleRun().run(tasks, chunks, microbatches, clocks);
   return clocks;
 }
 

@@ -1,9 +1,10 @@
 #include "cost/stage_set.hpp"
 
-#include <numeric>
-
 namespace ranksweep {
 namespace {
+
+// A chunk with the embedding or the loss that is this many times as long as the others makes like chunks unlike.
+constexpr double kLongEnd = 2;
 
 double layers_in(const PieceMix& mix) { return mix[index_of(Piece::dense_layer)] + mix[index_of(Piece::expert_layer)]; }
 
@@ -25,26 +26,27 @@ Bottleneck largest_share(const TimeBreakdown& time) {
 
 }  // namespace
 
-void StageSet::cut(const Layout& layout, const std::vector<int>& chunk_layers) {
+void StageSet::cut(const Layout& layout, const std::vector<int>& chunk_layers, bool precise) {
   const Model& model = *grid_.setting.model;
-  const int dense_layers = model.layers - model.expert_layers();
   const int chunks = static_cast<int>(chunk_layers.size());
-  if (model.has_experts()) {
-    chunk_starts_.resize(chunks);
-    std::exclusive_scan(chunk_layers.begin(), chunk_layers.end(), chunk_starts_.begin(), 0);
+  int dense_left = model.layers - model.expert_layers();
+  precise_ = precise;
+  has_like_chunks_ = dense_left == 0 || !model.has_experts();
+  chunk_mixes_.resize(chunks);
+  for (int chunk = 0; chunk < chunks; ++chunk) {
+    const int dense = std::min(dense_left, chunk_layers[chunk]);
+    dense_left -= dense;
+    chunk_mixes_[chunk] = {0, 1.0 * dense, 1.0 * (chunk_layers[chunk] - dense), 0};
+    has_like_chunks_ = has_like_chunks_ && chunk_layers[chunk] == chunk_layers[0];
   }
-  const auto mix_of = [&](int chunk) {
-    const int layers = chunk_layers[chunk];
-    const int dense = model.has_experts() ? std::clamp(dense_layers - chunk_starts_[chunk], 0, layers) : layers;
-    return PieceMix{chunk == 0 ? 1.0 : 0.0, 1.0 * dense, 1.0 * (layers - dense), chunk == chunks - 1 ? 1.0 : 0.0};
-  };
+  chunk_mixes_.front()[index_of(Piece::embedding)] = chunk_mixes_.back()[index_of(Piece::head)] = 1;
   members_.clear();
   for (int lane = 0; lane < grid_.lanes; ++lane) {
     for (int stage = 0; stage < layout.pp; ++stage) {
       StageGroup group{lane, stage, 1, grid_.site(lane, stage)};
-      group.all = group.first_chunk = group.last_chunk = group.widest_chunk = mix_of(stage);
+      group.all = group.first_chunk = group.last_chunk = group.widest_chunk = chunk_mixes_[stage];
       for (int chunk = stage + layout.pp; chunk < chunks; chunk += layout.pp) {
-        group.last_chunk = mix_of(chunk);
+        group.last_chunk = chunk_mixes_[chunk];
         for (std::size_t piece = 0; piece < group.all.size(); ++piece) group.all[piece] += group.last_chunk[piece];
         if (layers_in(group.last_chunk) >= layers_in(group.widest_chunk)) group.widest_chunk = group.last_chunk;
       }
@@ -93,7 +95,46 @@ void StageSet::time_passes(const Layout& layout) {
   }
   for (int lane = 0; lane < grid_.lanes; ++lane) {
     time_pipeline(layout, lane_microbatches_[lane], &clocks_[static_cast<std::size_t>(lane) * layout.pp]);
+    if (needs_refining(layout)) refine(layout, lane);
   }
+  auto clock = clocks_.begin();
+  for (Member& member : members_) {
+    member.start = clock->start;
+    member.end = 0;
+    for (int stage = 0; stage < member.group.count; ++stage) member.end = std::max(member.end, (clock++)->end);
+  }
+}
+
+bool StageSet::needs_refining(const Layout& layout) const {
+  if (layout.vpp == 1) return defers_weight_gradients(layout.schedule);
+  const DirectionSeconds& first = members_.front().time.seconds.backward;
+  const DirectionSeconds& last = members_.back().time.seconds.backward;
+  return !has_like_chunks_ || grid_.pool_order.size() > 1 || first.first_chunk > kLongEnd * first.last_chunk ||
+         last.last_chunk > kLongEnd * last.first_chunk;
+}
+
+void StageSet::refine(const Layout& layout, int lane) {
+  chunk_seconds_.resize(chunk_mixes_.size());
+  for (const Member& member : members_) {
+    if (member.group.lane != lane) continue;
+    const StageTime& time = member.time;
+    for (int stage = member.group.first; stage < member.group.first + member.group.count; ++stage) {
+      for (std::size_t chunk = stage; chunk < chunk_mixes_.size(); chunk += layout.pp) {
+        const PieceMix& mix = chunk_mixes_[chunk];
+        const PassSeconds sends = {1 - mix[index_of(Piece::head)], 1 - mix[index_of(Piece::embedding)], 0};
+        ChunkSeconds& seconds = chunk_seconds_[chunk];
+        for (std::size_t pass = 0; pass < kCountOf<Pass>; ++pass) {
+          double device = 0;
+          for (std::size_t piece = 0; piece < mix.size(); ++piece)
+            device += mix[piece] * (*member.pieces)[piece].device[pass];
+          seconds.pass[pass] = device * time.stretch[pass] + sends[pass] * time.send_hold[pass];
+        }
+        seconds.transit = {sends[0] * time.seconds.forward.transit, sends[1] * time.seconds.backward.transit, 0};
+      }
+    }
+  }
+  refiner_.refine(layout, lane_microbatches_[lane], chunk_seconds_, precise_,
+                  &clocks_[static_cast<std::size_t>(lane) * layout.pp]);
 }
 
 // The stages sum their gradients as each ends, all meet for the gradient norm, and then each updates its weights.
@@ -111,8 +152,7 @@ void StageSet::time_step(const Layout& layout) {
     const StageGroup& group = member.group;
     const StageSeconds& seconds = member.time.seconds;
     const StageState& state = state_of(member, layout);
-    const StageClock* clock = &clocks_[group.lane * layout.pp + group.first];
-    const double end = std::max(clock->end, clock[group.count - 1].end);
+    const double end = member.end;
     pipeline_end = std::max(pipeline_end, end);
     busiest.offer(lane_microbatches_[group.lane] * seconds.microbatch(), member);
 
@@ -121,10 +161,10 @@ void StageSet::time_step(const Layout& layout) {
     };
     const double gather = exposed(state.gather, Pass::forward);
     const bool at_an_end = group.has(Piece::embedding) + group.has(Piece::head) > 0;
-    opened.offer(layout.dp_overlap ? std::max(0.0, gather - clock->start) : 0, member);
+    opened.offer(layout.dp_overlap ? std::max(0.0, gather - member.start) : 0, member);
     reduced.offer(end + exposed(state.reduce, Pass::backward) +
                       (layout.sequence_parallel ? state.replicated_sum.seconds : 0) +
-                      (at_an_end ? grid_.tied_gradient_sums[group.lane].seconds : 0),
+                      (at_an_end ? grid_.tied_gradient_sum.seconds : 0),
                   member);
     updated.offer(state.update.seconds + (layout.dp_overlap ? 0 : gather), member);
   }
@@ -136,7 +176,7 @@ void StageSet::time_step(const Layout& layout) {
   time = {microbatches * load.compute + last_update.update.seconds - last_update.update.memory_seconds,
           microbatches * load.local_bandwidth + last_update.update.memory_seconds, microbatches * load.intra_node,
           microbatches * load.inter_node, layout.pp > 1 ? std::max(0.0, pipeline_end - busiest.seconds) : 0};
-  const bool tied_over_network = grid_.tied_gradient_sums[reduced.member->group.lane].network_bytes > 0;
+  const bool tied_over_network = grid_.tied_gradient_sum.network_bytes > 0;
   add_traffic(time, opened.seconds, state_of(*opened.member, layout).gather.inter_node_share);
   add_traffic(time, reduced.seconds - pipeline_end,
               tied_over_network ? 1 : state_of(*reduced.member, layout).reduce.inter_node_share);

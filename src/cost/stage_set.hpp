@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "cost/pipeline_refiner.hpp"
 #include "cost/stage_group.hpp"
 
 namespace ranksweep {
@@ -14,12 +15,14 @@ class StageSet {
     StageTime time;
     const PieceCosts* pieces = nullptr;
     std::size_t first_state = 0;
+    double start = 0;  // of its first pass
+    double end = 0;    // of its last
   };
 
   explicit StageSet(GridCosts& grid) : grid_(grid) {}
 
-  // The grid must be linked.
-  void cut(const Layout& layout, const std::vector<int>& chunk_layers);
+  // The grid must be linked. `precise` is as in PipelineRefiner.
+  void cut(const Layout& layout, const std::vector<int>& chunk_layers, bool precise = true);
   // The layout's grid and pipeline options must be those of the cut.
   const Estimate& evaluate(const Layout& layout);
 
@@ -36,6 +39,8 @@ class StageSet {
   static std::size_t data_option(const Layout& layout) { return 2 * layout.zero + (layout.dp_overlap ? 1 : 0); }
 
   void time_passes(const Layout& layout);
+  bool needs_refining(const Layout& layout) const;
+  void refine(const Layout& layout, int lane);
   void time_step(const Layout& layout);
   void judge(const Layout& layout);
   // Seconds at the peak rate, for all but memory.
@@ -47,7 +52,11 @@ class StageSet {
   unsigned known_states_ = 0;  // a bit for each data option
   std::vector<StageClock> clocks_;
   std::vector<int> lane_microbatches_;
-  std::vector<int> chunk_starts_;
+  std::vector<PieceMix> chunk_mixes_;
+  bool has_like_chunks_ = true;
+  bool precise_ = true;
+  std::vector<ChunkSeconds> chunk_seconds_;
+  PipelineRefiner refiner_;
   Estimate estimate_;
 };
 

@@ -67,6 +67,7 @@ StageTime time_stage(const GridCosts& grid, const Layout& layout, const StageGro
     direction.first_chunk =
         direction.first_chunk * time.stretch[pass] + (from_first && (from_last || !alone) ? hold : 0);
     direction.last_chunk = direction.last_chunk * time.stretch[pass] + (from_last && (from_first || !alone) ? hold : 0);
+    time.send_hold[pass] = hold;
     direction.transit = send.seconds - hold;
     time.load.add(sends, send, hold);
   };

@@ -151,8 +151,7 @@ class StagePlanner {
     if (layout_.sequence_parallel)
       all_reduce(Block::gradients, Group::tp, state_.replicated_bytes, state_.replicated_sum);
     if (member_.group.has(Piece::embedding) + member_.group.has(Piece::head) > 0) {
-      all_reduce(Block::gradients, Group::embedding, grid_.tied_gradient_bytes,
-                 grid_.tied_gradient_sums[member_.group.lane]);
+      all_reduce(Block::gradients, Group::embedding, grid_.tied_gradient_bytes, grid_.tied_gradient_sum);
     }
     for (int count = point_.training.dtype == Dtype::fp16 ? 2 : 1; count > 0; --count) {
       scalar(Block::optimizer, layout_.zero > 0 ? Group::world : Group::model,

@@ -88,13 +88,10 @@ void spread_over_chunks(const std::vector<int>& stage_layers, int vpp, std::vect
   const int pp = static_cast<int>(stage_layers.size());
   chunk_layers.resize(static_cast<std::size_t>(pp) * vpp);
   for (int stage = 0; stage < pp; ++stage) {
-    const int each = stage_layers[stage] / vpp;
-    const int extra = stage_layers[stage] % vpp;
-    const int skipped = stage == 0 ? 1 : 0;
-    for (int chunk = 0; chunk < vpp; ++chunk) {
-      chunk_layers[chunk * pp + stage] = each + (chunk >= skipped && chunk < extra + skipped ? 1 : 0);
-    }
+    const int slots = stage_layers[stage] + (stage == pp - 1 ? 1 : 0);
+    for (int chunk = 0; chunk < vpp; ++chunk) chunk_layers[chunk * pp + stage] = (slots + chunk) / vpp;
   }
+  --chunk_layers.back();
 }
 
 int least_stage_layers(const Layout& layout, int stage) {

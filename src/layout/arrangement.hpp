@@ -24,8 +24,8 @@ struct Arrangement {
 // Cuts the layers as an `even` or explicit split says.
 void cut_layers(const Model& model, const Layout& layout, std::vector<int>& chunk_layers);
 
-// Spreads each stage's layers over its chunks. Where they do not divide, the chunks that hold the embedding and the
-// loss are the last to get one more.
+// Spreads each stage's layers over its chunks, with the loss counting as one. Later chunks take what is left over, so
+// that the stages are busy at the same times and the pipeline fills quickly.
 void spread_over_chunks(const std::vector<int>& stage_layers, int vpp, std::vector<int>& chunk_layers);
 
 // The fewest layers that an uneven split may give a stage: one a chunk, except beside the embedding and the loss.
