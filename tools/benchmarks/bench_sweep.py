@@ -3,7 +3,7 @@ import json
 import shutil
 from pathlib import Path
 
-from measure import (BUILD, HERE, RANKSWEEP, Benchmark, Session, Usage, figure, h5py_rows_per_cpu_s, run, run_script,
+from measure import (BUILD, RANKSWEEP, SWEEPS, Benchmark, Session, Usage, figure, h5py_rows_per_cpu_s, run, run_script,
                      usage_figures)
 
 KEEP_BEST = ["--set", "keep={best: 10}"]
@@ -11,8 +11,8 @@ POINTS_PER_SEQ_LEN = 1_936_800
 
 
 def sweep_command(session: Session, points: float = 0) -> list[object]:
-    """`ranksweep run` on sweep.yaml, with more sequence lengths when it should have at least `points`."""
-    command: list[object] = [RANKSWEEP, "run", HERE / "sweep.yaml"]
+    """`ranksweep run` on bench-sweep.yaml, with more sequence lengths when it should have at least `points`."""
+    command: list[object] = [RANKSWEEP, "run", SWEEPS / "bench-sweep.yaml"]
     if session.smoke:
         return [*command, "--set", "model.layers=24", "--set", "model.hidden=4096"]
     if points:

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
+SWEEPS = HERE.parents[1] / "sweeps"
 BUILD = Path(os.environ.get("RANKSWEEP_BUILD", HERE.parents[1] / "build"))
 RANKSWEEP = BUILD / "bin" / "ranksweep"
 REPORT = BUILD / "bin" / "ranksweep-report"
