@@ -38,8 +38,6 @@ struct Dataset {
   double tokens = kUnknown;  // of all the rows
   double busy_s = kUnknown;  // the sum of the rows' times
   double wall_s = kUnknown;  // as the run recorded it
-  std::int64_t warmup_rows = 0;
-  double warmup_s = 0;
   std::shared_ptr<const RunFacts> facts;
 
   // For a sentence: "rank 17".

@@ -10,11 +10,11 @@ namespace ranksweep {
 
 // The names that files give to one thing, the most telling first.
 using Aliases = std::initializer_list<std::string_view>;
-inline constexpr Aliases kModelNames{"model", "model_name"};
-inline constexpr Aliases kDeviceNames{"device_name", "gpu_name", "device"};
-inline constexpr Aliases kBatchNames{"global_batch", "global_batch_size", "batch_size", "batch"};
-inline constexpr Aliases kSequenceNames{"seq_len", "seq_length", "sequence_length"};
-inline constexpr Aliases kGpuCountNames{"gpus", "num_gpus", "world_size", "device_count"};
+inline const Aliases kModelNames{"model", "model_name"};
+inline const Aliases kDeviceNames{"device_name", "gpu_name", "device"};
+inline const Aliases kBatchNames{"global_batch", "global_batch_size", "batch_size", "batch"};
+inline const Aliases kSequenceNames{"seq_len", "seq_length", "sequence_length"};
+inline const Aliases kGpuCountNames{"gpus", "num_gpus", "world_size", "device_count"};
 
 class RunFacts {
  public:

@@ -21,6 +21,9 @@ struct InputFile {
 std::vector<InputFile> find_input_files(const std::vector<std::string>& inputs, const InputOptions& options,
                                         Notes& notes);
 
+// As `load_datasets` of the inputs themselves.
+std::vector<Dataset> load_datasets(const std::vector<InputFile>& files, const InputOptions& options, Notes& notes);
+
 // A regular file that starts as HDF5 files do. It leaves a pipe unread.
 bool is_result_file(const std::string& path);
 

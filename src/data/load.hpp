@@ -24,6 +24,7 @@ struct InputOptions {
   std::optional<std::int64_t> batch, seq_len;  // where a file lacks them
   std::int64_t warmup = 0;                     // rows to leave out at the start of each dataset
   bool with_timing = false;                    // tenancy and hogging need it
+  bool split_devices = false;                  // with no `group_by`, group by a column of devices if there is one
 };
 
 // An input is a file, a folder or a pattern with * and **, after an optional NAME=.

@@ -143,6 +143,21 @@ std::optional<double> parse_number(std::string_view cell, DecimalMark mark) {
   return number ? number : number_with_mark(cell, comma ? '.' : ',');
 }
 
+std::optional<double> parse_count(std::string_view text) {
+  if (const auto number = parse_number(text)) return number;
+  const auto number = text.empty() ? std::nullopt : parse_number(text.substr(0, text.size() - 1));
+  if (!number) return std::nullopt;
+  switch (text.back()) {
+    case '%': return *number / 100;
+    case 'k': return *number * 1e3;
+    case 'M': return *number * 1e6;
+    case 'b':
+    case 'B': return *number * 1e9;
+    case 'T': return *number * 1e12;
+    default: return std::nullopt;
+  }
+}
+
 DecimalMark mark_shown_by(std::string_view cell) {
   if (cell.find_first_of(".,") == std::string_view::npos) return DecimalMark::unknown;
   const bool point = number_with_mark(cell, '.').has_value();

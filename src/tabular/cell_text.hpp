@@ -32,6 +32,9 @@ std::optional<bool> parse_flag(std::string_view cell);
 // "1,234" is refused.
 std::optional<double> parse_number(std::string_view cell, DecimalMark mark = DecimalMark::unknown);
 
+// The same, or with a suffix: 40%, 8k, 70B.
+std::optional<double> parse_count(std::string_view text);
+
 // The mark that this cell proves its file to use, if it proves one.
 DecimalMark mark_shown_by(std::string_view cell);
 

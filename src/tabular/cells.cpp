@@ -10,12 +10,16 @@
 namespace ranksweep {
 
 Cell Words::cell(std::string_view text) {
-  auto found = numbers_.find(text);
-  if (found == numbers_.end()) {
-    const auto number = static_cast<std::uint32_t>(texts_.size());
-    found = numbers_.emplace(texts_.emplace_back(text), number).first;
-  }
-  return std::bit_cast<Cell>(kWordTag << 32U | found->second);
+  if (const auto known = find(text)) return *known;
+  const auto number = static_cast<std::uint32_t>(texts_.size());
+  numbers_.emplace(texts_.emplace_back(text), number);
+  return *find(text);
+}
+
+std::optional<Cell> Words::find(std::string_view text) const {
+  const auto found = numbers_.find(text);
+  if (found == numbers_.end()) return std::nullopt;
+  return word_cell(found->second);
 }
 
 std::string Words::spelling(Cell cell) const {

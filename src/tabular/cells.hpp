@@ -17,12 +17,14 @@ using Cell = double;
 
 inline constexpr std::uint64_t kWordTag = 0x7FFC'0000;
 inline bool is_word(Cell cell) { return std::bit_cast<std::uint64_t>(cell) >> 32U == kWordTag; }
+inline Cell word_cell(std::uint32_t number) { return std::bit_cast<Cell>(kWordTag << 32U | number); }
 inline std::uint32_t word_number(Cell cell) { return static_cast<std::uint32_t>(std::bit_cast<std::uint64_t>(cell)); }
 
 // The distinct texts of one file.
 class Words {
  public:
   Cell cell(std::string_view text);
+  std::optional<Cell> find(std::string_view text) const;
   const std::string& text(Cell cell) const { return texts_[word_number(cell)]; }
   // Any cell as a person would write it.
   std::string spelling(Cell cell) const;

@@ -10,21 +10,9 @@
 namespace ranksweep {
 namespace {
 
-// Also 40%, 70B and true.
 std::optional<double> literal_number(std::string_view text) {
-  if (const auto number = parse_number(text)) return number;
-  if (const auto flag = parse_flag(text)) return *flag ? 1 : 0;
-  const auto number = text.empty() ? std::nullopt : parse_number(text.substr(0, text.size() - 1));
-  if (!number) return std::nullopt;
-  switch (text.back()) {
-    case '%': return *number / 100;
-    case 'k': return *number * 1e3;
-    case 'M': return *number * 1e6;
-    case 'b':
-    case 'B': return *number * 1e9;
-    case 'T': return *number * 1e12;
-    default: return std::nullopt;
-  }
+  const auto flag = parse_flag(text);
+  return flag ? (*flag ? 1 : 0) : parse_count(text);
 }
 
 class WhereParser {

@@ -1,0 +1,65 @@
+#include "data/load.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "data/dataset_names.hpp"
+#include "data/grouping.hpp"
+#include "data/read_datasets.hpp"
+#include "support/text.hpp"
+
+namespace ranksweep {
+namespace {
+
+void note_mixed_columns(const std::vector<Dataset>& datasets, Notes& notes) {
+  const Dataset& first = datasets.front();
+  for (const Dataset& dataset : datasets) {
+    if (same_column(dataset.column, first.column) || (seconds_in(first.unit) && dataset.unit == first.unit)) continue;
+    notes.push_back(fmt::format("{} gives {} but {} gives {}, which may not compare; --column chooses one for all",
+                                first.path, first.column, dataset.path, dataset.column));
+    return;
+  }
+}
+
+}  // namespace
+
+SourceOptions source_options(const InputOptions& options) {
+  const DecimalMark chosen = options.decimal == "comma" ? DecimalMark::comma : DecimalMark::point;
+  return {options.decimal == "auto" ? DecimalMark::unknown : chosen, options.column, comma_separated(options.group_by),
+          options.table, options.trace};
+}
+
+std::vector<Dataset> load_datasets(const std::vector<InputFile>& files, const InputOptions& options, Notes& notes) {
+  std::vector<Dataset> datasets;
+  std::set<std::string> taken;
+  std::string time_unit;
+  std::string first_refusal;
+  for (const InputFile& file : files) {
+    try {
+      const std::unique_ptr<Source> source = open_source(file.path, source_options(options));
+      for (Dataset& dataset : read_datasets(*source, file, options, time_unit)) {
+        const bool by_group = files.size() == 1 && !file.named;
+        const std::string grouped = by_group ? dataset.name : file.name + "/" + dataset.name;
+        dataset.name = claim_name(dataset.group.empty() ? file.name : grouped, taken);
+        if (time_unit.empty() && seconds_in(dataset.unit)) time_unit = dataset.unit;
+        datasets.push_back(std::move(dataset));
+      }
+      notes.insert(notes.end(), source->notes.begin(), source->notes.end());
+    } catch (const NothingToRead& error) {
+      if (!file.found) throw;
+      if (first_refusal.empty()) first_refusal = error.what();
+      notes.push_back(fmt::format("skipped {}", error.what()));
+    }
+  }
+  if (datasets.empty()) throw InputError(first_refusal);
+  keep_named(datasets, options.datasets);
+  note_mixed_columns(datasets, notes);
+  return datasets;
+}
+
+std::vector<Dataset> load_datasets(const std::vector<std::string>& inputs, const InputOptions& options, Notes& notes) {
+  return load_datasets(find_input_files(inputs, options, notes), options, notes);
+}
+
+}  // namespace ranksweep
