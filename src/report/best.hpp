@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "output/table.hpp"
+#include "report/report.hpp"
 #include "store/reader.hpp"
 
 namespace ranksweep {
@@ -23,8 +23,18 @@ struct BestQuery {
   bool include_unfit = false;
 };
 
+struct Objective {
+  std::string column;
+  bool greatest = true;
+};
+
+// Those of `pareto`, or else of `by`.
+std::vector<Objective> objectives_of(const StoredTable& results, const BestQuery& query);
+
+inline constexpr std::int64_t kMostBestRows = 100'000;
+
 // Rows of /results, best first, with ties going to the lower row. Throws InputError, with the cause, when none is left.
-std::vector<std::int64_t> best_rows(const ResultFile& file, const BestQuery& query);
+std::vector<std::int64_t> best_rows(const ResultFile& file, const BestQuery& query, Notes* notes = nullptr);
 
 // The columns for `pareto` when the user names none: time against cost where there are prices, else against GPUs where
 // those vary, else against memory.
@@ -36,5 +46,11 @@ Table stored_rows(const StoredTable& table, const std::vector<std::int64_t>& row
 
 // The same rows for people: the figures that matter, those that `query` names, and the axes in which the rows differ.
 Table best_table(const Table& points, const BestQuery& query);
+
+// Its `csv` has every column. The command prints that as JSON too, so that `json` is empty.
+Report best_report(const ResultFile& file, const BestQuery& query);
+
+// Each row's launch arguments, under a comment that says which point it is.
+std::string best_megatron_arguments(const ResultFile& file, const std::vector<std::int64_t>& rows);
 
 }  // namespace ranksweep

@@ -14,6 +14,15 @@ void add_inputs(Command& command, std::vector<std::string>& inputs);
 // --column, --group-by, --where, --datasets, --name-from, --name-regex, --decimal, --table, --trace, --batch,
 // --seq-len and --warmup.
 void add_input_options(Command& command, InputOptions& options);
+
+// What every analysis takes: the two above, and --format.
+struct AnalysisArguments {
+  std::vector<std::string> inputs;
+  InputOptions input;
+  Format format = Format::table;
+};
+void add_analysis_arguments(Command& command, AnalysisArguments& arguments);
+
 // --baseline and --match.
 void add_baseline_options(Command& command, BaselineOptions& options, Need need);
 // --device, --gpus, --cores, --price, --model, --dtype and --reference.

@@ -21,7 +21,7 @@ struct TrainingRun {
   std::string name, path;
   std::string device;            // as the file reports it
   std::string catalogue_device;  // the catalogue's name for it
-  std::string cores_from;        // --cores, catalogue or multiprocessors
+  std::string cores_from;        // --cores, catalogue, multiprocessors or spec
   std::string dtype;
   double cores = kUnknown;  // of one GPU
   double gpus = kUnknown;

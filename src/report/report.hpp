@@ -27,7 +27,7 @@ struct Report {
   Table csv;
 };
 
-// How many rows a table for people lists: by default the 20 worst. 0 lists all.
+// How many rows a table for people lists: by default all of up to 40, and else the 20 worst. 0 lists all.
 using RowLimit = std::optional<std::int64_t>;
 
 std::string render_report(const Report& report, Format format);

@@ -8,10 +8,11 @@ namespace ranksweep {
 
 // Rates are in tokens a second. A figure that the files do not allow is NaN.
 struct Tenancy {
-  std::vector<double> shared;      // each tenant's mean throughput
-  Series totals;                   // the sum over the tenants, for each iteration
-  std::size_t partial_totals = 0;  // those that some tenant has no row for
-  double summed_rate = kUnknown;   // their mean
+  std::vector<double> shared;       // each tenant's mean throughput
+  Series totals;                    // the sum over the tenants, for each iteration
+  std::size_t partial_totals = 0;   // those that some tenant has no row for
+  std::size_t repeated_totals = 0;  // those with more rows than tenants
+  double summed_rate = kUnknown;    // their mean
   double wall_s = kUnknown;
   double wall_rate = kUnknown;  // all tokens over the longest wall time
   double shortest_over_longest = kUnknown;

@@ -1,0 +1,174 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "base/enum_names.hpp"
+#include "data/grouping.hpp"
+#include "layout/layout.hpp"
+#include "report/best.hpp"
+#include "report/wording.hpp"
+#include "support/text.hpp"
+#include "tabular/cell_text.hpp"
+
+namespace ranksweep {
+namespace {
+
+Value stored_value(ColumnReader& column, std::int64_t row) {
+  const StoredColumn& info = column.info();
+  if (is_real(info.type)) {
+    double real = 0;
+    column.read(row, std::span(&real, 1));
+    return real;
+  }
+  std::int64_t whole = 0;
+  column.read(row, std::span(&whole, 1));
+  if (!info.categories.empty()) return info.categories[whole];
+  return info.type == StoredType::boolean ? Value(whole != 0) : Value(whole);
+}
+
+// Each row's cells in these columns, as one text.
+std::vector<std::string> row_texts(const Table& points, const std::vector<std::string>& keys) {
+  std::vector<std::string> texts;
+  for (const std::vector<Value>& row : select_columns(points, keys).rows) {
+    std::string& text = texts.emplace_back();
+    for (const Value& cell : row) text += csv_field(cell) + ",";
+  }
+  return texts;
+}
+
+// Whether rows that agree in `known` also agree in `key`.
+bool follows_from(const Table& points, const std::string& key, const std::vector<std::string>& known) {
+  const std::vector<std::string> causes = row_texts(points, known);
+  const std::vector<std::string> effects = row_texts(points, {key});
+  std::map<std::string, std::string> seen;
+  for (std::size_t row = 0; row < causes.size(); ++row) {
+    if (seen.try_emplace(causes[row], effects[row]).first->second != effects[row]) return false;
+  }
+  return true;
+}
+
+const std::vector<std::string>& main_setting_keys() {
+  static const std::vector<std::string> keys{"model", "cluster", "seq_len", "global_batch", "dtype", "stack"};
+  return keys;
+}
+
+std::vector<std::string> telling_axes(const Table& points) {
+  std::vector<std::string> layout;
+  visit_layout_keys([&](const char* key, const char* /*meaning*/) { layout.emplace_back(key); });
+  std::vector<std::string> shown;
+  for (const std::string& key : main_setting_keys()) {
+    if (!follows_from(points, key, {})) shown.push_back(key);
+  }
+  // Any other setting, which come before the layout's keys, only where the names above do not tell it.
+  for (const TableColumn& column : points.columns) {
+    if (std::ranges::find(layout, column.key) != layout.end() || column.key == "point") break;
+    if (column.key != "setting" && !follows_from(points, column.key, shown)) shown.push_back(column.key);
+  }
+  const Layout usual;
+  visit_layout_keys(
+      [&](std::string_view key, const char* /*meaning*/, const auto& usual_value) {
+        std::vector<std::string> texts = row_texts(points, {std::string(key)});
+        bool telling = key == "tp" || key == "pp" || key == "dp" || !follows_from(points, std::string(key), {});
+        if constexpr (std::is_integral_v<std::decay_t<decltype(usual_value)>>) {
+          telling = telling || (texts[0] != csv_field(usual_value) + "," && !texts[0].empty());
+        } else if constexpr (std::is_enum_v<std::decay_t<decltype(usual_value)>>) {
+          telling = telling || (texts[0] != std::string(name_of(usual_value)) + "," && !texts[0].empty());
+        }
+        if (key == "etp") telling = texts != row_texts(points, {"tp"}) && !texts[0].empty();
+        if (telling) shown.emplace_back(key);
+      },
+      usual);
+  return shown;
+}
+
+std::string order_text(const std::vector<Objective>& objectives, bool pareto) {
+  std::vector<std::string> parts;
+  parts.reserve(objectives.size());
+  for (const Objective& objective : objectives)
+    parts.push_back((objective.greatest ? "greatest " : "least ") + objective.column);
+  return pareto ? name_list(parts) : joined(parts, ", then ");
+}
+
+}  // namespace
+
+Table stored_rows(const StoredTable& table, const std::vector<std::int64_t>& rows,
+                  const std::vector<std::string>& columns) {
+  std::vector<std::size_t> ascending(rows.size());
+  std::iota(ascending.begin(), ascending.end(), 0);
+  std::ranges::sort(ascending, {}, [&](std::size_t place) { return rows[place]; });
+  std::vector<std::string> names = columns;
+  if (names.empty()) {
+    for (const StoredColumn& column : table.columns()) names.push_back(column.name);
+  }
+  Table points{{}, std::vector<std::vector<Value>>(rows.size())};
+  for (const std::string& name : names) {
+    points.columns.push_back({name});
+    ColumnReader column = table.column(name);
+    for (const std::size_t place : ascending) points.rows[place].push_back(stored_value(column, rows[place]));
+  }
+  return points;
+}
+
+Table best_table(const Table& points, const BestQuery& query) {
+  if (points.rows.empty()) return points;
+  std::vector<std::string> shown = telling_axes(points);
+  shown.insert(shown.begin(), "point");
+  shown.insert(shown.end(), {"step_time_s", "tokens_per_s", "mfu", "peak_memory_gib"});
+  std::vector<std::string> named = comma_separated({query.pareto.empty() ? query.by : query.pareto});
+  for (const std::string& name : comma_separated(query.group_by)) named.push_back(name);
+  if (query.include_unfit) named.emplace_back("fits");
+  named.emplace_back("bottleneck");
+  for (const std::string& name : named) {
+    for (const TableColumn& column : points.columns) {
+      const bool is_new = std::ranges::find(shown, column.key) == shown.end();
+      if (is_new && same_column(column.key, name.substr(0, name.find(':')))) shown.push_back(column.key);
+    }
+  }
+  Table table = select_columns(points, shown);
+  const std::vector<TableColumn> looks{{"micro_batch", "mb"},
+                                       {"sequence_parallel", "sp"},
+                                       {"global_batch", "batch"},
+                                       {"step_time_s", "step", Style::seconds},
+                                       {"tokens_per_s", "tokens/s", Style::commas},
+                                       {"mfu", "MFU", Style::percent},
+                                       {"peak_memory_gib", "GiB", Style::one_decimal},
+                                       {"parameters", "", Style::count},
+                                       {"cost", "", Style::commas}};
+  for (TableColumn& column : table.columns) {
+    const auto look = std::ranges::find(looks, column.key, &TableColumn::key);
+    if (look != looks.end()) column = *look;
+    if (column.key.ends_with("_utilization")) column.style = Style::percent;
+  }
+  return table;
+}
+
+Report best_report(const ResultFile& file, const BestQuery& query) {
+  const StoredTable results = file.table("/results");
+  const bool pareto = !query.pareto.empty();
+  Report report{pareto ? "Pareto front" : "Best points"};
+  report.csv = stored_rows(results, best_rows(file, query, &report.notes));
+  const std::string groups = query.group_by.empty() ? "" : " for each " + name_list(comma_separated(query.group_by));
+  report.verdict.push_back(fmt::format("{}{}: {} of {}, by {}.", pareto ? "The Pareto front" : "The best", groups,
+                                       report.csv.rows.size(), count_of(results.rows(), "point"),
+                                       order_text(objectives_of(results, query), pareto)));
+  std::vector<std::string> common;
+  const Table settings = select_columns(report.csv, main_setting_keys());
+  for (std::size_t column = 0; column < settings.columns.size(); ++column) {
+    const std::string& key = settings.columns[column].key;
+    if (follows_from(settings, key, {})) common.push_back(key + " " + display(settings.rows[0][column]));
+  }
+  if (!common.empty()) report.verdict.push_back("In all of them: " + joined(common) + ".");
+  report.sections.push_back({"", best_table(report.csv, query)});
+
+  const auto kept = file.attribute("keep_best");
+  const bool other_order = pareto || query.by != BestQuery().by;
+  if (other_order && kept && std::holds_alternative<std::int64_t>(*kept) && std::get<std::int64_t>(*kept) > 0) {
+    report.notes.emplace_back(
+        "the file holds only each setting's fastest points; 'keep: all' would store the others too");
+  }
+  return report;
+}
+
+}  // namespace ranksweep

@@ -1,0 +1,171 @@
+#include "report/tenancy.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "report/wording.hpp"
+#include "stats/moments.hpp"
+#include "stats/percentiles.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
+
+namespace ranksweep {
+namespace {
+
+void require_throughput(const Dataset& dataset, double mean_throughput) {
+  if (mean_throughput > 0) return;
+  throw InputError(
+      fmt::format("{}: it has no throughput, which needs a column of times with a unit, such as latency_ms, "
+                  "and a batch and a sequence length, which --batch and --seq-len can give",
+                  dataset.path));
+}
+
+void sum_by_iteration(const std::vector<Dataset>& tenants, Tenancy& tenancy) {
+  std::vector<std::pair<double, double>> rows;
+  for (const Dataset& tenant : tenants) {
+    for (std::size_t row = 0; row < tenant.iterations.size(); ++row) {
+      rows.emplace_back(tenant.iterations[row], tenant.throughput[row]);
+    }
+  }
+  std::ranges::sort(rows);
+  for (std::size_t first = 0, end = 0; first < rows.size(); first = end) {
+    double total = 0;
+    for (; end < rows.size() && rows[end].first == rows[first].first; ++end) total += rows[end].second;
+    tenancy.totals.push_back(total);
+    tenancy.partial_totals += end - first < tenants.size() ? 1 : 0;
+    tenancy.repeated_totals += end - first > tenants.size() ? 1 : 0;
+  }
+  tenancy.summed_rate = moments_of(tenancy.totals).mean();
+}
+
+double wall_time_of(const Dataset& dataset) { return dataset.wall_s > 0 ? dataset.wall_s : dataset.busy_s; }
+
+std::string tokens_per_s_text(double rate) {
+  return display(rate, rate < 100 ? Style::plain : Style::commas) + " tokens/s";
+}
+
+Notes tenancy_notes(const SharedRun& run, const Tenancy& tenancy) {
+  constexpr double kNoticeableGap = 1.1;
+  Notes notes;
+  if (tenancy.summed_rate > kNoticeableGap * tenancy.wall_rate) {
+    notes.push_back(
+        fmt::format("summing by iteration overstates the throughput: it gives {:.2f} times the tokens over the "
+                    "wall time. The shortest tenant was busy for {} of the longest one's time",
+                    tenancy.summed_rate / tenancy.wall_rate, display(tenancy.shortest_over_longest, Style::percent)));
+  }
+  if (tenancy.partial_totals > 0) {
+    notes.push_back(fmt::format("some tenant has no row for {} of {}, whose sums are lower for it",
+                                with_commas(static_cast<std::int64_t>(tenancy.partial_totals)),
+                                count_of(tenancy.totals.size(), "iteration")));
+  }
+  if (tenancy.repeated_totals > 0) {
+    notes.emplace_back("a dataset has several rows for one iteration, and all are summed; --group-by splits tenants");
+  }
+  if (!std::ranges::all_of(run.tenants, &Dataset::in_time_order)) {
+    notes.emplace_back("some rows are not in order of time, so of the sums by iteration only the mean says anything");
+  }
+  return notes;
+}
+
+}  // namespace
+
+Tenancy tenancy_of(const SharedRun& run) {
+  Tenancy tenancy;
+  double tokens = 0;
+  double shortest = INFINITY;
+  double longest = 0;
+  for (const Dataset& tenant : run.tenants) {
+    require_throughput(tenant, tenancy.shared.emplace_back(moments_of(tenant.throughput).mean()));
+    tokens += tenant.tokens;
+    tenancy.wall_s = std::fmax(tenancy.wall_s, wall_time_of(tenant));
+    shortest = std::fmin(shortest, tenant.busy_s);
+    longest = std::fmax(longest, tenant.busy_s);
+  }
+  sum_by_iteration(run.tenants, tenancy);
+  tenancy.wall_rate = tokens / tenancy.wall_s;
+  if (longest > 0) tenancy.shortest_over_longest = shortest / longest;
+  if (run.solo.empty()) return tenancy;
+
+  // Recorded wall times include start-up, so they count for the solo runs only where they do for the shared one.
+  const bool recorded = std::ranges::any_of(run.tenants, [](const Dataset& tenant) { return tenant.wall_s > 0; });
+  double solo_sum = 0;
+  double time_in_turn = 0;
+  for (std::size_t index = 0; index < run.tenants.size(); ++index) {
+    const Baseline& solo = run.solo[index];
+    require_throughput(solo.about, solo.mean_throughput);
+    solo_sum += solo.mean_throughput;
+    time_in_turn +=
+        run.tenants[index].tokens / solo.about.tokens * (recorded ? wall_time_of(solo.about) : solo.about.busy_s);
+  }
+  tenancy.solo_rate = solo_sum / static_cast<double>(run.solo.size());
+  tenancy.in_turn_rate = tokens / time_in_turn;
+  return tenancy;
+}
+
+Report tenancy_report(const SharedRun& run, const Tenancy& tenancy, RowLimit top) {
+  const bool has_solo = !run.solo.empty();
+  const double improvement = tenancy.summed_rate / tenancy.solo_rate - 1;
+  const double wall_improvement = tenancy.wall_rate / tenancy.in_turn_rate - 1;
+  Report report{"Throughput of tenants together"};
+  report.notes = tenancy_notes(run, tenancy);
+  if (!std::isnan(wall_improvement)) {
+    report.verdict.push_back(
+        fmt::format("Sharing {}: the same work goes {} {} than with the tenants run alone in turn.",
+                    wall_improvement > 0 ? "pays" : "does not pay", display(std::abs(wall_improvement), Style::percent),
+                    wall_improvement > 0 ? "faster" : "slower"));
+  }
+  report.verdict.push_back(fmt::format(
+      "Together, {} made {} summed by iteration{}.", count_of(run.tenants.size(), "tenant"),
+      tokens_per_s_text(tenancy.summed_rate),
+      tenancy.wall_rate > 0 ? ", and " + tokens_per_s_text(tenancy.wall_rate) + " over the wall time" : ""));
+
+  const Moments totals = moments_of(tenancy.totals);
+  const std::vector<double> percentiles = percentiles_of(tenancy.totals, {50, 90, 95, 99});
+  const Value::Object total{{"count", totals.count}, {"mean", totals.mean()}, {"std", totals.deviation()},
+                            {"min", totals.min},     {"p50", percentiles[0]}, {"p90", percentiles[1]},
+                            {"p95", percentiles[2]}, {"p99", percentiles[3]}, {"max", totals.max}};
+  if (has_solo) {
+    Table comparison{{{"tokens/s"},
+                      {"shared", "", Style::commas},
+                      {"solo", "", Style::commas},
+                      {"improvement", "", Style::signed_percent}}};
+    comparison.rows = {{"summed by iteration", tenancy.summed_rate, tenancy.solo_rate, improvement},
+                       {"over the wall time", tenancy.wall_rate, tenancy.in_turn_rate, wall_improvement}};
+    report.sections.push_back({"", comparison});
+  }
+  report.sections.push_back({"Total tokens/s, summed by iteration", table_of(total)});
+
+  Table table{{{"name", name_heading(run.tenants)},
+               {"count", "count", Style::commas},
+               {"busy_s", "busy", Style::seconds},
+               {"tokens_per_s", "tokens/s", Style::commas},
+               {"baseline", has_solo ? "baseline" : ""},
+               {"solo_tokens_per_s", has_solo ? "solo tokens/s" : "", Style::commas},
+               {"share_of_solo", has_solo ? "share of solo" : "", Style::percent}}};
+  std::vector<double> slowness;
+  for (std::size_t index = 0; index < run.tenants.size(); ++index) {
+    const Dataset& tenant = run.tenants[index];
+    const double solo = has_solo ? run.solo[index].mean_throughput : kUnknown;
+    table.rows.push_back({tenant.name, tenant.throughput.size(), tenant.busy_s, tenancy.shared[index],
+                          has_solo ? Value(run.solo[index].about.name) : Value(), solo, tenancy.shared[index] / solo});
+    slowness.push_back((has_solo ? solo : 1) / tenancy.shared[index]);
+  }
+  report.sections.push_back(worst_rows("Tenants", headed_columns(table), slowness, top, "that are slowest"));
+
+  report.json = {{"tenants", run.tenants.size()},
+                 {"summed_tokens_per_s", tenancy.summed_rate},
+                 {"wall_tokens_per_s", tenancy.wall_rate},
+                 {"wall_time_s", tenancy.wall_s},
+                 {"shortest_over_longest_run", tenancy.shortest_over_longest},
+                 {"solo_tokens_per_s", tenancy.solo_rate},
+                 {"improvement_pct", 100 * improvement},
+                 {"in_turn_tokens_per_s", tenancy.in_turn_rate},
+                 {"wall_improvement_pct", 100 * wall_improvement}};
+  report.csv = table_of(report.json);
+  report.json.emplace_back("total", total);
+  report.json.emplace_back("datasets", datasets_json(table, run.tenants));
+  return report;
+}
+
+}  // namespace ranksweep
