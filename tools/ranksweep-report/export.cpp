@@ -1,0 +1,44 @@
+#include "export/export.hpp"
+
+#include <memory>
+
+#include "base/enum_names.hpp"
+#include "cli/command.hpp"
+
+namespace ranksweep {
+namespace {
+
+struct ExportArguments {
+  ExportRequest request;
+  std::string to;
+  Format format = Format::table;
+};
+
+Action define_export(Command& command) {
+  const auto arguments = std::make_shared<ExportArguments>();
+  ExportRequest& request = arguments->request;
+  const auto formats = names_of(ExportFormat{});
+  command.option("FILE", request.input, "A trace file, or for csv also a sweep file", Need::required);
+  command.choice("--to", arguments->to, {formats.begin(), formats.end()}, "The format to write", Need::required);
+  command.option("-o,--output", request.output,
+                 "A file for perfetto, goal and results; a folder for the other formats and for several traces",
+                 Need::required);
+  command.option("--traces,--trace", request.traces, "Only these traces, as 0-3,7");
+  command.option("--where", request.where, "Only the traces or points whose results pass this filter");
+  command.option("--ranks", request.ranks, "Only these ranks, as 0-7,64");
+  command.option("--steps", request.steps, "Only these steps, from 0; 2- is from the third on");
+  command.flag("--flows", request.flows, "In csv, expand collectives into point-to-point flows");
+  command.flag("--results", request.results, "Export a trace file's results, a row for each trace, and not its events");
+  command.flag("--force", request.force, "Replace an earlier export");
+  command.format(arguments->format);
+  command.example("ranksweep-report export traces.h5 --to perfetto --trace 0 --ranks 0-7 -o timeline.json");
+  return [arguments] {
+    arguments->request.format = *enum_named<ExportFormat>(arguments->to);
+    print(render(export_file(arguments->request), arguments->format));
+  };
+}
+
+const CommandRegistration kExportCommand(80, "export", "Write traces or results in other tools' formats", define_export);
+
+}  // namespace
+}  // namespace ranksweep
