@@ -11,8 +11,22 @@
 namespace ranksweep {
 namespace {
 
-enum NodeField : protozero::pbf_tag_type { node_id = 1, node_name, node_type, node_data_deps = 5, node_start_time_micros, node_duration_micros, node_attr = 10 };
-enum ValueField : protozero::pbf_tag_type { int32_val = 7, int64_val = 9, uint64_val = 13, bool_val = 27, string_val = 29 };
+enum NodeField : protozero::pbf_tag_type {
+  node_id = 1,
+  node_name,
+  node_type,
+  node_data_deps = 5,
+  node_start_time_micros,
+  node_duration_micros,
+  node_attr = 10
+};
+enum ValueField : protozero::pbf_tag_type {
+  int32_val = 7,
+  int64_val = 9,
+  uint64_val = 13,
+  bool_val = 27,
+  string_val = 29
+};
 constexpr protozero::pbf_tag_type kAttributeName = 1;
 constexpr protozero::pbf_tag_type kMetadataVersion = 1;
 
@@ -36,7 +50,8 @@ void add_attribute(protozero::pbf_writer& node, const char* key, ValueField fiel
   }
 }
 
-void encode_node(const GraphNode& node, const StepEvents& events, const StoredTrace& trace, int rank, std::string& bytes) {
+void encode_node(const GraphNode& node, const StepEvents& events, const StoredTrace& trace, int rank,
+                 std::string& bytes) {
   protozero::pbf_writer out(bytes);
   out.add_int64(node_id, node.id);
   out.add_string(node_name, node.name.data(), node.name.size());
@@ -93,10 +108,11 @@ std::int64_t write_chakra(const TraceChoice& choice, Destination& destination, c
     const std::unique_ptr<TextOut> out = destination.create(folder + numbered_name(kChakraRank, rank));
     protozero::pbf_writer(message).add_string(kMetadataVersion, "1.0.0");
     write_delimited(*out, message);
-    records += visit_rank_graph(choice, rank, {.one_at_a_time = true}, [&](const GraphNode& node, const StepEvents& events) {
-      encode_node(node, events, choice.trace, rank, message);
-      write_delimited(*out, message);
-    });
+    records +=
+        visit_rank_graph(choice, rank, {.one_at_a_time = true}, [&](const GraphNode& node, const StepEvents& events) {
+          encode_node(node, events, choice.trace, rank, message);
+          write_delimited(*out, message);
+        });
     out->close();
   }
   return records;

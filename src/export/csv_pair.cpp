@@ -49,7 +49,9 @@ class CsvPairWriter {
     for (std::size_t row = 0; row < rows.size(); ++row) {
       if (!choice_.flows) {
         messages_.write("msg_", first_row + row);
-        const Flow whole{.to = rows.dst_rank[row], .sent = rows.wire_bytes[row], .start_ns = rows.start_ns[row],
+        const Flow whole{.to = rows.dst_rank[row],
+                         .sent = rows.wire_bytes[row],
+                         .start_ns = rows.start_ns[row],
                          .duration_ns = rows.duration_ns[row]};
         finish_message(row, whole, rows.size_bytes[row]);
         continue;
@@ -71,9 +73,9 @@ class CsvPairWriter {
                     as_millions(flow.start_ns + flow.duration_ns), ",", as_millions(flow.duration_ns), ",",
                     name_of(rows.stage[row]));
     if (rows.group[row] == Group::pp && rows.microbatch[row] >= 0) messages_.write("_mb", rows.microbatch[row]);
-    messages_.write_row("", rows.layer_id[row], ranks_.pp[rank], ranks_.pp[flow.to], ranks_.dp[rank], ranks_.dp[flow.to],
-                        rows.op_id[row], name_of(rows.group[row]), rows.group_id[row], rows.step[row],
-                        rows.microbatch[row], flow.sent, as_millions(rows.ready_ns[row]));
+    messages_.write_row("", rows.layer_id[row], ranks_.pp[rank], ranks_.pp[flow.to], ranks_.dp[rank],
+                        ranks_.dp[flow.to], rows.op_id[row], name_of(rows.group[row]), rows.group_id[row],
+                        rows.step[row], rows.microbatch[row], flow.sent, as_millions(rows.ready_ns[row]));
     ++records_;
   }
 

@@ -58,7 +58,8 @@ Destination::Destination(const std::string& path, std::vector<std::string> patte
   if (into_existing_) {
     for (const std::string& earlier : earlier_export()) refuse_to_replace(earlier, force);
   } else if (fs::exists(path_, error) && (is_folder() || !fs::is_regular_file(path_, error))) {
-    throw InputError(fmt::format("{} exists and is not a {}; choose another name", path, is_folder() ? "folder" : "plain file"));
+    throw InputError(
+        fmt::format("{} exists and is not a {}; choose another name", path, is_folder() ? "folder" : "plain file"));
   } else {
     refuse_to_replace(path_, force);
   }

@@ -55,9 +55,10 @@ Table export_results(const ExportRequest& request, const ResultFile& file) {
     throw InputError("--results is a table, which exports only --to csv");
   }
   if (!request.ranks.empty() || !request.steps.empty() || request.flows || (is_sweep && !request.traces.empty())) {
-    throw InputError(fmt::format("{}--ranks, --steps and --flows choose events, but this exports the results of {}; "
-                                 "choose rows with --where",
-                                 is_sweep ? "--traces, " : "", request.input));
+    throw InputError(
+        fmt::format("{}--ranks, --steps and --flows choose events, but this exports the results of {}; "
+                    "choose rows with --where",
+                    is_sweep ? "--traces, " : "", request.input));
   }
   const NumberList rows("--traces", request.traces);
   if (!is_sweep) rows.choose(numbers_below(count_traces(file)), request.input + " holds the traces");
@@ -70,8 +71,8 @@ Table export_results(const ExportRequest& request, const ResultFile& file) {
 }
 
 std::vector<int> chosen_traces(const ExportRequest& request, const ResultFile& file) {
-  std::vector<int> traces =
-      NumberList("--traces", request.traces).choose(numbers_below(count_traces(file)), request.input + " holds the traces");
+  std::vector<int> traces = NumberList("--traces", request.traces)
+                                .choose(numbers_below(count_traces(file)), request.input + " holds the traces");
   if (request.where.empty()) return traces;
   std::vector<std::uint8_t> passes;
   scan_results(file, request.where, [&](std::int64_t /*first*/, std::span<const std::uint8_t> kept) {
@@ -103,9 +104,9 @@ Table export_traces(const ExportRequest& request, const ResultFile& file) {
     StoredTrace trace(file, number);
     std::vector<int> written = numbers_below(std::ssize(trace.ranks().rank));
     std::erase_if(written, [&](int rank) { return !trace.is_written(rank); });
-    const TraceChoice choice{trace, ranks.choose(written, fmt::format("trace {} holds the ranks", number)),
-                             steps.choose(numbers_below(trace.steps()), fmt::format("trace {} holds the steps", number)),
-                             request.flows};
+    const TraceChoice choice{
+        trace, ranks.choose(written, fmt::format("trace {} holds the ranks", number)),
+        steps.choose(numbers_below(trace.steps()), fmt::format("trace {} holds the steps", number)), request.flows};
     partial |= choice.ranks.size() < trace.ranks().size();
     records += writer.write(choice, destination, several ? numbered_name(each, number) : "");
   }
@@ -125,7 +126,8 @@ Table export_traces(const ExportRequest& request, const ResultFile& file) {
 Table export_file(const ExportRequest& request) {
   const ResultFile file(request.input);
   refuse_same_file(request.input, request.output);
-  return file.kind() == FileKind::sweep || request.results ? export_results(request, file) : export_traces(request, file);
+  return file.kind() == FileKind::sweep || request.results ? export_results(request, file)
+                                                           : export_traces(request, file);
 }
 
 }  // namespace ranksweep

@@ -14,7 +14,8 @@ std::int64_t write_goal(const TraceChoice& choice, Destination& destination, con
       out->write("calc ", node.duration_ns, "\n");
     } else {
       const bool sends = node.kind == GraphNode::Kind::send;
-      out->write(sends ? "send " : "recv ", node.bytes, sends ? "b to " : "b from ", node.peer, " tag ", node.tag, "\n");
+      out->write(sends ? "send " : "recv ", node.bytes, sends ? "b to " : "b from ", node.peer, " tag ", node.tag,
+                 "\n");
     }
     for (const std::int64_t cause : node.after) out->write("l", node.id + 1, " requires l", cause + 1, "\n");
   };

@@ -94,11 +94,12 @@ class GraphBuilder {
     causes_.clear();
     if (!streams_[stream].empty()) add_nodes(causes_, streams_[stream].back());
     for (std::size_t other = 0; other < streams_.size(); ++other) {
-      // Nobody waits for a pipeline send, and arrivals go by microbatch.
-      if (other == stream || (other != kComputing && is_pipeline(static_cast<Track>(other)))) continue;
+      const bool pipeline = other != kComputing && is_pipeline(static_cast<Track>(other));
+      if (other == stream || (pipeline && is_receive(static_cast<Track>(other)))) continue;
       const std::vector<Finished>& events = streams_[other];
       const auto later = std::ranges::upper_bound(events, ready, {}, &Finished::end);
-      if (later == events.begin()) continue;
+      // A pipeline send holds up only what starts the moment that it ends.
+      if (later == events.begin() || (pipeline && later[-1].end != ready)) continue;
       std::int64_t& known = awaited_[stream][other];
       const std::int64_t newest = std::max(later[-1].node, later[-1].receive) + 1;
       if (newest > known) add_nodes(causes_, later[-1]);
@@ -148,7 +149,8 @@ class GraphBuilder {
   }
 
   void add_arrival(const MessageRows& rows, std::size_t row) {
-    std::vector<Finished>& stream = streams_[index_of(receiving_end(track_of(Group::pp, Collective::p2p, rows.stage[row])))];
+    std::vector<Finished>& stream =
+        streams_[index_of(receiving_end(track_of(Group::pp, Collective::p2p, rows.stage[row])))];
     causes_.clear();
     if (!stream.empty()) add_nodes(causes_, stream.back());
     describe(message_name(rows, row), row, rows.start_ns[row], rows.duration_ns[row]);

@@ -18,7 +18,8 @@ struct GraphNode {
   std::int64_t start_ns = 0;
   std::int64_t duration_ns = 0;
   std::size_t row = 0;  // of the step's compute or messages, for those two kinds
-  // For a send or a receive. Its two halves have the same bytes and tag, and no other transfer of the pair has that tag.
+  // For a send or a receive. Its two halves have the same bytes and tag, and no other transfer of the pair has that
+  // tag.
   int peer = 0;
   std::int64_t bytes = 0;
   std::int64_t tag = 0;

@@ -27,7 +27,8 @@ std::string spelt_as_ranges(const std::vector<int>& numbers) {
   for (std::size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
     while (last + 1 < numbers.size() && numbers[last + 1] == numbers[last] + 1) ++last;
     if (ranges.size() == kMostRanges) return joined(ranges) + " and more";
-    ranges.push_back(first == last ? std::to_string(numbers[first]) : fmt::format("{}-{}", numbers[first], numbers[last]));
+    ranges.push_back(first == last ? std::to_string(numbers[first])
+                                   : fmt::format("{}-{}", numbers[first], numbers[last]));
   }
   return joined(ranges);
 }
@@ -55,8 +56,9 @@ NumberList::NumberList(std::string flag, std::string text) : flag_(std::move(fla
 }
 
 bool NumberList::has(std::int64_t number) const {
-  return ranges_.empty() ||
-         std::ranges::any_of(ranges_, [&](const auto& range) { return number >= range.first && number <= range.second; });
+  return ranges_.empty() || std::ranges::any_of(ranges_, [&](const auto& range) {
+           return number >= range.first && number <= range.second;
+         });
 }
 
 std::vector<int> NumberList::choose(const std::vector<int>& available, const std::string& holder) const {

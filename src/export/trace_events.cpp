@@ -35,7 +35,8 @@ class EventList {
 
   // Leaves its args open.
   void open_span(std::string_view category, std::int64_t start, std::int64_t duration) {
-    out.write(R"(,"cat":")", category, R"(","ts":)", as_micros(start), R"(,"dur":)", as_micros(duration), R"(,"args":{)");
+    out.write(R"(,"cat":")", category, R"(","ts":)", as_micros(start), R"(,"dur":)", as_micros(duration),
+              R"(,"args":{)");
   }
 
   void close_compute(const ComputeRows& rows, std::size_t row) {
@@ -96,7 +97,8 @@ class KinetoRank {
                                                                           "AllToAll",  "Broadcast", "SendRecv"};
     for (std::size_t row = 0; row < messages.size(); ++row) {
       open_kernel(EventList::stream_of(track_at(messages, row)), messages.start_ns[row], messages.duration_ns[row],
-                  "ncclDevKernel_", kKernels[index_of(messages.collective_type[row])], "_", name_of(messages.group[row]));
+                  "ncclDevKernel_", kKernels[index_of(messages.collective_type[row])], "_",
+                  name_of(messages.group[row]));
       list_.close_message(messages, row);
     }
   }

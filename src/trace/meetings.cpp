@@ -53,7 +53,7 @@ class FirstPass {
     std::uint32_t place = 0;
     std::uint32_t computes = 0;
     std::uint32_t messages = 0;
-    RoutingCase loaded;                                        // what its part of `loads_` is for
+    RoutingCase loaded;                                       // what its part of `loads_` is for
     std::array<std::deque<std::vector<double>>, 2> arrivals;  // sent to it, forward and backward, and not yet taken
   };
 
@@ -216,14 +216,14 @@ class FirstPass {
     record(team, starts, ends);
 
     if (team.receiver >= 0) {
-      states_[team.receiver].arrivals[team.track == Track::send_forward ? 0 : 1].emplace_back(ends, ends + team.channels);
-    } else {
-      spread_to_members(team, ends, scratch_.data());
+      states_[team.receiver].arrivals[team.track == Track::send_forward ? 0 : 1].emplace_back(ends,
+                                                                                              ends + team.channels);
     }
+    spread_to_members(team, ends, scratch_.data());
     for (const int index : team.cohorts) {
       const Cohort& cohort = wiring_.cohorts[index];
       const int first = cohort.first_slot;
-      if (team.receiver < 0) wait_for(&clocks_[first], cohort.size, &scratch_[first], next_of(index)->slack);
+      wait_for(&clocks_[first], cohort.size, &scratch_[first], next_of(index)->slack);
       ++states_[index].place;
       ++states_[index].messages;
     }
@@ -236,7 +236,8 @@ class FirstPass {
     if (!is_uneven(*next_of(index))) return slowdowns;
     const MessageRows& rows = wiring_.cohorts[index].program.messages;
     State& state = states_[index];
-    route_tokens(wiring_.cohorts[index], state, {step_, rows.microbatch[state.messages], rows.layer_id[state.messages]});
+    route_tokens(wiring_.cohorts[index], state,
+                 {step_, rows.microbatch[state.messages], rows.layer_id[state.messages]});
     double* paces = &paces_[team.first_channel];
     std::fill_n(paces, team.channels, 0.0);
     raise_to_members(team, loads_.data(), paces);

@@ -2,6 +2,7 @@
 // From those times the second pass, in replay.hpp, can write any one rank's step on its own.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <span>
 #include <vector>
@@ -18,10 +19,12 @@ struct Meeting {
 };
 
 struct MeetingLog {
-  std::int64_t duration = 0;        // of the whole trace, over all ranks
-  std::vector<int> ranks;           // those that can be replayed, ascending
-  std::vector<std::int64_t> begins;  // when they begin each step: [index in ranks * steps + step]
+  std::int64_t duration = 0;                   // of the whole trace, over all ranks
+  std::vector<int> ranks;                      // those that can be replayed, ascending
+  std::vector<std::int64_t> begins;            // when they begin each step: [index in ranks * steps + step]
   std::vector<std::vector<Meeting>> channels;  // in order, over all steps; empty where none of `ranks` sits
+
+  bool covers(int rank) const { return std::ranges::binary_search(ranks, rank); }
 };
 
 // The most leading `ranks` whose log fits in about `bytes`; at least one, if there are any.

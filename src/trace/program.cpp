@@ -10,6 +10,8 @@ namespace ranksweep {
 namespace {
 
 constexpr double kNanosPerSecond = 1e9;
+// The slack of an asynchronous send, which holds its sender up neither when it is late nor when it queues.
+constexpr double kNeverWaits = 1e18;
 
 const Activity* send_after(const ChunkPlan& chunk, Pass pass) {
   if (pass == Pass::weight_gradient) return nullptr;
@@ -63,10 +65,12 @@ class StageCompiler {
       const Purpose purpose = forward ? Purpose::pp_forward : Purpose::pp_backward;
       const auto [known, is_new] = first_instructions_.try_emplace(send, program_.instructions.size());
       if (is_new) {
-        program_.instructions.push_back({.kind = Instruction::Kind::send,
-                                         .track = track_of(Group::pp, Collective::p2p, purpose),
-                                         .nanos = send->seconds * kNanosPerSecond,
-                                         .port_nanos = port_nanos(send->size_bytes)});
+        program_.instructions.push_back(
+            {.kind = Instruction::Kind::message,
+             .track = track_of(Group::pp, Collective::p2p, purpose),
+             .nanos = send->seconds * kNanosPerSecond,
+             .slack = send->exposed_seconds() > 0 ? whole_nanos(send->slack * kNanosPerSecond) : kNeverWaits,
+             .port_nanos = port_nanos(send->size_bytes)});
       }
       add_to_order(known->second);
       add_message(*send, purpose, task.microbatch, -1);
@@ -92,7 +96,7 @@ class StageCompiler {
   Instruction instruction_of(const Activity& activity, Instruction::Load load, bool in_task) const {
     const double nanos = activity.seconds * kNanosPerSecond;
     if (!activity.is_message) return {.load = load, .nanos = nanos};
-    return {.kind = Instruction::Kind::meet,
+    return {.kind = Instruction::Kind::message,
             .load = load,
             .track = track_of(activity.group, activity.collective, purpose_of(activity.block, activity.phase)),
             .needs_input = in_task,

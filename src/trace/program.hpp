@@ -11,7 +11,7 @@ namespace ranksweep {
 
 // One activity of the plan, in nanoseconds. A program uses each of them many times.
 struct Instruction {
-  enum class Kind : std::uint8_t { compute, meet, send, receive };
+  enum class Kind : std::uint8_t { compute, message, receive };
   // How uneven routing changes it: not at all, with the rank's own tokens, or as an all-to-all to or from the experts.
   enum class Load : std::uint8_t { even, own, dispatch, combine };
 

@@ -117,9 +117,7 @@ void Replay::run_clock(const MeetingLog& log, int rank, int step) {
     messages.dst_rank[sent] = cursor.dst_rank;
     cursor.free_at = meeting.end;
     if (uneven) load_message(sent, instruction.load);
-    if (instruction.kind == Instruction::Kind::meet) {
-      clock = std::max(clock, meeting.end - static_cast<std::int64_t>(instruction.slack));
-    }
+    clock = std::max(clock, meeting.end - static_cast<std::int64_t>(instruction.slack));
     ++sent;
   }
 }

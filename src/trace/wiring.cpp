@@ -107,7 +107,8 @@ class Wirer {
     std::vector<Seat>& seats = wiring_.seats[index_of(track)];
     const NumberedGroups& pipelines = kinds_[index_of(Group::pp)];
     for (std::size_t group = 0; group < pipelines.members.size(); ++group) {
-      for (const int rank : pipelines.members[group]) seats[rank].group_id = pipelines.first_id + static_cast<int>(group);
+      for (const int rank : pipelines.members[group])
+        seats[rank].group_id = pipelines.first_id + static_cast<int>(group);
     }
     const int to_next = track == Track::send_forward ? 1 : stages_ - 1;
     for (const Cohort& cohort : wiring_.cohorts) {
@@ -132,8 +133,8 @@ class Wirer {
   int channel_count() const { return static_cast<int>(wiring_.channels.size()); }
 
   void add_team(Team team) {
-    team.in_order = std::ranges::adjacent_find(team.slots, [](int one, int next) { return next != one + 1; }) ==
-                    team.slots.end();
+    team.in_order =
+        std::ranges::adjacent_find(team.slots, [](int one, int next) { return next != one + 1; }) == team.slots.end();
     for (const int cohort : team.cohorts) {
       wiring_.cohorts[cohort].teams[index_of(team.track)] = static_cast<int>(wiring_.teams.size());
     }

@@ -19,7 +19,7 @@ struct Cohort {
 
 // One group on one track. On a pipeline track it is a single rank.
 struct Channel {
-  int meetings = 0;            // in a step
+  int meetings = 0;           // in a step
   bool uses_network = false;  // its ranks, with a send's receiver, lie in several link domains
 };
 

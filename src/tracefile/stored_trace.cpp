@@ -21,7 +21,8 @@ constexpr std::int64_t kLatestNanos = std::int64_t{1} << 60;
 template <typename Rows>
 class RowsReader {
  public:
-  RowsReader(const ResultFile& file, std::int64_t trace) : file_(file), table_(file.table(trace_table_path<Rows>(trace))) {
+  RowsReader(const ResultFile& file, std::int64_t trace)
+      : file_(file), table_(file.table(trace_table_path<Rows>(trace))) {
     const Rows none;
     Rows::columns([&](std::string_view name, auto /*unit*/, const auto& column) { open(name, column); }, none);
   }
@@ -88,8 +89,8 @@ class RowsReader {
 
 std::int64_t count_traces(const ResultFile& file) {
   if (file.kind() != FileKind::trace) {
-    throw InputError(
-        fmt::format("{0} holds a sweep and no traces; `ranksweep trace --from {0}` traces its best points", file.path()));
+    throw InputError(fmt::format("{0} holds a sweep and no traces; `ranksweep trace --from {0}` traces its best points",
+                                 file.path()));
   }
   return file.table("/results").rows();
 }

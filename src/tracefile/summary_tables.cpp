@@ -30,7 +30,8 @@ Table table_of_ranks(const TraceSummary& summary, std::size_t count, bool slowes
   table.columns.push_back({"wire_bytes", "sent", Style::bytes});
   for (std::size_t index = 0; index < count; ++index) {
     const RankTimes& rank = summary.ranks[slowest_first ? summary.slowest[index] : index];
-    std::vector<Value>& row = table.rows.emplace_back(std::vector<Value>{rank.rank, rank.node, rank.stage, rank.device});
+    std::vector<Value>& row =
+        table.rows.emplace_back(std::vector<Value>{rank.rank, rank.node, rank.stage, rank.device});
     add_time_cells(row, rank.time);
     row.insert(row.end(), {rank.group_wait, rank.slowness, rank.wire_bytes});
   }
@@ -41,21 +42,20 @@ Table table_of_ranks(const TraceSummary& summary, std::size_t count, bool slowes
 
 std::vector<std::string> trace_verdict(const TraceSummary& summary) {
   const bool all_written = std::ssize(summary.ranks) == summary.job_ranks;
-  std::vector<std::string> sentences{
-      fmt::format("Trace {} has {} step{} of {} rank{}{} in {}: {} compute events and {} messages.", summary.trace,
-                  summary.steps, summary.steps == 1 ? "" : "s", with_commas(summary.job_ranks),
-                  summary.job_ranks == 1 ? "" : "s",
-                  all_written ? "" : fmt::format(" ({} written)", with_commas(std::ssize(summary.ranks))),
-                  human_seconds(summary.duration), with_commas(summary.compute_events),
-                  with_commas(summary.message_events))};
+  std::vector<std::string> sentences{fmt::format(
+      "Trace {} has {} step{} of {} rank{}{} in {}: {} compute events and {} messages.", summary.trace, summary.steps,
+      summary.steps == 1 ? "" : "s", with_commas(summary.job_ranks), summary.job_ranks == 1 ? "" : "s",
+      all_written ? "" : fmt::format(" ({} written)", with_commas(std::ssize(summary.ranks))),
+      human_seconds(summary.duration), with_commas(summary.compute_events), with_commas(summary.message_events))};
   if (summary.ranks.empty()) return sentences;
   const auto share = [&](double seconds) { return display(seconds / summary.duration, Style::percent); };
   sentences.push_back(fmt::format("On average a rank spends {} in compute, {} in exposed communication and {} idle.",
                                   share(summary.mean.compute), share(summary.mean.exposed), share(summary.mean.idle)));
   const RankTimes& slowest = summary.ranks[summary.slowest.front()];
   if (slowest.slowness >= kStandsOut) {
-    sentences.push_back(fmt::format("Rank {} is the slowest: it computes for {:.2f} times as long as its stage's median.",
-                                    slowest.rank, slowest.slowness));
+    sentences.push_back(
+        fmt::format("Rank {} is the slowest: it computes for {:.2f} times as long as its stage's median.", slowest.rank,
+                    slowest.slowness));
   }
   return sentences;
 }

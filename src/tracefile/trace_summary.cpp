@@ -130,7 +130,9 @@ class TraceSummariser {
 
   void rank_by_slowness() {
     std::map<std::pair<int, int>, std::vector<double>> peers;
-    const auto peers_of = [&](const RankTimes& rank) -> auto& { return peers[{trace_.ranks().pool[rank.rank], rank.stage}]; };
+    const auto peers_of = [&](const RankTimes& rank) -> auto& {
+      return peers[{trace_.ranks().pool[rank.rank], rank.stage}];
+    };
     for (const RankTimes& rank : summary_.ranks) peers_of(rank).push_back(rank.time.compute);
     for (auto& [key, times] : peers) std::ranges::sort(times);
     for (RankTimes& rank : summary_.ranks) {

@@ -13,4 +13,7 @@ namespace ranksweep {
 // `trace` axes. Throws InputError when the `trace` section does not suit one of the points.
 std::unique_ptr<Job> make_trace_job(const Spec& spec);
 
+// The same for these points of the spec's sweep, by number and in this order.
+std::unique_ptr<Job> make_trace_job(const Spec& spec, const std::vector<std::int64_t>& points);
+
 }  // namespace ranksweep

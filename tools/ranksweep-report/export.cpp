@@ -38,7 +38,8 @@ Action define_export(Command& command) {
   };
 }
 
-const CommandRegistration kExportCommand(80, "export", "Write traces or results in other tools' formats", define_export);
+const CommandRegistration kExportCommand(80, "export", "Write traces or results in other tools' formats",
+                                         define_export);
 
 }  // namespace
 }  // namespace ranksweep

@@ -1,0 +1,152 @@
+#include "tracing/trace_job.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "report/best.hpp"
+#include "run/progress.hpp"
+#include "run/record.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
+#include "sweep/results_table.hpp"
+#include "tracing/trace_worker.hpp"
+
+namespace ranksweep {
+namespace {
+
+// A small job still gets blocks to share and to resume; a large one gets blocks that repay each process's first pass.
+constexpr std::int64_t kWantedBlocks = 64;
+constexpr std::int64_t kLeastBlockRows = 250'000;
+constexpr std::int64_t kMostBlockRows = 3'000'000;
+// What a trace and each of its ranks cost beside their rows, in rows.
+constexpr std::int64_t kRowsOfATrace = 20'000;
+constexpr std::int64_t kRowsOfARank = 100;
+
+// Measured on the examples in sweeps/. Times are most of a file, and durations compress away without jitter.
+double likely_bytes(const TraceSize& size, const Variation& variation) {
+  constexpr double kBytesOfATrace = 150'000;
+  const bool jitters = variation.jitter > 0;
+  return kBytesOfATrace + 10.0 * size.ranks + (jitters ? 6.0 : 3.5) * size.compute +
+         (jitters ? 9.5 : 7.0) * size.messages + 3.0 * size.peers;
+}
+
+class TraceJob final : public Job {
+ public:
+  TraceJob(const Spec& spec, const std::vector<std::int64_t>& points) : corpus_(spec.sweep, spec.trace, points) {
+    for (std::int64_t trace = 0; trace < corpus_.size(); ++trace) {
+      const TraceSize size = corpus_.size_of(trace);
+      total_.compute += size.compute;
+      total_.messages += size.messages;
+      total_.peers += size.peers;
+      bytes_ += likely_bytes(size, corpus_.variation(trace));
+    }
+    cut_blocks();
+    plan_ = {.layout = {.kind = FileKind::trace,
+                        .attributes = {{"traces", corpus_.size()}, {"events", total_.events()}},
+                        .texts = stored_texts(spec),
+                        .schemas = trace_file_schemas(corpus_)},
+             .blocks = std::ssize(blocks_),
+             .item_name = "events",
+             .items = total_.events()};
+    std::string numbers;
+    for (const std::int64_t point : points) numbers += fmt::format("{}\n", point);
+    if (!points.empty()) plan_.layout.texts.emplace_back("points", numbers);
+    if (const std::int64_t unfit = corpus_.points_that_do_not_fit(); unfit > 0) {
+      warn(corpus_.point_count() == 1
+               ? "the point does not fit in memory; it is traced as if it did"
+               : fmt::format(
+                     "{} of the {} points would not fit in memory; each is traced as if it did, with `fits` false",
+                     with_commas(unfit), with_commas(corpus_.point_count())));
+    }
+  }
+
+  const JobPlan& plan() const override { return plan_; }
+  std::unique_ptr<Worker> make_worker() const override { return make_trace_worker(corpus_, blocks_, shelf_); }
+  double estimate_bytes() const override { return bytes_; }
+
+  std::string describe(Format format) const override {
+    if (format == Format::json || format == Format::csv) {
+      return render_record({{"points", corpus_.point_count()},
+                            {"traces", corpus_.size()},
+                            {"events", total_.events()},
+                            {"compute_events", total_.compute},
+                            {"message_events", total_.messages},
+                            {"peer_bytes_rows", total_.peers},
+                            {"blocks", plan_.blocks},
+                            {"estimated_bytes", static_cast<std::int64_t>(bytes_)}},
+                           format);
+    }
+    return fmt::format("{}\nThe file would take about {}, and needs twice that on disk until it is merged.\n",
+                       headline(), human_bytes(bytes_));
+  }
+
+  std::string summarise(const std::string& path, Format format) const override {
+    constexpr std::int64_t kListedTraces = 10;
+    const bool for_programs = format == Format::json || format == Format::csv;
+    std::vector<std::int64_t> rows(for_programs ? corpus_.size() : std::min(corpus_.size(), kListedTraces));
+    for (std::int64_t row = 0; row < std::ssize(rows); ++row) rows[row] = row;
+    const std::vector<TableColumn> columns{{"trace"},
+                                           {"model"},
+                                           {"cluster"},
+                                           {"tp"},
+                                           {"pp"},
+                                           {"dp"},
+                                           {"steps"},
+                                           {"jitter", "", Style::percent},
+                                           {"seed"},
+                                           {"step_time_s", "estimated step", Style::seconds},
+                                           {"traced_step_time_s", "traced step", Style::seconds},
+                                           {"compute_events", "compute", Style::commas},
+                                           {"message_events", "messages", Style::commas}};
+    std::vector<std::string> keys(columns.size());
+    std::ranges::transform(columns, keys.begin(), &TableColumn::key);
+    const Table table{columns, stored_rows(ResultFile(path).table("/results"), rows, keys).rows};
+    if (for_programs) return render(table, format);
+    announce(fmt::format("For more, try 'ranksweep-report summary {}'", shell_word(path)));
+    const std::int64_t unlisted = corpus_.size() - std::ssize(rows);
+    return fmt::format("{}\n\n{}{}", headline(), render(table, format),
+                       unlisted > 0 ? fmt::format("\nAnd {} more.\n", with_commas(unlisted)) : "");
+  }
+
+ private:
+  std::string headline() const {
+    return fmt::format("{} of {}, with {}: {} of compute and {}.", counted(corpus_.size(), "trace"),
+                       counted(corpus_.point_count(), "point"), counted(total_.events(), "event"),
+                       with_commas(total_.compute), counted(total_.messages, "message"));
+  }
+
+  void cut_blocks() {
+    const std::int64_t block_rows = std::clamp(total_.rows() / kWantedBlocks, kLeastBlockRows, kMostBlockRows);
+    std::int64_t room = 0;  // in the last block, for more whole traces
+    for (std::int64_t trace = 0; trace < corpus_.size(); ++trace) {
+      const TraceSize size = corpus_.size_of(trace);
+      const std::int64_t parts = ceil_div(size.rows(), block_rows);
+      const std::int64_t cost = size.rows() + kRowsOfATrace + kRowsOfARank * size.ranks;
+      if (cost <= room) {
+        ++blocks_.back().traces;
+      } else {
+        for (std::int64_t part = 0; part < parts; ++part) blocks_.push_back({trace, 1, part, parts});
+        room = block_rows;
+      }
+      room -= cost;
+    }
+  }
+
+  Corpus corpus_;
+  mutable TraceShelf shelf_{corpus_};
+  TraceSize total_;
+  double bytes_ = 0;
+  std::vector<TraceBlock> blocks_;
+  JobPlan plan_;
+};
+
+}  // namespace
+
+std::unique_ptr<Job> make_trace_job(const Spec& spec) { return make_trace_job(spec, {}); }
+
+std::unique_ptr<Job> make_trace_job(const Spec& spec, const std::vector<std::int64_t>& points) {
+  return std::make_unique<TraceJob>(spec, points);
+}
+
+}  // namespace ranksweep
