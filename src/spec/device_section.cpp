@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "spec/catalogue.hpp"
+#include "spec/derived_keys.hpp"
 #include "spec/entry_names.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
@@ -14,7 +15,6 @@ namespace {
 constexpr double kMostBytes = 0x1p50;
 constexpr double kMostRate = 1e16;
 constexpr double kMostFlops = 1e20;
-constexpr double kUsualUsableShare = 0.99;  // as on an H100
 
 template <Dtype Type>
 void add_peak(Fields<Device>& fields) {
@@ -22,10 +22,6 @@ void add_peak(Fields<Device>& fields) {
       {name_of(Type), Measure::flop_rate, 0, kMostFlops, "Dense peak; 0 where the device lacks the dtype"},
       [](const Device& device) { return device.peak_for(Type); },
       [](Device& device, double value) { device.peak[index_of(Type)] = value; });
-}
-
-double sixteen_bit_peak(const Device& device) {
-  return std::max(device.peak_for(Dtype::bf16), device.peak_for(Dtype::fp16));
 }
 
 bool lists_dtypes(const Node& compute) { return compute.is_map() && compute.find("from") == nullptr; }
@@ -41,9 +37,7 @@ std::vector<KeyValues> read_peaks(const Node& map, const Device& base) {
   std::vector<KeyValues> variants;
   for (const double rate : read_axis(*compute, compute_key())) {
     Device device = base;
-    if (sixteen_bit_peak(base) == 0) device.peak[index_of(Dtype::bf16)] = device.peak[index_of(Dtype::fp16)] = rate;
-    const double usual = sixteen_bit_peak(device);
-    for (double& peak : device.peak) peak = std::min(kMostFlops, peak / usual * rate);
+    set_sixteen_bit_peak(device, rate);
     variants.push_back(compute_fields().values(device));
   }
   return variants;
@@ -51,19 +45,16 @@ std::vector<KeyValues> read_peaks(const Node& map, const Device& base) {
 
 void settle_memory(const Node& map, const Device& base, Device& device) {
   const Node* usable = map.find("usable_memory");
-  if (usable == nullptr && device.memory != base.memory) {
-    const double share = base.memory > 0 ? base.usable_memory / base.memory : kUsualUsableShare;
-    device.usable_memory = std::max(1.0, std::floor(device.memory * share));
-  }
+  if (usable == nullptr) device.usable_memory = usable_memory_for(base, device.memory);
   if (usable != nullptr && device.usable_memory > device.memory) {
     usable->fail(fmt::format("it exceeds the memory, {}; raise that too", human_bytes(device.memory)));
   }
 }
 
 void check_peaks(const Node& map, const Device& device) {
-  const auto too_slow = [](double peak) { return peak > 0 && peak < compute_key().least; };
-  if (std::ranges::max(device.peak) == 0 || std::ranges::any_of(device.peak, too_slow)) {
-    map.fail("'compute' needs a rate of at least 1 GFLOP/s for each dtype that the device has, and one such dtype");
+  const auto outside = [](double peak) { return peak > 0 && (peak < compute_key().least || peak > kMostFlops); };
+  if (std::ranges::max(device.peak) == 0 || std::ranges::any_of(device.peak, outside)) {
+    map.fail("'compute' needs a rate between 1 GFLOP/s and 100,000 PFLOP/s for each of the device's dtypes");
   }
 }
 

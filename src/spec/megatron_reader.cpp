@@ -292,7 +292,7 @@ void apply_launcher(const Launcher& launcher, Node& root) {
   if (given("gpus") == nullptr) return;
   if (gpus > 0 && parse_quantity(given("gpus")->text, Measure::whole) != 1.0 * gpus) {
     warn(fmt::format("the launcher's flags start {} GPUs, but the cluster that you gave is used", gpus));
-  } else if (given("gpus_per_node") == nullptr && launcher.nodes != 1) {
+  } else if (given("gpus_per_node") == nullptr) {
     cluster->set("gpus_per_node", std::to_string(launcher.gpus_per_node));
   }
 }

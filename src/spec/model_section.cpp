@@ -4,6 +4,7 @@
 
 #include "model/parameters.hpp"
 #include "spec/catalogue.hpp"
+#include "spec/derived_keys.hpp"
 #include "spec/entry_names.hpp"
 #include "spec/hugging_face.hpp"
 #include "support/errors.hpp"
@@ -37,18 +38,6 @@ Model named_model(const Node& node) {
   }
   node.fail(fmt::format("unknown model {}; {} ('ranksweep models' lists them)", quoted_excerpt(name),
                         suggestion(name, model_names())));
-}
-
-// The sizes that merely follow from others become 0 again, so that they follow those when they change.
-Model without_defaults(Model model) {
-  const Model full = model;
-  for (int Model::* size : {&Model::expert_ffn, &Model::ffn, &Model::kv_heads, &Model::head_dim}) {
-    Model trial = full;
-    trial.*size = 0;
-    fill_defaults(trial);
-    if (trial == full) model.*size = 0;
-  }
-  return model;
 }
 
 Model starting_model(const Model* base, double family) {

@@ -13,6 +13,10 @@ Point stored_point(const Sweep& sweep, const CellText& cell) {
   const double setting = read_value(row.set("setting", cell("setting")), setting_key);
   row.erase("setting");
   for (const Key& key : layout_keys()) row.set(key.name, cell(key.name));
+  if (parse_quantity(cell("split"), Measure::whole)) {  // the layers of a single stage
+    row.erase("split");
+    row.member("split").set("layers", cell("split"));
+  }
   Point point = sweep.point(static_cast<std::int64_t>(setting), read_one_layout(row));
   if (const Rule rule = check_layout(point.setting(), point.layout); rule != Rule::legal) {
     row.fail(fmt::format("it does not suit the file's spec: {}", explain_rule(rule, point.setting(), point.layout)));
