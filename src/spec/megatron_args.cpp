@@ -202,10 +202,7 @@ std::string differing_keys(std::string_view section, const KeyTexts& wanted, con
   std::string comments;
   for (const auto& key : wanted) {
     if (std::ranges::find(found, key) != found.end()) continue;
-    // A name may hold commas, which would part it if it were not in a list.
-    const bool quoted = key.second.starts_with('\'');
-    comments +=
-        setting_comment(fmt::format("{}.{}", section, key.first), quoted ? flow_list({key.second}) : key.second);
+    comments += setting_comment(fmt::format("{}.{}", section, key.first), key.second);
   }
   return comments;
 }

@@ -19,11 +19,15 @@ Node read_flag_value(std::string_view text, const Origin& origin) {
   text = trimmed(text);
   if (text.empty()) Node{.origin = origin}.fail("the value is missing");
   if (text.starts_with('[') || text.starts_with('{')) return parse_yaml(text, origin);
-  if (text.find('{') != std::string_view::npos) return parse_yaml(fmt::format("[{}]", text), origin);
   Node list{.kind = Node::Kind::list, .origin = origin};
-  for (const std::string& item : split(text, ','))
-    list.items.push_back(scalar_node(std::string(trimmed(item)), origin));
-  if (text.size() == 5 && text[1] == ',' && text[2] != '0' && text.find_first_not_of("0123456789,") == text.npos) {
+  if (text.starts_with('\'') || text.starts_with('"') || text.find('{') != std::string_view::npos) {
+    list = parse_yaml(fmt::format("[{}]", text), origin);
+  } else {
+    for (const std::string& item : split(text, ','))
+      list.items.push_back(scalar_node(std::string(trimmed(item)), origin));
+  }
+  if (list.items.size() == 2 && text.size() == 5 && text[1] == ',' && text[2] != '0' &&
+      text.find_first_not_of("0123456789,") == text.npos) {
     warn(list.located(fmt::format("this is two values, {} and {}; one number has no comma", text[0], text.substr(2))));
   }
   return list.items.size() == 1 ? list.items.front() : list;

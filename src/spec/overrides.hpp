@@ -6,7 +6,7 @@
 namespace ranksweep {
 
 // Sets the key with that dotted path. A number in the path picks an entry of a list, and without one every entry
-// changes. The value is YAML when it starts with a bracket or a brace, and otherwise a list with commas.
+// changes. The value is YAML when it starts with a bracket, a brace or a quote, and otherwise a list with commas.
 void override_key(Node& root, std::string_view path, std::string_view value, const Origin& origin);
 
 // KEY=VALUE, as given to --set.

@@ -1,4 +1,5 @@
-#include <set>
+#include <algorithm>
+#include <cmath>
 
 #include "model/parameters.hpp"
 #include "spec/catalogue.hpp"
