@@ -37,14 +37,14 @@ void BlockIndex::scan(const std::string& path, Log& log) {
   for (std::int64_t offset = log.scanned; offset < size;) {
     const std::optional<RecordHeader> header = header_in(file->read_at(offset, bytes));
     if (!header) {
-      offset += kLogPage;
+      offset += kPageBytes;
       continue;
     }
     // Torn, or still being written.
     if (offset + header->record_size() > size) return;
     if (!has(header->block)) {
-      places_[header->block] = {&path, static_cast<std::uint32_t>(offset / kLogPage),
-                                static_cast<std::uint32_t>(header->record_size() / kLogPage)};
+      places_[header->block] = {&path, static_cast<std::uint32_t>(offset / kPageBytes),
+                                static_cast<std::uint32_t>(header->record_size() / kPageBytes)};
       ++blocks_done_;
       items_done_ += header->items;
       bytes_ += header->record_size();
@@ -67,9 +67,9 @@ double BlockIndex::blocks_per_s() const {
 std::optional<BlockRecord> BlockIndex::read(BlockPlace place, PageBuffer& buffer) const {
   const std::optional<DiskFile> file = DiskFile::open_if_present(*place.log, O_RDONLY);
   if (!file) return std::nullopt;
-  const std::int64_t size = place.pages * kLogPage;
+  const std::int64_t size = place.pages * kPageBytes;
   file->pass_cache_by(size >= kSmallestUncachedRecord);
-  const std::string_view bytes = file->read_at(place.first_page * kLogPage, buffer.resize(size));
+  const std::string_view bytes = file->read_at(place.first_page * kPageBytes, buffer.resize(size));
   const std::optional<RecordHeader> header = header_in(bytes);
   if (!header || header->record_size() != std::ssize(bytes)) return std::nullopt;
   const std::string_view body = bytes.substr(sizeof(RecordHeader), header->pieces_size + header->note_size);
@@ -85,7 +85,7 @@ std::int64_t BlockIndex::strike_damaged() const {
     if (place.log == nullptr || read(place, buffer)) continue;
     ++damaged;
     if (const std::optional<DiskFile> file = DiskFile::open_if_present(*place.log, O_WRONLY)) {
-      file->write_at(place.first_page * kLogPage, RecordHeader().bytes());
+      file->write_at(place.first_page * kPageBytes, RecordHeader().bytes());
     }
   }
   return damaged;

@@ -23,7 +23,7 @@ class ReadAhead {
   // Blocks must be asked for in order, and a record lasts until the next call.
   std::optional<BlockRecord> read(std::int64_t block, bool has_next) {
     const auto record = next_.valid() ? next_.get() : index_.read(index_.place(block), buffers_[block % 2]);
-    if (has_next && index_.place(block + 1).pages * kLogPage >= kSmallestUncachedRecord) {
+    if (has_next && index_.place(block + 1).pages * kPageBytes >= kSmallestUncachedRecord) {
       next_ = std::async(std::launch::async, &BlockIndex::read, &index_, index_.place(block + 1),
                          std::ref(buffers_[(block + 1) % 2]));
     }
@@ -76,7 +76,6 @@ bool Merge::wait_for(std::int64_t block) {
 
 bool Merge::copy_blocks() {
   FileWriter file(scratch_, plan_.layout);
-  DiskFile written(scratch_, O_RDWR);
   ReadAhead blocks(index_);
   std::optional<Progress> progress;
   for (std::int64_t block = 0; block < plan_.blocks; ++block) {
@@ -85,7 +84,6 @@ bool Merge::copy_blocks() {
     const std::optional<BlockRecord> record = blocks.read(block, block + 1 < plan_.blocks);
     if (!record) return false;
     file.write_packed(record->pieces);
-    written.write_behind();
     if (reducer_ != nullptr) reducer_->add(record->note);
     if (!progress && phase_ == Phase::computed) progress.emplace("Merging", "blocks", block, plan_.blocks);
     if (progress) progress->advance(1);

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "run/disk_file.hpp"
 #include "run/saved_plan.hpp"
+#include "store/disk_file.hpp"
 
 namespace ranksweep {
 

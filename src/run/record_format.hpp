@@ -3,19 +3,16 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
-#include <span>
 
 #include "base/arithmetic.hpp"
 #include "store/bytes.hpp"
+#include "store/disk_file.hpp"
 
 namespace ranksweep {
 
-inline constexpr std::int64_t kLogPage = 4096;
-
 // Logs are written once and read once, so caching a large record only costs time and memory. A small one is not worth
 // a wait for the disk.
-inline constexpr std::int64_t kSmallestUncachedRecord = 64 * kLogPage;
+inline constexpr std::int64_t kSmallestUncachedRecord = 64 * kPageBytes;
 
 struct RecordHeader {
   std::int64_t block = 0;
@@ -27,7 +24,7 @@ struct RecordHeader {
   std::uint32_t body_checksum = 0;
   std::uint32_t own_checksum = 0;
 
-  std::int64_t record_size() const { return round_up(std::ssize(bytes()) + pieces_size + note_size, kLogPage); }
+  std::int64_t record_size() const { return round_up(std::ssize(bytes()) + pieces_size + note_size, kPageBytes); }
   std::string_view bytes() const { return {reinterpret_cast<const char*>(this), sizeof *this}; }
   // Seeded with the plan's digest, so another job's records never pass.
   std::uint32_t signature(std::uint32_t digest) const {
@@ -38,21 +35,6 @@ struct RecordHeader {
 struct BlockRecord {
   std::string_view pieces;
   std::string_view note;
-};
-
-// Memory that starts on a page, as uncached reads and writes need.
-class PageBuffer {
- public:
-  // What it held is lost.
-  std::span<char> resize(std::size_t size) {
-    if (bytes_.size() < size + kLogPage) bytes_.assign(size + size / 8 + kLogPage, '\0');
-    void* start = bytes_.data();
-    std::size_t room = bytes_.size();
-    return {static_cast<char*>(std::align(kLogPage, size, start, room)), size};
-  }
-
- private:
-  std::string bytes_;
 };
 
 }  // namespace ranksweep

@@ -61,25 +61,44 @@ void visit_fields(auto& archive, auto& plan) {
   }
 }
 
-// The first few lines that only `text` has, with their numbers.
-std::string lines_only_in(const std::string& text, const std::string& other, std::string_view label) {
-  constexpr int kMostShown = 5;
-  constexpr std::size_t kLongestShown = 200;
+struct NumberedLine {
+  int number;
+  std::string text;
+};
+
+std::vector<NumberedLine> lines_only_in(const std::string& text, const std::string& other) {
   const std::vector<std::string> other_lines = split(other, '\n');
   std::multiset<std::string> unmatched(other_lines.begin(), other_lines.end());
-  std::string listing;
-  int count = 0;
+  std::vector<NumberedLine> lines;
   int number = 0;
   for (const std::string& line : split(text, '\n')) {
     ++number;
-    if (const auto match = unmatched.find(line); match != unmatched.end()) {
-      unmatched.erase(match);
-    } else if (++count <= kMostShown) {
-      listing += fmt::format("\n    {}, line {}: {}", label, number, trimmed(line).substr(0, kLongestShown));
-    }
+    if (!unmatched.extract(line)) lines.push_back({number, std::string(trimmed(line))});
   }
-  if (count > kMostShown) listing += fmt::format("\n    {}: {} more lines", label, count - kMostShown);
-  return listing;
+  return lines;
+}
+
+// A long line is cut down to its first key and the place where it leaves `other`.
+std::string excerpt(const std::string& line, const std::string& other) {
+  constexpr std::size_t kLongest = 80;
+  const std::size_t same = std::mismatch(line.begin(), line.end(), other.begin(), other.end()).first - line.begin();
+  const std::size_t field = same > kLongest / 2 ? line.rfind(", ", same - 2) : std::string::npos;
+  const std::string shown = field == std::string::npos ? line
+                                                       : line.substr(0, std::min(line.find(", "), line.find(": {"))) +
+                                                             " ..." + line.substr(field + 1);
+  return shown.size() > kLongest ? shown.substr(0, kLongest) + " ..." : shown;
+}
+
+std::string listing(const std::vector<NumberedLine>& lines, const std::vector<NumberedLine>& others,
+                    std::string_view label) {
+  constexpr std::size_t kMostShown = 5;
+  std::string text;
+  for (std::size_t index = 0; index < std::min(lines.size(), kMostShown); ++index) {
+    text += fmt::format("\n    {}, line {}: {}", label, lines[index].number,
+                        excerpt(lines[index].text, index < others.size() ? others[index].text : ""));
+  }
+  if (lines.size() > kMostShown) text += fmt::format("\n    {}: {} more lines", label, lines.size() - kMostShown);
+  return text;
 }
 
 std::string text_named(const SavedPlan& plan, const std::string& name) {
@@ -132,14 +151,19 @@ std::string describe_changes(const SavedPlan& before, const SavedPlan& now) {
     changes += fmt::format("\n  the program's model has changed: was {} (revision {}), now {} (revision {})",
                            before.model, before.revision, now.model, now.revision);
   }
-  for (const auto& [name, text] : now.job.layout.texts) {
-    const std::string earlier = text_named(before, name);
-    if (earlier == text) continue;
-    const std::string lines = lines_only_in(earlier, text, "was") + lines_only_in(text, earlier, "now");
-    changes += fmt::format("\n  the {} changed:{}", name == "figures" ? "device or profile figures" : name,
-                           lines.empty() ? " the lines are in another order" : lines);
+  // The resolved spec repeats the figures, and a line is shown once.
+  std::set<std::string> shown;
+  const auto was_shown = [&](const NumberedLine& line) { return !shown.insert(line.text).second; };
+  for (const auto& [name, subject] : {std::pair("figures", "device or profile figures"), std::pair("spec", "spec")}) {
+    std::vector<NumberedLine> removed = lines_only_in(text_named(before, name), text_named(now, name));
+    std::vector<NumberedLine> added = lines_only_in(text_named(now, name), text_named(before, name));
+    std::erase_if(removed, was_shown);
+    std::erase_if(added, was_shown);
+    if (removed.empty() && added.empty()) continue;
+    changes +=
+        fmt::format("\n  the {} changed:{}{}", subject, listing(removed, added, "was"), listing(added, removed, "now"));
   }
-  return changes.empty() ? "\n  the job's blocks or columns have changed" : changes;
+  return changes.empty() ? "\n  the order of the spec's values, or the job's columns, changed" : changes;
 }
 
 }  // namespace ranksweep

@@ -91,7 +91,7 @@ Message receive(const boost::mpi::communicator& ranks, int from) {
 }  // namespace
 
 struct World::Mpi {
-  boost::mpi::environment environment{boost::mpi::threading::funneled, true};
+  boost::mpi::environment environment{boost::mpi::threading::funneled, false};
   boost::mpi::communicator ranks;
   bool agreed_to_fail = false;
 };
@@ -105,8 +105,8 @@ World::World() {
 }
 
 World::~World() {
-  // Boost.MPI aborts the job when it ends under an exception. That is right only if the other ranks do not expect it.
-  if (mpi_ && mpi_->agreed_to_fail) MPI_Finalize();
+  // The other ranks would wait for ever for one that leaves unannounced.
+  if (mpi_ && std::uncaught_exceptions() > 0 && !mpi_->agreed_to_fail) boost::mpi::environment::abort(kExitFailed);
 }
 
 bool World::is_on_one_node() const {

@@ -8,5 +8,5 @@ if(HDF5_IS_PARALLEL)  # Its headers include mpi.h, although only one process eve
   list(APPEND hdf5 MPI::MPI_CXX)
 endif()
 
-ranksweep_part(store USES support LINKS fmt::fmt ${hdf5} ${ISAL_LIBRARY})
+ranksweep_part(store USES support LINKS fmt::fmt Threads::Threads ${hdf5} ${ISAL_LIBRARY})
 target_include_directories(rs_store SYSTEM PRIVATE ${ISAL_INCLUDE_DIR})

@@ -8,15 +8,6 @@
 namespace ranksweep::h5 {
 namespace {
 
-// HDF5 buries the system's reason for a failed write in a list of offsets and addresses.
-std::string plain_reason(const std::string& description) {
-  constexpr std::string_view kOpening = "error message = '";
-  const std::size_t found = description.find(kOpening);
-  if (found == std::string::npos) return description;
-  const std::size_t start = found + kOpening.size();
-  return description.substr(start, description.find('\'', start) - start);
-}
-
 template <typename Info>
 herr_t collect_name(hid_t /*object*/, const char* name, const Info* /*info*/, void* names) {
   static_cast<std::vector<std::string>*>(names)->emplace_back(name);
@@ -53,11 +44,11 @@ void throw_last_error() {
     return 0;
   };
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, innermost, &reason);
-  throw Error(reason.empty() ? "HDF5 gave no reason" : plain_reason(reason));
+  throw Error(reason.empty() ? "HDF5 gave no reason" : reason);
 }
 
 Handle file_access() {
-  // HDF5's exit handler crashes on a file whose closing has failed, as on a full disk.
+  // HDF5's exit handler crashes on a file whose opening or closing has failed.
   H5dont_atexit();
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   Handle access(H5Pcreate(H5P_FILE_ACCESS));

@@ -6,6 +6,7 @@
 
 #include "base/enum_names.hpp"
 #include "store/column_type.hpp"
+#include "store/file_driver.hpp"
 #include "store/table_writer.hpp"
 #include "support/errors.hpp"
 #include "support/version.hpp"
@@ -17,6 +18,7 @@ struct FileWriter::State {
   FileLayout layout;
   PiecePacker packer{layout.schemas};
   ChunkEncoder encoder;
+  h5::DriverTarget target{StreamedFile(path)};
   h5::Handle file;
   std::map<std::string, TableWriter> open_tables;
 
@@ -25,8 +27,9 @@ struct FileWriter::State {
     try {
       write();
     } catch (const h5::Error& error) {
-      throw RunError(fmt::format("{}: cannot write: {}", path, error.what()));
+      if (!target.failure) throw RunError(fmt::format("{}: cannot write: {}", path, error.what()));
     }
+    if (target.failure) std::rethrow_exception(target.failure);
   }
 
   // No time stamps, so that the same job gives the same bytes.
@@ -54,6 +57,7 @@ struct FileWriter::State {
 
   void create() {
     const h5::Handle access = h5::file_access();
+    h5::use_streaming_driver(access, target);
     // From the 1.10 format on, every header and chunk index has a checksum.
     h5::check(H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110));
     file = h5::Handle(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, creation_properties(H5P_FILE_CREATE), access));
@@ -109,10 +113,9 @@ void FileWriter::close() {
   state_->writing([&] {
     for (auto& [path, table] : state_->open_tables) table.close();
     state_->open_tables.clear();
-    // Closing alone can report success after a failed write.
-    h5::check(H5Fflush(state_->file, H5F_SCOPE_LOCAL));
     state_->file.close();
   });
+  state_->target.file.close(static_cast<std::int64_t>(state_->target.allocated));
 }
 
 }  // namespace ranksweep

@@ -2,12 +2,27 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdlib>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
 namespace ranksweep {
+
+inline constexpr std::int64_t kPageBytes = 4096;
+
+// Memory that starts on a page, as uncached reads and writes need.
+class PageBuffer {
+ public:
+  // When it grows, what it held is lost.
+  std::span<char> resize(std::size_t size);
+
+ private:
+  std::unique_ptr<char, void (*)(void*)> bytes_{nullptr, std::free};
+  std::size_t room_ = 0;
+};
 
 class DiskFile {
  public:
@@ -29,12 +44,10 @@ class DiskFile {
   // A network file system may report a failed write only here.
   void close();
 
-  // These three only save time and memory, and do nothing where the system lacks them.
+  // These two only save time and memory, and do nothing where the system lacks them.
   // For reads and writes of whole pages, between pages of memory and the disk.
   void pass_cache_by(bool direct) const;
   void expect_scattered_reads() const;
-  // Sends what has been appended lately to the disk, and drops what went before from the cache.
-  void write_behind();
 
  private:
   DiskFile() = default;
@@ -42,8 +55,6 @@ class DiskFile {
 
   std::string path_;
   int descriptor_ = -1;
-  std::int64_t sent_ = 0;
-  std::int64_t dropped_ = 0;
 };
 
 // Throws RunError as "PATH: cannot ACTION: " and the reason in errno.

@@ -1,7 +1,8 @@
-#include "run/disk_file.hpp"
+#include "store/disk_file.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include <cstring>
 #include <utility>
 
+#include "base/arithmetic.hpp"
 #include "support/errors.hpp"
 
 namespace ranksweep {
@@ -21,6 +23,21 @@ constexpr int kDirect = 0;
 #endif
 
 }  // namespace
+
+std::span<char> PageBuffer::resize(std::size_t size) {
+  constexpr std::size_t kHugePageBytes = 2 << 20;
+  if (room_ < size) {
+    const std::size_t page = size < kHugePageBytes / 4 ? kPageBytes : kHugePageBytes;
+    room_ = round_up(size, page);
+    bytes_.reset(static_cast<char*>(std::aligned_alloc(page, room_)));
+    if (!bytes_) throw std::bad_alloc();
+#ifdef MADV_HUGEPAGE
+    // The kernel pins each page of a transfer on its own.
+    if (page == kHugePageBytes) madvise(bytes_.get(), room_, MADV_HUGEPAGE);
+#endif
+  }
+  return {bytes_.get(), size};
+}
 
 void throw_system_error(const std::string& path, std::string_view action) {
   throw RunError(fmt::format("{}: cannot {}: {}", path, action, std::strerror(errno)));
@@ -107,28 +124,10 @@ void DiskFile::pass_cache_by(bool direct) const {
   fcntl(descriptor_, F_SETFL, direct ? flags | kDirect : flags & ~kDirect);
 }
 
-#ifdef __linux__
-void DiskFile::expect_scattered_reads() const { posix_fadvise(descriptor_, 0, 0, POSIX_FADV_RANDOM); }
-
-void DiskFile::write_behind() {
-  // The cache drops only its own units whole, and those are up to 2 MiB.
-  constexpr std::int64_t kStep = 4 << 20;
-  const std::int64_t end = size() / kStep * kStep;
-  if (end <= sent_) return;
-  const auto send = [&](std::int64_t from, std::int64_t to, unsigned flags) {
-    const bool failed = sync_file_range(descriptor_, from, to - from, flags) != 0;
-    if (failed && (errno == EIO || errno == ENOSPC || errno == EDQUOT)) throw_system_error(path_, "write");
-  };
-  send(sent_, end, SYNC_FILE_RANGE_WRITE);
-  if (sent_ > dropped_) {
-    send(dropped_, sent_, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER);
-    posix_fadvise(descriptor_, dropped_, sent_ - dropped_, POSIX_FADV_DONTNEED);
-  }
-  dropped_ = std::exchange(sent_, end);
-}
-#else
-void DiskFile::expect_scattered_reads() const {}
-void DiskFile::write_behind() {}
+void DiskFile::expect_scattered_reads() const {
+#ifdef POSIX_FADV_RANDOM
+  posix_fadvise(descriptor_, 0, 0, POSIX_FADV_RANDOM);
 #endif
+}
 
 }  // namespace ranksweep
