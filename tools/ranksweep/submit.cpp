@@ -1,0 +1,48 @@
+#include "slurm/submit.hpp"
+
+#include "cli/command.hpp"
+#include "sweep/sweep_job.hpp"
+#include "tracing/trace_job.hpp"
+
+namespace ranksweep {
+namespace {
+
+Action define_submit(Command& command) {
+  struct Options {
+    SpecOptions spec;
+    Submission submission;
+  };
+  const auto options = std::make_shared<Options>();
+  Submission& submission = options->submission;
+  SlurmOptions& slurm = submission.slurm;
+  command.choice("COMMAND", submission.command, {"run", "trace"}, "What the job does", Need::required);
+  add_spec_options(command, options->spec);
+  command.option("-o,--output", submission.output, "The HDF5 file to write", Need::required);
+  command.option("-N,--nodes", slurm.nodes, "Nodes", 1);
+  command.option("-n,--tasks,--ntasks", slurm.tasks, "MPI ranks, on all nodes together", 1);
+  command.option("-c,--threads,--cpus-per-task", slurm.threads, "Cores, and so threads, for each rank", 1);
+  command.option("-t,--time", slurm.time, "Time limit of each attempt: minutes, H:MM:SS or D-HH:MM:SS");
+  command.option("-p,--partition", slurm.partition, "Partition");
+  command.option("-A,--account", slurm.account, "Account");
+  command.option("--array", slurm.array, "Split the work over N independent tasks, and chain a job that merges", 1);
+  command.repeated("--sbatch", slurm.extra, "Another sbatch option, as in --sbatch=--qos=long");
+  command.repeated("--setup", slurm.setup, "A shell line to run first, as in --setup 'module load openmpi'");
+  command.choice("--launcher", slurm.launcher, {"auto", "srun", "mpirun"},
+                 "How ranks start; auto takes srun --mpi=pmix where that works");
+  command.option("--max-requeues", slurm.max_requeues, "How often a stopped job may requeue itself");
+  command.flag("--force", submission.force, "Replace the output if it exists");
+  command.flag("--dry-run", submission.dry_run, "Check the spec and print the script, and submit nothing");
+  command.format(submission.format);
+  command.example("ranksweep submit run sweep.yaml -o results.h5 --nodes 4 --tasks 128 --time 2:00:00");
+  command.example("ranksweep submit trace corpus.yaml -o traces.h5 --array 16 --threads 8 --account my-project");
+  return [options] {
+    const Spec spec = load_spec(options->spec);
+    const auto job = options->submission.command == "run" ? make_sweep_job(spec) : make_trace_job(spec);
+    submit_job(options->submission, *job, spec.resolved_text);
+  };
+}
+
+const CommandRegistration kSubmitCommand(60, "submit", "Send a sweep or a trace job to Slurm", define_submit);
+
+}  // namespace
+}  // namespace ranksweep
