@@ -135,19 +135,24 @@ void drop_second_copies(std::vector<InputFile>& files, Notes& notes) {
     return fingerprints[file.path];
   };
   const auto close = [](double left, double right) { return std::abs(left - right) <= 1e-3 * std::abs(left); };
-  std::erase_if(files, [&](const InputFile& file) {
+  std::string first_notice;
+  const std::size_t dropped = std::erase_if(files, [&](const InputFile& file) {
     if (extension_of(file.path) != "csv" || (file.named && !file.found)) return false;
     for (auto [entry, end] = events.equal_range(folder_of(file)); entry != end; ++entry) {
       const std::vector<double>& own = fingerprint(file);
       const std::vector<double>& other = fingerprint(entry->second);
       if (own.empty() || !std::ranges::equal(own, other, close) || own[0] != other[0]) continue;
       const std::string& kept = entry->second.path;
-      notes.push_back(fmt::format("{}: skipped, since {} beside it holds the same run", file.path,
-                                  kept.substr(kept.rfind('/') + 1)));
+      if (first_notice.empty()) {
+        first_notice = fmt::format("{}: skipped, since {} beside it holds the same run", file.path,
+                                   kept.substr(kept.rfind('/') + 1));
+      }
       return true;
     }
     return false;
   });
+  if (dropped > 0)
+    notes.push_back(first_notice + (dropped > 1 ? fmt::format(" (and {} more like it)", dropped - 1) : ""));
 }
 
 }  // namespace

@@ -47,6 +47,9 @@ Table stored_rows(const StoredTable& table, const std::vector<std::int64_t>& row
 // The same rows for people: the figures that matter, those that `query` names, and the axes in which the rows differ.
 Table best_table(const Table& points, const BestQuery& query);
 
+// A sentence with the main settings that `best_table` leaves out since the rows share them; empty when there are none.
+std::string common_settings(const Table& points);
+
 // Its `csv` has every column. The command prints that as JSON too, so that `json` is empty.
 Report best_report(const ResultFile& file, const BestQuery& query);
 

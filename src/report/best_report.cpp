@@ -144,6 +144,17 @@ Table best_table(const Table& points, const BestQuery& query) {
   return table;
 }
 
+std::string common_settings(const Table& points) {
+  if (points.rows.empty()) return {};
+  std::vector<std::string> common;
+  const Table settings = select_columns(points, main_setting_keys());
+  for (std::size_t column = 0; column < settings.columns.size(); ++column) {
+    const std::string& key = settings.columns[column].key;
+    if (follows_from(settings, key, {})) common.push_back(key + " " + display(settings.rows[0][column]));
+  }
+  return common.empty() ? "" : "In all of them: " + joined(common) + ".";
+}
+
 Report best_report(const ResultFile& file, const BestQuery& query) {
   const StoredTable results = file.table("/results");
   const bool pareto = !query.pareto.empty();
@@ -153,13 +164,7 @@ Report best_report(const ResultFile& file, const BestQuery& query) {
   report.verdict.push_back(fmt::format("{}{}: {} of {}, by {}.", pareto ? "The Pareto front" : "The best", groups,
                                        report.csv.rows.size(), count_of(results.rows(), "point"),
                                        order_text(objectives_of(results, query), pareto)));
-  std::vector<std::string> common;
-  const Table settings = select_columns(report.csv, main_setting_keys());
-  for (std::size_t column = 0; column < settings.columns.size(); ++column) {
-    const std::string& key = settings.columns[column].key;
-    if (follows_from(settings, key, {})) common.push_back(key + " " + display(settings.rows[0][column]));
-  }
-  if (!common.empty()) report.verdict.push_back("In all of them: " + joined(common) + ".");
+  if (std::string common = common_settings(report.csv); !common.empty()) report.verdict.push_back(std::move(common));
   report.sections.push_back({"", best_table(report.csv, query)});
 
   const auto kept = file.attribute("keep_best");

@@ -61,13 +61,16 @@ const char* kind_name(CellKind kind) {
 std::string ColumnProfile::values_text() const {
   constexpr std::size_t kMostListed = 8;
   constexpr std::size_t kLongestText = 80;
+  const auto spelt = [&](const Value& value) {
+    return display(value, max >= 1e7 && min >= 0 ? Style::count : Style::plain);
+  };
   const bool few = !values.empty() && values.size() <= kMostListed;
-  if (!few && !std::isnan(min)) return display(whole_or_real(min)) + " to " + display(whole_or_real(max));
+  if (!few && !std::isnan(min)) return spelt(whole_or_real(min)) + " to " + spelt(whole_or_real(max));
   if (values.empty()) return field.kind == CellKind::text ? "many" : "none";
-  std::string text = display(values[0].first);
+  std::string text = spelt(values[0].first);
   std::size_t listed = 1;
   for (; listed < std::min(values.size(), kMostListed) && text.size() < kLongestText; ++listed) {
-    text += ", " + display(values[listed].first);
+    text += ", " + spelt(values[listed].first);
   }
   return listed == values.size() ? text : fmt::format("{} and {} more", text, values.size() - listed);
 }

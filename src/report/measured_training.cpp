@@ -110,6 +110,7 @@ TrainingRun measured_training_run(const Dataset& dataset, std::int64_t warmup, N
   run.tokens_per_step = tokens.empty() ? run.batch * run.seq_len : moments_of(tokens).mean();
   run.average_memory_gib = memory_gib(facts, "average_memory_gib", {"avg_memory_allocated_gb", "avg_memory_gb"});
   run.peak_memory_gib = memory_gib(facts, "peak_memory_gib", {"peak_memory_allocated_gb", "peak_memory_gb"});
+  run.model = dataset.model;
   add_versions(facts, run);
   note_slow_start(run, times, skipped, notes);
   return run;
@@ -120,7 +121,7 @@ void check_stored_summary(const TrainingRun& run, const RunFacts& facts, bool al
   const auto check = [&](std::string_view key, double recomputed, double tolerance) {
     const double stored = facts.number({key});
     if (std::abs(stored / recomputed - 1) > tolerance) {
-      gaps.push_back(fmt::format("{} is {}, not {}", key, display(recomputed), display(stored)));
+      gaps.push_back(fmt::format("it stores {} as {}, which should be {}", key, display(stored), display(recomputed)));
     }
   };
   if (run.cores_from != "--cores") check("gpu_cores", run.cores, 0);

@@ -50,6 +50,7 @@ void add_run(Table& table, const TrainingRun& run, const TrainingRun& reference)
   add("tokens_ratio", "ratio of tokens/s", ratio(&TrainingRun::tokens_per_s), Style::two_decimals);
   add("tokens_per_core_ratio", "ratio of tokens/s/core", ratio(&TrainingRun::tokens_per_s_per_core),
       Style::two_decimals);
+  add("model", "model", text_or_null(run.model));
   add("dtype", "", text_or_null(run.dtype));
   add("peak_tflops", "peak TFLOP/s of one GPU", run.peak_flops / 1e12, Style::one_decimal);
   add("tokens_per_s_per_peak_tflops", "tokens/s per peak TFLOP/s",
@@ -146,6 +147,13 @@ Report per_core_report(const std::vector<TrainingRun>& runs, const PerCoreOption
         fmt::format("the steps of {} differ from those of {} in tokens or in GPUs, so steps/s do not "
                     "compare; go by tokens/s/core",
                     name_list(unlike), reference.name));
+  }
+  const auto other_model = std::ranges::find_if(runs, [&](const TrainingRun& run) {
+    return !run.model.empty() && !reference.model.empty() && run.model != reference.model;
+  });
+  if (other_model != runs.end()) {
+    report.notes.push_back(fmt::format("{} trains {} but {} trains {}, so only their shares of peak FLOP/s compare",
+                                       other_model->name, other_model->model, reference.name, reference.model));
   }
   add_side_by_side("Performance", headed_columns(report.csv), runs, report);
   std::string& remark = report.sections.back().remark;

@@ -22,7 +22,7 @@ struct TrainingRun {
   std::string device;            // as the file reports it
   std::string catalogue_device;  // the catalogue's name for it
   std::string cores_from;        // --cores, catalogue, multiprocessors or spec
-  std::string dtype;
+  std::string dtype, model;
   double cores = kUnknown;  // of one GPU
   double gpus = kUnknown;
   double total_steps = kUnknown, total_time_s = kUnknown;  // with the warm-up

@@ -59,8 +59,10 @@ void add_axes_and_figures(const SourceProfile& profile, Report& report) {
     is_axis = is_axis && name != "point";
     const bool varies =
         column.values.size() > 1 || column.min < column.max || (column.values.empty() && column.missing < profile.rows);
+    const Aliases derived{"setting", "active_parameters", "padded_parameters"};
     const Aliases main{"step_time_s", "tokens_per_s", "mfu", "peak_memory_gib", "train_days", "cost"};
-    if (is_axis && name != "setting" && (varies || name == "model" || name == "cluster")) {
+    if (is_axis && std::ranges::find(derived, name) == derived.end() &&
+        (varies || name == "model" || name == "cluster")) {
       axes.rows.push_back({name, column.values_text()});
     } else if (std::ranges::find(main, name) != main.end() && column.missing < profile.rows) {
       figures.rows.push_back({name, column.values_text()});
@@ -108,7 +110,7 @@ void add_sweep(const ResultFile& file, const SourceProfile& profile, const std::
   const BestQuery query{.top = top.value_or(kUsuallyBest), .where = where};
   const bool ranked = fitting > 0 && profile.find(query.by) != nullptr;
   const Table best = stored_rows(file.table("/results"), ranked ? best_rows(file, query) : std::vector<std::int64_t>());
-  if (ranked) report.sections.push_back({"Best points", best_table(best, query)});
+  if (ranked) report.sections.push_back({"Best points", best_table(best, query), common_settings(best)});
   report.json.emplace_back("best", to_value(best));
 }
 
@@ -124,7 +126,7 @@ void add_traces(const ResultFile& file, const InputOptions& options, RowLimit to
   if (traces == 0) return;
   Table listed = best_table(points, {.by = "trace,steps,compute_events,message_events"});
   listed.rows.resize(rows_to_list(listed.rows.size(), top));
-  report.sections.push_back({"Traces", listed});
+  report.sections.push_back({"Traces", listed, common_settings(points)});
 
   const TraceSummary summary = summarise_trace(file, options.trace.value_or(0));
   if (traces > 1) report.verdict.push_back(fmt::format("This is trace {}; --trace chooses another.", summary.trace));

@@ -154,14 +154,14 @@ TrainingRun run_of_point(const Table& point, const std::optional<Sweep>& sweep) 
   };
   const auto text = [&](const std::string& key) { return cell(key).is_null() ? "" : display(cell(key)); };
   const auto number = [&](const std::string& key) { return parse_number(csv_field(cell(key))).value_or(kUnknown); };
-  TrainingRun run{.device = text("device"), .dtype = text("dtype"), .gpus = number("gpus")};
+  TrainingRun run{.device = text("device"), .dtype = text("dtype"), .model = text("model"), .gpus = number("gpus")};
   run.step_time_s = number("step_time_s");
   run.batch = number("global_batch");
   run.seq_len = number("seq_len");
   run.tokens_per_step = run.batch * run.seq_len;
   run.peak_memory_gib = number("peak_memory_gib");
   run.share_of_peak = number("mfu");
-  for (const char* key : {"point", "model", "cluster", "stack", "tp", "pp", "dp", "micro_batch"}) {
+  for (const char* key : {"point", "cluster", "stack", "tp", "pp", "dp", "micro_batch"}) {
     if (!text(key).empty()) run.versions.emplace_back(key, text(key));
   }
   const CatalogueDevice* const known = find_device(run.device);

@@ -1,9 +1,16 @@
 #include "tabular/csv_record.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cstdint>
 #include <cstring>
 
 #include "support/text.hpp"
+#include "tabular/text_source.hpp"
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 namespace ranksweep {
 namespace {
@@ -14,6 +21,26 @@ inline std::string_view bare_cell(const char* first, const char* end) {
   return !cell.empty() && (blank(cell.front()) || blank(cell.back())) ? trimmed(cell) : cell;
 }
 
+constexpr std::size_t kWindow = 64;
+static_assert(kWindow <= kBlockPadding);
+
+// A bit for each of the window's bytes that is a separator or a line end. Cells are too short for memchr to pay.
+inline std::uint64_t cell_ends(const char* window, char separator) {
+  std::uint64_t ends = 0;
+#ifdef __SSE2__
+#pragma GCC unroll 4
+  for (std::size_t at = 0; at < kWindow; at += sizeof(__m128i)) {
+    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(window + at));
+    const __m128i found = _mm_cmpeq_epi8(bytes, _mm_set1_epi8(separator)) | _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\n'));
+    ends |= static_cast<std::uint64_t>(_mm_movemask_epi8(found)) << at;
+  }
+#else
+  for (std::size_t at = 0; at < kWindow; ++at)
+    ends |= std::uint64_t{window[at] == separator || window[at] == '\n'} << at;
+#endif
+  return ends;
+}
+
 inline const char* find_or_end(const char* first, const char* end, char letter) {
   const void* found = std::memchr(first, letter, static_cast<std::size_t>(end - first));
   return found != nullptr ? static_cast<const char*>(found) : end;
@@ -22,18 +49,29 @@ inline const char* find_or_end(const char* first, const char* end, char letter) 
 }  // namespace
 
 void CsvRecord::take_unquoted(std::string_view& text, char separator) {
-  const char* const line_end = find_or_end(text.data(), text.data() + text.size(), '\n');
-  cells.clear();
-  for (const char* first = text.data();;) {
-    const char* const end = find_or_end(first, line_end, separator);
+  const char* const last = text.data() + text.size();
+  const char* first = text.data();
+  const auto add_cell = [&](const char* end) {
     const std::string_view cell = bare_cell(first, end);
     cells.emplace_back(cell.data(), cell.size());
-    if (end == line_end) break;
     first = end + 1;
-  }
+  };
+  cells.clear();
   lines = 1;
-  ended = line_end != text.data() + text.size();
-  text.remove_prefix(static_cast<std::size_t>(line_end - text.data()) + (ended ? 1 : 0));
+  for (const char* window = first; window < last; window += kWindow) {
+    for (std::uint64_t ends = cell_ends(window, separator); ends != 0; ends &= ends - 1) {
+      const char* const end = window + std::countr_zero(ends);
+      if (end >= last) break;
+      add_cell(end);
+      if (*end != '\n') continue;
+      ended = true;
+      text = {first, last};
+      return;
+    }
+  }
+  add_cell(last);
+  ended = false;
+  text = {};
 }
 
 bool CsvRecord::take(std::string_view& text, char separator) {

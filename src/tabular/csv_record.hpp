@@ -17,7 +17,7 @@ struct CsvRecord {
   // Takes the first record off `text`. Returns false, and leaves `text` as it is, when a quote is still open at its
   // end. A separator of '\n' makes each line one cell.
   bool take(std::string_view& text, char separator);
-  // The same, faster, for text that holds no quote.
+  // The same, faster, for part of a TextSource's block that holds no quote.
   void take_unquoted(std::string_view& text, char separator);
 };
 
