@@ -35,6 +35,7 @@ std::vector<Dataset> load_datasets(const std::vector<InputFile>& files, const In
   std::set<std::string> taken;
   std::string time_unit;
   std::string first_refusal;
+  bool picks_apply = options.table == "results" && !options.trace;
   for (const InputFile& file : files) {
     try {
       const std::unique_ptr<Source> source = open_source(file.path, source_options(options));
@@ -45,6 +46,7 @@ std::vector<Dataset> load_datasets(const std::vector<InputFile>& files, const In
         if (time_unit.empty() && seconds_in(dataset.unit)) time_unit = dataset.unit;
         datasets.push_back(std::move(dataset));
       }
+      picks_apply = picks_apply || source->kind == SourceKind::trace;
       notes.insert(notes.end(), source->notes.begin(), source->notes.end());
     } catch (const NothingToRead& error) {
       if (!file.found) throw;
@@ -53,6 +55,8 @@ std::vector<Dataset> load_datasets(const std::vector<InputFile>& files, const In
     }
   }
   if (datasets.empty()) throw InputError(first_refusal);
+  if ((options.trace || !options.table.empty()) && !picks_apply)
+    notes.emplace_back("--trace and --table apply only to a trace's events, and no input has any");
   keep_named(datasets, options.datasets);
   note_mixed_columns(datasets, notes);
   return datasets;

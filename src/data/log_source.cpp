@@ -16,13 +16,16 @@ constexpr std::string_view kNemoTime = "train_step_timing in s";
 
 bool holds(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
-std::string without_colours(std::string_view line) {
+// Without a terminal's colours, or the no-break spaces of a log copied from a web page.
+std::string plain_line(std::string_view line) {
   std::string plain;
   for (std::size_t start = 0; (start = line.find("\x1B[")) != std::string_view::npos;) {
     plain += line.substr(0, start);
     line.remove_prefix(std::min(line.find_first_not_of("0123456789;", start + 2), line.size() - 1) + 1);
   }
-  return plain += line;
+  plain += line;
+  for (std::size_t at = 0; (at = plain.find("\u00A0", at)) != std::string::npos;) plain.replace(at, 2, " ");
+  return plain;
 }
 
 // The number that the text starts with, which of a pair "instant/average" is the instant one.
@@ -38,6 +41,15 @@ double number_after(std::string_view line, std::string_view words) {
   return at == std::string_view::npos ? kUnknown : leading_number(line.substr(at + words.size())).value_or(kUnknown);
 }
 
+// Where a second step starts, when two were written without a line end between them.
+std::size_t next_step_in(std::string_view line) {
+  constexpr std::size_t kNone = std::string_view::npos;
+  const std::size_t first = line.find(kMegatronTime);
+  const std::size_t second = first == kNone ? kNone : line.find(kMegatronTime, first + 1);
+  const std::size_t start = second == kNone ? kNone : line.rfind("iteration ", second);
+  return start != kNone && start > first + kMegatronTime.size() ? start : second;
+}
+
 class LogSource final : public RowSource {
  public:
   explicit LogSource(TextSource text) : RowSource(text.name(), SourceKind::log) {
@@ -47,7 +59,7 @@ class LogSource final : public RowSource {
       for (std::string_view rest = text.block(); !rest.empty();) {
         const std::string_view line = take_line(rest);
         ++line_;
-        read_line(without_colours(line), rest.empty() && !text.block().ends_with('\n'));
+        read_line(plain_line(line), rest.empty() && !text.block().ends_with('\n'));
       }
     }
     if (text.cut_short()) notes.push_back(name + ": the gzip data stops early, so later steps are missing");
@@ -63,6 +75,9 @@ class LogSource final : public RowSource {
 
   void read_line(std::string_view line, bool unended) {
     if (has_training_log_lines(line)) {
+      for (std::size_t end = 0; (end = next_step_in(line)) != std::string_view::npos; line.remove_prefix(end)) {
+        read_step(line.substr(0, end), false);
+      }
       read_step(line, unended);
     } else if (const std::size_t timers = line.find("time (ms) |"); timers != std::string_view::npos) {
       if (rows() > 0 && !unended) read_figures(line.substr(timers), '|', ':', " ms");

@@ -12,7 +12,7 @@ namespace ranksweep {
 
 std::size_t RowSource::field_named(std::string_view column) {
   if (const auto found = positions_.find(column); found != positions_.end()) return found->second;
-  if (positions_.size() > 2 * kMostColumns) {
+  if (fields.size() >= kMostColumns || positions_.size() > 4 * kMostColumns) {
     throw InputError(fmt::format("{}: more than the limit of {} columns", name, with_commas(kMostColumns)));
   }
   const std::string key = column_key(column);

@@ -44,13 +44,15 @@ double mean_between(const Dataset& tenant, double from, double to) {
   return moments_of(inside).mean();
 }
 
-// Of the rows that start within `seconds`, when they run back to back.
+// Of the first row and those that lie mostly within `seconds`, when they run back to back.
 double mean_of_first(const Dataset& tenant, double seconds) {
   Series inside;
   double elapsed = 0;
-  for (std::size_t row = 0; row < tenant.values.size() && elapsed < seconds; ++row) {
+  for (std::size_t row = 0; row < tenant.values.size(); ++row) {
+    const double length = tenant.values[row] * *seconds_in(tenant.unit);
+    if (row > 0 && elapsed + length / 2 > seconds) break;
     inside.push_back(tenant.values[row]);
-    elapsed += tenant.values[row] * *seconds_in(tenant.unit);
+    elapsed += length;
   }
   return moments_of(inside).mean();
 }

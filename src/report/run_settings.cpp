@@ -52,7 +52,12 @@ double RunSettings::number_for(const TrainingRun& run, double fallback) {
 
 void RunSettings::require_all_used(const std::vector<TrainingRun>& runs) const {
   for (const Entry& entry : entries_) {
-    if (!entry.used) throw InputError(fmt::format("{}: {}", option_, run_suggestion(entry.name, runs)));
+    if (entry.used) continue;
+    const auto is_meant = [&](const TrainingRun& run) { return entry.name.empty() || names_run(entry.name, run); };
+    throw InputError(fmt::format("{}: {}", option_,
+                                 std::ranges::any_of(runs, is_meant)
+                                     ? "it does not apply to a sweep's points, which their spec describes"
+                                     : run_suggestion(entry.name, runs)));
   }
 }
 

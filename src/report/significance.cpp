@@ -43,6 +43,11 @@ std::vector<std::string> significance_verdict(const std::vector<Dataset>& datase
         fmt::format("Welch's ANOVA, which compares means whatever the variances, disagrees: it finds {} ({}).",
                     welch < result.alpha ? "that the means differ" : "no difference in the means", p_text(welch)));
   }
+  if (const double ranks = result.kruskal.p;
+      result.equal_variances && ranks < result.alpha && !(result.anova.p < result.alpha)) {
+    verdict.push_back(fmt::format(
+        "Kruskal-Wallis, which compares ranks and so suits skewed values, does find one ({}).", p_text(ranks)));
+  }
   const PairTests& pairs = result.pairs;
   if (pairs.untestable < pairs.total) {
     verdict.push_back(fmt::format("{} of {} {} after Bonferroni's correction.", with_commas(pairs.significant),

@@ -50,6 +50,8 @@ class RunCompleter {
     if (device != nullptr) {
       set_cores(run, device->cores, "catalogue");
       run.peak_flops = peak_of(*device, run);
+    } else {
+      run.dtype = dtypes_.text_for(run).value_or(run.dtype);
     }
     const double multiprocessors =
         facts.number({"multi_processor_count", "multiprocessor_count", "multiprocessors", "sm_count", "compute_units"});
