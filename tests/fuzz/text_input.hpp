@@ -1,0 +1,30 @@
+// Reads bytes as a measured file would be read. Anything but an InputError is a fault.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <cstdlib>
+
+#include "data/read_datasets.hpp"
+#include "stats/percentiles.hpp"
+
+namespace ranksweep {
+
+// The extension of `name` chooses the reader.
+inline int read_fuzzed_text(const char* name, const std::uint8_t* data, std::size_t size) {
+  for (const bool grouped : {false, true}) {
+    try {
+      const auto source = open_text_source(TextSource(name, {reinterpret_cast<const char*>(data), size}));
+      InputOptions options{.with_timing = true};
+      if (grouped && !source->fields.empty()) options.group_by = {source->fields[0].name};
+      for (const Dataset& dataset : read_datasets(*source, {}, options)) {
+        if (dataset.values.empty() || !std::isfinite(percentiles_of(dataset.values, {100})[0])) std::abort();
+      }
+    } catch (const InputError&) {
+      continue;
+    }
+  }
+  return 0;
+}
+
+}  // namespace ranksweep
