@@ -15,7 +15,8 @@
 set -eu
 spec=${1:?give the spec} output=${2:?give the output file}
 
-# srun joins MPI ranks only through PMIx. With exec, the launcher gets Slurm's warning and passes it to the ranks.
-launcher=(srun --mpi=pmix --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}")
+# srun joins MPI ranks only through PMIx, and --wait ends the job when one has died. With exec, the launcher gets
+# Slurm's warning and passes it to the ranks.
+launcher=(srun --mpi=pmix --wait=30 --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}")
 "${launcher[@]}" --nodes=1 --ntasks=1 true 2>/dev/null || launcher=(mpirun --bind-to none)
 exec "${launcher[@]}" ranksweep run "$spec" -o "$output" "${@:3}"

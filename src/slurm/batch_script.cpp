@@ -22,7 +22,8 @@ supervise() {
   "$@" &
   child=$!
   until interrupted=0; wait "$child"; status=$?; ((!interrupted)); do :; done
-  ((warned && status > 128)) && status=75
+  # A launcher that is signalled while it starts has statuses of its own.
+  ((warned && status != 0)) && status=75
 }
 )";
 
@@ -114,7 +115,7 @@ std::string shared_directives(const SlurmOptions& options) {
 }
 
 std::string launcher_lines(const SlurmOptions& options) {
-  constexpr std::string_view kSrun = "launcher=(srun --mpi=pmix)\n";
+  constexpr std::string_view kSrun = "launcher=(srun --mpi=pmix --wait=30)  # --wait ends the job when a rank has died\n";
   constexpr std::string_view kMpirun = "launcher=(mpirun --bind-to none)\n";
   const std::string threads =
       "\n# srun does not inherit --cpus-per-task.\n"

@@ -8,10 +8,21 @@
 namespace ranksweep::h5 {
 namespace {
 
+// HDF5 frees wild pointers when it meets damage while it sorts names, so they are taken unsorted and sorted here.
+using OrderedNames = std::vector<std::pair<std::int64_t, std::string>>;
+
 template <typename Info>
-herr_t collect_name(hid_t /*object*/, const char* name, const Info* /*info*/, void* names) {
-  static_cast<std::vector<std::string>*>(names)->emplace_back(name);
+herr_t collect_name(hid_t /*object*/, const char* name, const Info* info, void* names) {
+  static_cast<OrderedNames*>(names)->emplace_back(info->corder_valid ? info->corder : 0, name);
   return 0;
+}
+
+std::vector<std::string> in_order(OrderedNames found) {
+  std::sort(found.begin(), found.end());
+  std::vector<std::string> names;
+  names.reserve(found.size());
+  for (auto& [order, name] : found) names.push_back(std::move(name));
+  return names;
 }
 
 // `read` fills a buffer with `count` strings of the type that it is given.
@@ -121,9 +132,9 @@ std::string read_string_attribute(hid_t object, const std::string& name) {
 }
 
 std::vector<std::string> attribute_names(hid_t object) {
-  std::vector<std::string> names;
-  check(H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_INC, nullptr, collect_name<H5A_info_t>, &names));
-  return names;
+  OrderedNames names;
+  check(H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, collect_name<H5A_info_t>, &names));
+  return in_order(std::move(names));
 }
 
 void write_strings(hid_t file, const std::string& path, const std::vector<std::string>& strings) {
@@ -166,12 +177,9 @@ bool is_group(hid_t file, const std::string& path) {
 
 std::vector<std::string> members(hid_t file, const std::string& group) {
   const Handle handle(H5Gopen2(file, group.c_str(), H5P_DEFAULT));
-  unsigned order = 0;
-  check(H5Pget_link_creation_order(Handle(H5Gget_create_plist(handle)), &order));
-  const H5_index_t index = (order & H5P_CRT_ORDER_INDEXED) != 0 ? H5_INDEX_CRT_ORDER : H5_INDEX_NAME;
-  std::vector<std::string> names;
-  check(H5Literate(handle, index, H5_ITER_INC, nullptr, collect_name<H5L_info_t>, &names));
-  return names;
+  OrderedNames names;
+  check(H5Literate(handle, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, collect_name<H5L_info_t>, &names));
+  return in_order(std::move(names));
 }
 
 }  // namespace ranksweep::h5

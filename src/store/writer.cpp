@@ -36,7 +36,7 @@ struct FileWriter::State {
   static h5::Handle creation_properties(hid_t kind) {
     h5::Handle creation(H5Pcreate(kind));
     h5::check(H5Pset_obj_track_times(creation, false));
-    h5::check(H5Pset_link_creation_order(creation, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED));
+    h5::check(H5Pset_link_creation_order(creation, H5P_CRT_ORDER_TRACKED));
     return creation;
   }
 
