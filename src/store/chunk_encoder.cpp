@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/vectorised.hpp"
+#include "store/adler32.hpp"
 #include "store/repeat_finder.hpp"
 
 namespace ranksweep {

@@ -1,7 +1,5 @@
 #include "store/zlib_writer.hpp"
 
-#include <isa-l/igzip_lib.h>
-
 #include <algorithm>
 
 namespace ranksweep {
@@ -73,15 +71,6 @@ void ZlibWriter::finish(std::uint32_t adler) {
   close_block();
   align();
   put({__builtin_bswap32(adler), 32});
-}
-
-void Adler32::add(std::span<const std::uint8_t> bytes) { value_ = isal_adler32(value_, bytes.data(), bytes.size()); }
-
-void Adler32::add_repeated(std::uint8_t byte, std::size_t count) {
-  constexpr std::uint64_t kModulus = 65521;
-  const std::uint64_t sum = value_ & 0xFFFF;
-  const std::uint64_t sum_of_sums = (value_ >> 16) + count * sum + count * (count + 1) / 2 % kModulus * byte;
-  value_ = (sum + count * byte) % kModulus | sum_of_sums % kModulus << 16;
 }
 
 }  // namespace ranksweep

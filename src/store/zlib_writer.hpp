@@ -98,15 +98,4 @@ class ZlibWriter {
   Bits pending_;
 };
 
-// The checksum that ends a zlib stream.
-class Adler32 {
- public:
-  void add(std::span<const std::uint8_t> bytes);
-  void add_repeated(std::uint8_t byte, std::size_t count);
-  std::uint32_t value() const { return value_; }
-
- private:
-  std::uint32_t value_ = 1;
-};
-
 }  // namespace ranksweep

@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <gtest/gtest.h>
 #include <unistd.h>
 
@@ -5,9 +6,11 @@
 #include <numeric>
 #include <random>
 
+#include "store/adler32.hpp"
 #include "store/chunk_decoder.hpp"
 #include "store/chunk_encoder.hpp"
 #include "store/reader.hpp"
+#include "store/streamed_file.hpp"
 #include "store/writer.hpp"
 #include "support/errors.hpp"
 
@@ -118,6 +121,30 @@ TEST_F(StoreTest, RefusesGapsAndShortTables) {
   EXPECT_THROW(writer.close(), std::logic_error);
 }
 
+TEST_F(StoreTest, AStreamedFileTakesWritesAndReadsAnywhere) {
+  std::mt19937 random(3);
+  StreamedFile file(path);
+  std::string expected;
+  for (int turn = 0; turn < 60; ++turn) {
+    // Mostly at the end or after a gap, as HDF5 writes, and across several windows.
+    const std::size_t offset =
+        turn % 3 == 2 ? random() % expected.size() : expected.size() + turn % 3 * (random() % 9000);
+    const std::string bytes(1 + random() % (turn == 30 ? 5'000'000 : 300'000), static_cast<char>('A' + turn));
+    file.write(offset, bytes);
+    expected.resize(std::max(expected.size(), offset + bytes.size()));
+    expected.replace(offset, bytes.size(), bytes);
+
+    const std::size_t from = random() % expected.size();
+    std::string found(random() % 3'000'000, '?');
+    file.read(from, found);
+    std::string wanted = expected.substr(from, found.size());
+    wanted.resize(found.size());
+    ASSERT_TRUE(found == wanted) << "turn " << turn;
+  }
+  file.close(expected.size());
+  EXPECT_TRUE(DiskFile(path, O_RDONLY).read_all() == expected);
+}
+
 // Columns of every texture that the encoder tells apart: constant, runs, cycles, a few values, a ramp and noise.
 std::vector<char> textured_column(std::mt19937_64& random, int texture, std::size_t width, std::size_t rows) {
   std::vector<std::uint64_t> pool(1 + random() % 5000);
@@ -136,6 +163,22 @@ std::vector<char> textured_column(std::mt19937_64& random, int texture, std::siz
     bytes.insert(bytes.end(), value, value + width);
   }
   return bytes;
+}
+
+TEST(Adler32, MatchesItsDefinitionAtTheLargestSums) {
+  const std::vector<std::uint8_t> bytes(300'001, 0xFF);
+  std::uint32_t sum = 1;
+  std::uint32_t sum_of_sums = 0;
+  for (const std::uint8_t byte : bytes) {
+    sum = (sum + byte) % 65521;
+    sum_of_sums = (sum_of_sums + sum) % 65521;
+  }
+  Adler32 added;
+  added.add(bytes);
+  Adler32 repeated;
+  repeated.add_repeated(0xFF, bytes.size());
+  EXPECT_EQ(added.value(), sum | sum_of_sums << 16);
+  EXPECT_EQ(repeated.value(), added.value());
 }
 
 TEST(ChunkCodec, InflatesToWhatWasGiven) {
