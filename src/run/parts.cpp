@@ -64,6 +64,12 @@ struct flock lock_range(std::optional<std::int64_t> task) {
 
 }  // namespace
 
+std::string output_meant_by(std::string path) {
+  if (path.ends_with('/')) path.pop_back();
+  const bool is_folder = access((path + "/").c_str(), F_OK) == 0;
+  return is_folder && path.ends_with(kSuffix) ? path.substr(0, path.size() - kSuffix.size()) : path;
+}
+
 std::string folder_of(const std::string& path) {
   const std::size_t slash = path.rfind('/');
   return slash == std::string::npos ? "." : path.substr(0, std::max<std::size_t>(slash, 1));

@@ -58,6 +58,9 @@ class Parts {
   std::optional<DiskFile> lock_;
 };
 
+// The output's name, given that or, as a shell completes it, the name of its parts folder.
+std::string output_meant_by(std::string path);
+
 // The folder that `path` is in.
 std::string folder_of(const std::string& path);
 

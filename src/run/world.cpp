@@ -29,6 +29,21 @@ bool has_launcher() {
          std::getenv("PMI_RANK") != nullptr;
 }
 
+int launched_ranks() {
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    if (const int ranks = number_in_environment(name); ranks > 0) return ranks;
+  }
+  return 0;
+}
+
+int usable_cores() {
+#ifdef __linux__
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
+#endif
+  return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
+}
+
 // Without PMI, MPI_Init would abort, and without MPI_Init each task would try to do the whole job.
 void refuse_srun_without_mpi() {
   const int tasks = number_in_environment("SLURM_STEP_NUM_TASKS");
@@ -98,7 +113,7 @@ struct World::Mpi {
 
 World::World() {
   if (!has_launcher()) refuse_srun_without_mpi();
-  if (!has_launcher() || number_in_environment("OMPI_COMM_WORLD_SIZE") == 1) return;
+  if (!has_launcher() || launched_ranks() == 1) return;
   mpi_ = std::make_unique<Mpi>();
   rank_ = mpi_->ranks.rank();
   size_ = mpi_->ranks.size();
@@ -163,11 +178,9 @@ bool World::serve_one(const std::function<BlockBatch(const WorkRequest&)>& answe
 int default_thread_count() {
   if (const int granted = number_in_environment("SLURM_CPUS_PER_TASK"); granted > 0) return granted;
   if (has_launcher()) return 1;
-#ifdef __linux__
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
-#endif
-  return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
+  // Not every site binds a job to its cores.
+  const int allocated = number_in_environment("SLURM_CPUS_ON_NODE");
+  return allocated > 0 ? std::min(allocated, usable_cores()) : usable_cores();
 }
 
 }  // namespace ranksweep

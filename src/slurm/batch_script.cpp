@@ -115,7 +115,8 @@ std::string shared_directives(const SlurmOptions& options) {
 }
 
 std::string launcher_lines(const SlurmOptions& options) {
-  constexpr std::string_view kSrun = "launcher=(srun --mpi=pmix --wait=30)  # --wait ends the job when a rank has died\n";
+  constexpr std::string_view kSrun =
+      "launcher=(srun --mpi=pmix --wait=30)  # --wait ends the job when a rank has died\n";
   constexpr std::string_view kMpirun = "launcher=(mpirun --bind-to none)\n";
   const std::string threads =
       "\n# srun does not inherit --cpus-per-task.\n"

@@ -15,7 +15,9 @@
 namespace ranksweep {
 namespace {
 
-constexpr std::int64_t kResultChunkRows = 32768;
+// A thread holds one chunk of every column. Smaller chunks would slow the merge, and larger ones compress no better.
+constexpr std::int64_t kResultChunkRows = 16384;
+constexpr std::int64_t kLeastBlockPoints = 2 * kResultChunkRows;
 // Rank 0 keeps 16 bytes for each block, so the blocks of a vast sweep grow instead.
 constexpr std::int64_t kMostBlocks = 1 << 21;
 // With `keep: best`, a block takes whole settings until it covers this many points or might keep a chunk of them.
@@ -96,7 +98,7 @@ class SweepJob final : public Job {
 
   void cut_points() {
     most_rows_ = space_.size();
-    block_points_ = round_up(ceil_div(space_.size(), kMostBlocks), kResultChunkRows);
+    block_points_ = round_up(ceil_div(space_.size(), kMostBlocks), kLeastBlockPoints);
     plan_.blocks = ceil_div(space_.size(), block_points_);
   }
 

@@ -88,14 +88,14 @@ def growth(session: Session) -> None:
 
 
 def billion(session: Session) -> None:
-    command = sweep_command(session, 1e9)
-    for label, options in [("best", KEEP_BEST), ("all", [])]:
-        print(f" keep: {label}")
-        needed, free = 2 * dry_run([*command, *options])["estimated_bytes"], shutil.disk_usage(session.folder).free
-        if needed > free:
-            print(f"  skipped: it needs {needed / 1e9:.0f} GB of disk, and {free / 1e9:.0f} GB is free; see --folder")
-        else:
-            measure_once([*command, *options], session.folder / "out.h5")
+    command, output = sweep_command(session, 1e9), session.folder / "out.h5"
+    print(" keep: best")
+    measure_once([*command, *KEEP_BEST], output)
+    needed, free = 2 * dry_run(command)["estimated_bytes"], shutil.disk_usage(session.folder).free
+    share = min(1, 0.8 * free / needed)
+    shortage = f", cut to what the disk holds: all would need {needed / 1e9:.0f} GB; see --folder"
+    print(f" keep: all{shortage if share < 1 else ''}")
+    measure_once(sweep_command(session, share * 1e9), output)
 
 
 BENCHMARKS = [

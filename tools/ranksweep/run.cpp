@@ -11,6 +11,7 @@ Action define_run(Command& command) {
   };
   const auto options = std::make_shared<Options>();
   add_spec_options(command, options->spec);
+  add_megatron_args_option(command, options->spec);
   add_run_options(command, options->run);
   command.example("ranksweep run sweeps/quickstart.yaml -o results.h5");
   command.example("mpirun -n 4 ranksweep run sweeps/quickstart.yaml --set layout.tp=2,4,8 -o results.h5");

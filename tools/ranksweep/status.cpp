@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "cli/command.hpp"
+#include "run/parts.hpp"
 
 namespace ranksweep {
 namespace {
@@ -16,7 +17,7 @@ Action define_status(Command& command) {
   command.option("OUT", options->output, "The output file that the job was given", Need::required);
   command.format(options->format);
   command.example("ranksweep status results.h5");
-  return [options] { print(describe_status(options->output, options->format)); };
+  return [options] { print(describe_status(output_meant_by(options->output), options->format)); };
 }
 
 const CommandRegistration kStatusCommand(70, "status", "Show how far a running or stopped job is", define_status);

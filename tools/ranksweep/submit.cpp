@@ -17,6 +17,7 @@ Action define_submit(Command& command) {
   SlurmOptions& slurm = submission.slurm;
   command.choice("COMMAND", submission.command, {"run", "trace"}, "What the job does", Need::required);
   add_spec_options(command, options->spec);
+  add_megatron_args_option(command, options->spec);
   command.option("-o,--output", submission.output, "The HDF5 file to write", Need::required);
   command.option("-N,--nodes", slurm.nodes, "Nodes", 1);
   command.option("-n,--tasks,--ntasks", slurm.tasks, "MPI ranks, on all nodes together", 1);
