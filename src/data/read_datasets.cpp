@@ -155,6 +155,7 @@ class DatasetReader {
     for (Dataset& dataset : datasets) {
       if (one_trace) dataset.group.erase(dataset.group.begin());
       std::vector<std::string> parts;
+      parts.reserve(dataset.group.size());
       for (const auto& [column, value] : dataset.group) {
         parts.push_back(dataset.group.size() == 1 ? value : fmt::format("{}={}", column, value));
       }

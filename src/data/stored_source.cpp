@@ -210,9 +210,9 @@ std::unique_ptr<Source> open_stored_source(const ResultFile& file, const SourceO
   std::vector<std::string> tables;
   if (file.kind() == FileKind::trace && file.table("/results").rows() > 0) {
     for (const std::string& member : file.members("/traces/0")) {
-      if (file.has_table("/traces/0/" + member)) tables.push_back(member);
+      if (file.has_table("/traces/0/" + member))
+        tables.insert(member == "compute" ? tables.begin() : tables.end(), member);
     }
-    std::ranges::stable_partition(tables, [](const std::string& table) { return table == "compute"; });
   }
   tables.emplace_back("results");
   if (!options.table.empty()) {

@@ -31,7 +31,7 @@ std::int64_t fitting_points(const SourceProfile& profile) {
 ReportSection counts_section(std::string title, const char* heading,
                              std::vector<std::pair<Value, std::int64_t>> counts) {
   constexpr int kBarWidth = 30;
-  std::ranges::stable_sort(counts, std::greater(), [](const auto& entry) { return entry.second; });
+  std::ranges::sort(counts, {}, [](const auto& entry) { return std::pair(-entry.second, display(entry.first)); });
   double total = 0;
   for (const auto& [name, count] : counts) total += static_cast<double>(count);
   ReportSection section{std::move(title),

@@ -92,6 +92,7 @@ Table pairs_table(const std::vector<Dataset>& datasets, const PairTests& pairs) 
 ReportSection pairs_section(const Table& table, const Significance& result, RowLimit top) {
   const PairTests& pairs = result.pairs;
   std::vector<double> badness;
+  badness.reserve(pairs.listed.size());
   for (const PairTest& pair : pairs.listed) {
     badness.push_back(std::atan(std::abs(pair.cohens_d)) + (pair.significant ? 2 : 0));
   }

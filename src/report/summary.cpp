@@ -26,6 +26,7 @@ void add_files(const std::vector<InputFile>& files, const InputOptions& options,
       const SourceProfile profile = profile_source(*source, "");
       notes.insert(notes.end(), source->notes.begin(), source->notes.end());
       std::vector<std::string> names;
+      names.reserve(profile.columns.size());
       for (const ColumnProfile& column : profile.columns) names.push_back(column.field.name);
       const std::string_view kind = name_of(source->kind);
       listing.rows.push_back({file.name, kind, profile.rows, name_list(names), file.path});

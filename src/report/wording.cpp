@@ -53,7 +53,7 @@ ReportSection worst_rows(std::string title, const Table& table, const std::vecto
   if (listed == table.rows.size()) return {std::move(title), table};
   std::vector<std::size_t> order(table.rows.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](std::size_t row) { return std::fmax(badness[row], -INFINITY); });
+  std::ranges::sort(order, {}, [&](std::size_t row) { return std::pair(std::fmin(-badness[row], INFINITY), row); });
   ReportSection section{std::move(title), {table.columns}};
   for (std::size_t place = 0; place < listed; ++place) section.table.rows.push_back(table.rows[order[place]]);
   section.remark = fmt::format("These are the {} of {} {}. --top 0 lists all.", listed,

@@ -16,7 +16,7 @@ namespace {
 void expect_percentiles_of_sorted(std::vector<double> values) {
   Series series;
   for (const double value : values) series.push_back(value);
-  std::stable_sort(values.begin(), values.end());
+  std::sort(values.begin(), values.end());
   const std::vector<double> percents{99.9, 0, 25, 50, 100, 33.3};
   const std::vector<double> found = percentiles_of(series, percents);
   for (std::size_t index = 0; index < percents.size(); ++index) {
