@@ -19,6 +19,9 @@ class CsvSource final : public Source {
         columns_(reader_.layout().columns) {
     has_header = reader_.layout().has_header;
     if (!has_header) name_by_position(options.column);
+    if (columns_.size() == 1 && columns_[0].numbers == 0 && columns_[0].texts > 0) {
+      hint = ". Each line is one cell, since no commas, semicolons, tabs or bars divide them";
+    }
     for (const CsvColumn& column : columns_) {
       const bool numeric = column.numbers > 0 && column.numbers >= column.texts;
       fields.push_back({column.key, numeric ? CellKind::number : CellKind::text, unit_of_key(column.key)});

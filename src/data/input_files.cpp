@@ -104,8 +104,10 @@ std::vector<InputFile> files_of_input(const std::string& input, const InputOptio
     throw InputError(fmt::format("{}: no such file or folder{}", path, advice));
   }
   std::vector<InputFile> files;
+  std::set<std::string> matched;  // A pattern such as **/* reaches a file in several ways.
   for (const std::string& found : paths) {
-    files.push_back({found, "", plain_name_of(found, options.name_from), named, !lone});
+    if (matched.insert(found).second)
+      files.push_back({found, "", plain_name_of(found, options.name_from), named, !lone});
   }
   return files;
 }
@@ -167,6 +169,8 @@ std::vector<InputFile> find_input_files(const std::vector<std::string>& inputs, 
     if (!label.empty()) drop_second_copies(found, notes);
     for (InputFile& file : found) {
       if (file.named) file.plain_name = found.size() == 1 ? label : label + "/" + file.plain_name;
+      // A shell's * also brings the notes that lie among the measurements.
+      if (inputs.size() > 1 && !file.named && extension_of(file.path) == "txt") file.found = true;
       const bool is_new = seen.insert(fs::absolute(file.path).lexically_normal().string()).second;
       if (is_new || file.named || !file.found) {
         files.push_back(std::move(file));

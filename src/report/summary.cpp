@@ -28,7 +28,8 @@ void add_files(const std::vector<InputFile>& files, const InputOptions& options,
       std::vector<std::string> names;
       names.reserve(profile.columns.size());
       for (const ColumnProfile& column : profile.columns) names.push_back(column.field.name);
-      const std::string_view kind = name_of(source->kind);
+      const std::string_view kind =
+          is_result_file(file.path) ? name_of(ResultFile(file.path).kind()) : name_of(source->kind);
       listing.rows.push_back({file.name, kind, profile.rows, name_list(names), file.path});
       objects.emplace_back(Value::Object{{"name", file.name},
                                          {"path", file.path},

@@ -16,7 +16,8 @@ namespace {
 void require_throughput(const Dataset& dataset, double mean_throughput) {
   if (mean_throughput > 0) return;
   throw InputError(
-      fmt::format("{}: it has no throughput, which needs a column of times with a unit, such as latency_ms, "
+      fmt::format("{}: it has no throughput. A trace's events have none, and other rows need a column of times with a "
+                  "unit, such as latency_ms, "
                   "and a batch and a sequence length, which --batch and --seq-len can give",
                   dataset.path));
 }

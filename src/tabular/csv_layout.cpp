@@ -138,6 +138,14 @@ std::optional<std::size_t> find_header(const SniffedRows& rows, std::size_t widt
   return header;
 }
 
+// As in "iter,8,16": a word above a column of numbers shows a header whose other names are numbers.
+bool starts_with_numeric_header(const SniffedRows& rows, std::size_t width) {
+  const std::vector<std::string>& first = rows[0].cells;
+  if (rows.size() < 2 || first.size() != width || filled_cells(rows[0]) != width) return false;
+  if (looks_numeric(first[0]) || is_missing(first[0]) || first[0].starts_with('#')) return false;
+  return std::all_of(rows.begin() + 1, rows.end(), [](const SniffedRow& row) { return looks_numeric(row.cells[0]); });
+}
+
 void name_columns(CsvLayout& layout, const std::string& name) {
   std::set<std::string> taken;
   for (std::size_t index = 0; index < layout.columns.size(); ++index) {
@@ -224,6 +232,12 @@ CsvLayout sniff_csv(std::string_view head, const std::string& name, DecimalMark 
   std::optional<std::size_t> header = find_header(rows, width);
   // A separator after each row, but not after the header, adds an empty cell.
   if (!header && width > 1 && rows.back().cells.back().empty()) header = find_header(rows, width - 1);
+
+  if (!header && starts_with_numeric_header(rows, width)) {
+    header = 0;
+    layout.notes.push_back(
+        fmt::format("{}:{}: this row is read as the header, though it holds numbers", name, rows[0].line));
+  }
 
   std::size_t first = 0;
   if (header) {

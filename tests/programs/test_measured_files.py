@@ -60,6 +60,7 @@ def test_each_way_to_save_a_table_reads_the_same(tmp_path, name):
 @pytest.mark.parametrize("content, options", [
     ("1.5\n2.5\n", []), ("latency_ms\n1,5\n2,5\n", []), ("1,5\n2,5\n", ["--decimal", "comma"]), ("0,1.5\n1,2.5\n", []),
     ("n;latency_ms\n0;1,500\n1;2,500\n", []), ("n\tlatency_ms\n0\t1,500\n1\t2,500\n", ["--decimal", "comma"]),
+    ("iter,8,16\n0,1.5,9\n1,2.5,9\n", ["--column", 8]),
 ])
 def test_bare_columns_and_decimal_commas(tmp_path, content, options):
     assert first_dataset(write(tmp_path / "t.csv", content), *options)["mean"] == 2
@@ -73,6 +74,7 @@ def test_bare_columns_and_decimal_commas(tmp_path, content, options):
     ("t.csv", CLEAN + '"c,1\nc,2\n', "t.csv:6: a quote opens"),
     ("t.csv", "name,latency_ms\n", "no rows"),
     ("t.csv", "", "empty"),
+    ("t.txt", "0 1.5\n1 2.5\n", "no commas, semicolons, tabs or bars"),
     ("t.csv", "x,y\n1,2\n", "--column: x, y"),
     ("t.csv", "name,latency_ms\na,\nb,NA\n", "all 2 values of latency_ms are missing"),
     ("t.csv", b"PK\x03\x04\x00", "save the table as CSV"),
@@ -154,6 +156,8 @@ def test_a_run_saved_twice_is_read_once(tmp_path):
     found = report_json("stats", tmp_path)
     assert [(one["name"], one["lag1"] is None) for one in found["datasets"]] == [("run", False),
                                                                                  ("other_latencies_ms", True)]
+    write(tmp_path / "run" / "summary.txt", "avg_ms=2\n")
+    assert len(report_json("stats", *(tmp_path / "run").glob("[ems]*"))["datasets"]) == 1
     assert "holds the same run" in found["warnings"][0] and "config.json" in found["warnings"][1]
 
 
