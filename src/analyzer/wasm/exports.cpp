@@ -1,0 +1,29 @@
+// What web/engine.js calls. It writes a request where `ranksweep_request` says, and reads the answer up to its zero
+// byte.
+#include "analyzer/engine.hpp"
+
+namespace {
+
+// The request, and then its answer.
+std::string& exchanged_text() {
+  static std::string text;
+  return text;
+}
+
+}  // namespace
+
+extern "C" {
+
+[[clang::export_name("request")]] char* ranksweep_request(std::size_t bytes) {
+  exchanged_text().resize(bytes);
+  return exchanged_text().data();
+}
+
+[[clang::export_name("estimate")]] const char* ranksweep_estimate() {
+  return (exchanged_text() = ranksweep::answer_estimate(exchanged_text())).c_str();
+}
+
+[[clang::export_name("best")]] const char* ranksweep_best() {
+  return (exchanged_text() = ranksweep::answer_best(exchanged_text())).c_str();
+}
+}

@@ -1,0 +1,13 @@
+// What the command embedded: the catalogue, the spec's keys, and the cost model.
+import { pageData } from "pages/dom.js";
+
+// The keys of one section of a request to the engine.
+/** @typedef {Record<string, any>} EngineRecord */
+/** @typedef {{least: number, most: number, whole: boolean, flag: boolean, choices: string[], meaning: string}} Key */
+
+/**
+ * @type {{title: string, version: string, profile: string, engine: string, most_pools: number,
+ *   keys: Record<string, Key>, models: Record<string, EngineRecord>, stacks: Record<string, EngineRecord>,
+ *   devices: Record<string, {title: string, record: EngineRecord}>}}
+ */
+export const catalogue = pageData();

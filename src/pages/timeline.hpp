@@ -1,0 +1,17 @@
+// A trace's events, reduced to what a page can hold: every event of some ranks, and an outline of the others.
+#pragma once
+
+#include <string>
+
+#include "tracefile/trace_summary.hpp"
+
+namespace ranksweep {
+
+// A rank whose slowness is above this is shown as a straggler.
+inline constexpr double kStraggling = 1.05;
+
+// `chosen` lists, with commas, the ranks that keep every event. When it is empty, stragglers and one rank of each stage
+// come first. Throws InputError for a rank that the trace does not hold.
+Value timeline_value(const ResultFile& file, const TraceSummary& summary, const std::string& chosen);
+
+}  // namespace ranksweep

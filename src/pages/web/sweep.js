@@ -1,0 +1,210 @@
+// A sweep: its best layout, then the ways to see why it is the best.
+import {
+  box,
+  button,
+  card,
+  checkbox,
+  codeBlock,
+  copyButton,
+  el,
+  field,
+  fill,
+  fold,
+  muted,
+  section,
+  select,
+  swatch,
+  tiles,
+} from "pages/dom.js";
+import { counted, percent, whole } from "pages/format.js";
+import { parallelCoordinates } from "pages/parallel.js";
+import { BOTTLENECKS, degreesOf, optionsOf, tilesOf } from "pages/results.js";
+import { bottleneckMap, breakdowns, scalingCurves, tradeOffs } from "pages/sweep_charts.js";
+import { Points } from "pages/sweep_points.js";
+import { sortableTable } from "pages/table.js";
+
+/** @param {import("pages/results.js").Result} point */
+const settingOf = (point) =>
+  `${point.model} on ${point.cluster} · ` +
+  `${whole(point.global_batch)} sequences of ${whole(point.seq_len)} tokens · ${point.dtype}`;
+
+/** @param {Points} points */
+function answerCard(points) {
+  const element = box("card answer");
+  element.setAttribute("aria-live", "polite");
+  points.onFilter.push(() => {
+    const [best] = points.shown;
+    element.classList.toggle("bad", best === undefined || !points.fits(best));
+    if (best === undefined) return fill(element, el("p", { class: "headline" }, "No point passes these filters"));
+    const point = points.result(best);
+    const among = points.filters.size > 0 ? "within the filters" : `of ${whole(points.data.points)}`;
+    const headline = point.fits ? `Fastest layout: ${degreesOf(point)}` : "No layout fits in memory";
+    const miss = `The nearest miss needs ${percent(point.memory_utilization)} of a GPU: ${degreesOf(point)} · `;
+    fill(
+      element,
+      muted(`${settingOf(point)} · best ${among}`),
+      el("p", { class: "headline" }, headline),
+      el("p", {}, !point.fits && miss, optionsOf(point)),
+      tiles([...tilesOf(point), ["Bottleneck", BOTTLENECKS[point.bottleneck].label]]),
+    );
+  });
+  return element;
+}
+
+// A menu for each axis of the setting.
+/** @param {Points} points */
+function settingMenus(points) {
+  return box(
+    "controls setting-menus",
+    ...points.keyAxes.map((axis) => {
+      /** @type {import("pages/dom.js").Choice[]} */
+      const choices = axis.levels.map((level) => [String(level), axis.spell(level)]);
+      const menu = select(axis.name, [["", "All"], ...choices], "", (value) =>
+        points.filter(axis, value === "" ? undefined : [Number(value), Number(value)]),
+      );
+      points.onFilter.push(() => {
+        const [least, most] = points.filters.get(axis) ?? [];
+        menu.value = least === most ? String(least ?? "") : "";
+      });
+      return field(axis.title, menu);
+    }),
+  );
+}
+
+// What is filtered, which stays in sight while there is any.
+/** @param {Points} points */
+function filterBar(points) {
+  const element = box("filter-bar");
+  const { data } = points;
+  points.onFilter.push(() => {
+    const chips = [...points.filters].map(([column, [least, most]]) => {
+      const range = least === most ? column.spell(least) : `${column.spell(least)} to ${column.spell(most)}`;
+      const chip = button(`${column.title}: ${range} ×`, () => points.filter(column, undefined), "chip");
+      chip.setAttribute("aria-label", `Remove the filter on ${column.title}, ${range}`);
+      return chip;
+    });
+    const clear = () => {
+      points.filters.clear();
+      points.applyFilters();
+    };
+    const census =
+      `${counted(data.points, "point")} in ${counted(data.settings, "setting")}; ` +
+      `${whole(data.fitting)} fit in memory.`;
+    element.classList.toggle("active", chips.length > 0);
+    const unfiltered = data.reduction
+      ? fold(`${census} This page holds ${whole(data.held)}, the best among them.`, data.reduction)
+      : muted(census);
+    unfiltered.classList.add("muted");
+    fill(
+      element,
+      chips.length > 0
+        ? muted(`${whole(points.shown.length)} of this page's ${counted(data.held, "point")}`)
+        : unfiltered,
+      ...chips,
+      chips.length > 1 && button("Clear all", clear, "quiet"),
+    );
+  });
+  return element;
+}
+
+/** @param {Points} points */
+function tableColumns(points) {
+  const figures = ["tokens_per_s", "step_time_s", "mfu", "peak_memory_gib", "train_days", "cost_per_billion_tokens"]
+    .map((name) => points.column(name))
+    .filter((column) => column.extent[0] <= column.extent[1]);
+  /** @param {import("pages/sweep_points.js").PointColumn} column @returns {import("pages/table.js").Column<number>} */
+  const plain = (column) => ({
+    heading: column.title,
+    cell: (point) => column.text(point),
+    key: (point) => (column.numeric ? column.at(point) : column.text(point)),
+    numeric: column.numeric,
+  });
+  const bottleneck = points.column("bottleneck");
+  /** @param {number} point */
+  const marked = (point) => {
+    const { color, label } = BOTTLENECKS[bottleneck.text(point)];
+    return el("span", {}, swatch(color), label);
+  };
+  const [grid, options] = [true, false].map((wanted) =>
+    points.layoutAxes.filter(({ name }) => /^(tp|pp|dp|cp|ep)$/.test(name) === wanted),
+  );
+  return [
+    ...[...points.keyAxes, ...grid, ...figures].map(plain),
+    { ...plain(bottleneck), cell: marked },
+    ...options.map(plain),
+  ];
+}
+
+/** @param {Points} points @param {(rows: number[]) => void} listed */
+function bestLayouts(points, listed) {
+  /** @type {Map<number, number>} */
+  let places = new Map();
+  /** @type {import("pages/table.js").Column<number>} */
+  const place = { heading: "#", cell: (point) => whole(places.get(point)), key: (point) => point, numeric: true };
+  const table = sortableTable("Best layouts", [place, ...tableColumns(points)], {
+    page: 8,
+    pick: (point) => points.pick(point),
+  });
+  const [setting, ...degrees] = ["setting", "tp", "pp", "cp", "ep"].map((name) => points.column(name));
+  let everyVariant = false;
+  const caption = muted();
+  const refresh = () => {
+    const settings = points.bestBy((point) => setting.at(point));
+    const grids = () => points.bestBy((point) => degrees.map((degree) => degree.at(point)).join());
+    const rows = everyVariant ? points.shown : [...(settings.size > 1 ? settings : grids()).values()];
+    const fitting = rows.filter((point) => points.fits(point));
+    const listing = everyVariant
+      ? "Every point"
+      : `The fastest point of each ${settings.size > 1 ? "setting" : "set of degrees"}`;
+    caption.textContent = `${listing}. Choose a row for its launch arguments.`;
+    const shown = fitting.length > 0 ? fitting : rows;
+    places = new Map(shown.map((point, index) => [point, index + 1]));
+    table.show(shown);
+    listed(shown);
+  };
+  const toggle = checkbox("every_variant", "List every point", false, (checked) => {
+    everyVariant = checked;
+    refresh();
+  });
+  points.onFilter.push(refresh);
+  points.onPick.push(() => table.mark(points.picked));
+  return card("Best layouts", toggle, table.element, caption);
+}
+
+/** @param {Points} points */
+function launchCard(points) {
+  const [about, text] = [muted(), codeBlock("")];
+  const copy = copyButton("Copy", text, "quiet");
+  text.classList.add("arguments");
+  points.onPick.push(() => {
+    const point = points.picked >= 0 ? points.result(points.picked) : undefined;
+    const launch = points.launchArguments(points.picked);
+    about.textContent = point
+      ? `Point ${point.point}: ${degreesOf(point)} · ${optionsOf(point)} · ${settingOf(point)}`
+      : "";
+    const lines = (launch ?? (point && !point.fits ? "None: this point does not fit in memory." : "None.")).split("\n");
+    fill(
+      text,
+      ...lines.map((line) => el("span", line.startsWith("#") ? { class: "comment", title: line } : {}, `${line}\n`)),
+    );
+    copy.hidden = !launch;
+  });
+  return card("Megatron-LM arguments", copy, about, text);
+}
+
+/** @param {import("pages/sweep_points.js").SweepData} data */
+export function sweepView(data) {
+  const points = new Points(data);
+  const spending = breakdowns(points);
+  const [first, second, ...more] = [...tradeOffs(points), scalingCurves(points), bottleneckMap(points)];
+  const parts = [
+    answerCard(points),
+    settingMenus(points),
+    filterBar(points),
+    box("stack", box("grid", first, second), bestLayouts(points, spending.show), launchCard(points)),
+    section("Time and memory", box("grid", ...spending.elements)),
+    section("Explore", box("grid", parallelCoordinates(points), box("stack", ...more))),
+  ];
+  points.applyFilters();
+  return parts;
+}

@@ -1,0 +1,163 @@
+// A sweep's points, and the filters that choose among them. A point is its position: the best is first.
+import { exact, extent, known, number, withUnit } from "pages/format.js";
+import { lookOf } from "pages/results.js";
+
+/** @typedef {{name: string, flag: boolean, labels: string[], values: (number | null)[]}} ColumnData */
+
+/**
+ * @typedef {object} SweepData
+ * @property {number} points in the file
+ * @property {number} fitting
+ * @property {number} settings
+ * @property {number} held by the page
+ * @property {string} reduction
+ * @property {Record<"setting" | "shape" | "layout", string[]>} axes
+ * @property {ColumnData[]} columns
+ * @property {{lines: string[], points: number[][]} | null} launch
+ */
+
+export class PointColumn {
+  /** @param {ColumnData} data @param {boolean} isAxis */
+  constructor({ name, flag, labels, values }, isAxis) {
+    this.name = name;
+    this.flag = flag;
+    this.labels = flag ? ["off", "on"] : labels;
+    this.values = values;
+    this.look = lookOf(name);
+    this.title = withUnit(this.look.title, this.look.unit);
+    this.varies = values.length > 1;
+    this.numeric = this.labels.length === 0;
+    /** The values of an axis, ascending; none for a figure. */
+    this.levels = isAxis ? [...new Set(values)].filter(known).sort((one, other) => one - other) : [];
+    this.extent = extent(values);
+  }
+
+  // NaN where it is not known.
+  /** @param {number} point */
+  at(point) {
+    return this.values[this.varies ? point : 0] ?? NaN;
+  }
+
+  /** @param {number} value */
+  spell(value) {
+    if (!this.numeric) return this.labels[value];
+    return this.levels.length > 0 || this.look.format !== exact ? this.look.format(value) : number(value);
+  }
+
+  /** @param {number} point */
+  text(point) {
+    return this.spell(this.at(point));
+  }
+
+  // As JSON output has it.
+  /** @param {number} point */
+  plain(point) {
+    if (this.flag) return this.at(point) !== 0;
+    return this.numeric ? this.at(point) : this.text(point);
+  }
+}
+
+// Whether the values of `columns` tell that of `other`.
+/** @param {PointColumn[]} columns @param {PointColumn} other */
+function decide(columns, other) {
+  const seen = new Map();
+  return other.values.every((value, point) => {
+    const key = columns.map((column) => column.at(point)).join();
+    if (!seen.has(key)) seen.set(key, value);
+    return seen.get(key) === value;
+  });
+}
+
+export class Points {
+  /** @param {SweepData} data */
+  constructor(data) {
+    this.data = data;
+    const axisNames = Object.values(data.axes).flat();
+    this.columns = new Map(
+      data.columns.map((each) => [each.name, new PointColumn(each, axisNames.includes(each.name))]),
+    );
+    this.settingAxes = this.distinctAxes(data.axes.setting, []);
+    this.shapeAxes = this.distinctAxes(data.axes.shape, this.settingAxes);
+    this.layoutAxes = data.axes.layout
+      .map((name) => this.column(name))
+      .filter((axis) => axis.varies && !(axis.name === "etp" && decide([this.column("tp")], axis)));
+    /** The fewest of those that tell the settings apart. */
+    this.keyAxes = this.settingAxes.filter((axis, index) => !decide(this.settingAxes.slice(0, index), axis));
+    this.axes = [...this.settingAxes, ...this.shapeAxes, ...this.layoutAxes];
+    // The least and the most of each filtered column.
+    /** @type {Map<PointColumn, [number, number]>} */
+    this.filters = new Map();
+    this.all = [...Array(data.held).keys()];
+    this.shown = this.all;
+    this.picked = 0;
+    /** @type {(() => void)[]} */
+    this.onFilter = [];
+    /** @type {(() => void)[]} */
+    this.onPick = [];
+  }
+
+  /** @param {string} name */
+  column(name) {
+    const column = this.columns.get(name);
+    if (!column) throw new Error(`The sweep has no column ${name}`);
+    return column;
+  }
+
+  // Those that vary, but not those that only repeat another.
+  /** @param {string[]} names @param {PointColumn[]} others */
+  distinctAxes(names, others) {
+    /** @type {PointColumn[]} */
+    const kept = [];
+    for (const axis of names.map((name) => this.column(name))) {
+      const repeats = [...others, ...kept].some((other) => decide([other], axis) && decide([axis], other));
+      if (axis.levels.length > 1 && !repeats) kept.push(axis);
+    }
+    return kept;
+  }
+
+  /** @param {number} point */
+  fits(point) {
+    return this.column("fits").at(point) !== 0;
+  }
+
+  /** @param {number} point @returns {import("pages/results.js").Result} */
+  result(point) {
+    return Object.fromEntries([...this.columns].map(([name, column]) => [name, column.plain(point)]));
+  }
+
+  /** @param {number} point */
+  launchArguments(point) {
+    return this.data.launch?.points[point]?.map((line) => this.data.launch?.lines[line]).join("\n");
+  }
+
+  // The best shown point for each value of `keyOf`.
+  /** @template Key @param {(point: number) => Key} keyOf */
+  bestBy(keyOf) {
+    /** @type {Map<Key, number>} */
+    const best = new Map();
+    for (const point of this.shown) if (!best.has(keyOf(point))) best.set(keyOf(point), point);
+    return best;
+  }
+
+  /** @param {PointColumn} column @param {[number, number] | undefined} range */
+  filter(column, range) {
+    if (range) this.filters.set(column, range);
+    else this.filters.delete(column);
+    this.applyFilters();
+  }
+
+  applyFilters() {
+    const filters = [...this.filters];
+    this.shown = this.all.filter((point) =>
+      filters.every(([column, [least, most]]) => column.at(point) >= least && column.at(point) <= most),
+    );
+    this.picked = this.shown[0] ?? -1;
+    for (const tell of [...this.onFilter, ...this.onPick]) tell();
+  }
+
+  /** @param {number} point */
+  pick(point) {
+    this.picked = point;
+    for (const tell of this.onPick) tell();
+  }
+}

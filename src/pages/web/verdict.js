@@ -1,0 +1,33 @@
+// Shows what an analysis of ranksweep-report says: its sentences and its tables.
+import { box, card, el, fold, muted, notes } from "pages/dom.js";
+import { fixedTable } from "pages/table.js";
+
+/**
+ * @typedef {object} Report
+ * @property {string} title
+ * @property {string[]} verdict
+ * @property {{title: string, table: import("pages/table.js").FixedTable, remark: string}[]} sections
+ * @property {string[]} notes
+ */
+
+/** @param {string[]} sentences */
+const paragraph = (sentences) => sentences.length > 0 && el("p", { class: "prose" }, sentences.join(" "));
+
+// The first sentence is the headline.
+/** @param {string} about @param {string[]} sentences @param {...import("pages/dom.js").Child} more */
+export const answer = (about, [first, ...others], ...more) =>
+  box("card answer", about && muted(about), el("p", { class: "headline" }, first), paragraph(others), ...more);
+
+// The first table shows, and the others are folded below it.
+/** @param {string} title @param {Report} report */
+export function reportCard(title, report, withVerdict = true) {
+  const tables = report.sections.flatMap(({ title: own, table, remark }, index) => {
+    /** @type {import("pages/dom.js").Child[]} */
+    const parts = [
+      table.cells.length > 0 && fixedTable(index > 0 ? own || "Each dataset" : title, table),
+      remark && muted(remark),
+    ];
+    return index > 0 && table.cells.length > 0 ? [fold(own || "Each dataset", ...parts)] : parts;
+  });
+  return card(title, null, withVerdict && paragraph(report.verdict), ...tables, notes(report.notes));
+}
