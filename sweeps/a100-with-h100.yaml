@@ -5,7 +5,7 @@
 # `tokens_per_s` against the H100s alone, and against the sum of the two pools.
 #
 #   ranksweep run sweeps/a100-with-h100.yaml -o mixed.h5
-#   ranksweep-report summary mixed.h5
+#   ranksweep-report best mixed.h5 --group-by cluster,placement
 model: llama-3-70b
 cluster:
   - 64 x a100-sxm-80gb
@@ -23,4 +23,3 @@ layout:
   recompute: auto
   zero: 1
   dp_overlap: true
-keep: {best: 3}

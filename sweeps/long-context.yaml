@@ -4,7 +4,7 @@
 # among the winners as `seq_len` doubles. `tokens_per_s` falls, while `mfu`, which counts attention, need not.
 #
 #   ranksweep run sweeps/long-context.yaml -o context.h5
-#   ranksweep-report summary context.h5
+#   ranksweep-report best context.h5 --group-by seq_len
 model: llama-3-8b
 cluster: 256 x h100-sxm
 training: {seq_len: {from: 8192, to: 1048576, times: 2}, global_batch: 128}

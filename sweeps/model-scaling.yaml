@@ -1,10 +1,10 @@
-# Scaling a model family: how many H100s does each Llama need, and how much of their peak does it keep as they grow?
+# Scaling a model family: over how many H100s can each Llama spread before it wastes them?
 #
-# The batch is fixed, so more GPUs mean fewer microbatches for each. Watch `mfu` fall and `bottleneck` change along
-# each model's clusters, while `train_days` shrinks and `gpu_hours` grows.
+# The batch is fixed, so more GPUs mean fewer microbatches for each. Along each model's clusters `train_days` shrinks,
+# but `mfu` falls and `gpu_hours` grows in the end, soonest for the small models.
 #
 #   ranksweep run sweeps/model-scaling.yaml -o scaling.h5
-#   ranksweep-report summary scaling.h5
+#   ranksweep-report best scaling.h5 --group-by model,gpus
 model: [llama-3.2-3b, llama-3-8b, llama-3-70b, llama-3.1-405b]
 cluster: {device: h100-sxm, gpus: {from: 128, to: 8192, times: 4}}
 training: {seq_len: 8192, global_batch: 2048, tokens: 15T}

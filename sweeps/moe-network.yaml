@@ -1,11 +1,12 @@
 # How much network does a mixture of experts need? One MoE and one dense model, as the rate for each GPU doubles.
 #
-# Expert parallelism sends every token to its experts and back, in every layer. Once the experts no longer fit inside
-# one node, that traffic crosses the network: see where `tokens_per_s` stops rising, and how `ep` shrinks as the network
-# slows. The GB200 rack joins 72 GPUs by NVLink, so it depends on the network far less.
+# Expert parallelism sends every token to its experts and back, in every layer. The first report shows the winners
+# keeping that traffic on NVLink, which on 8-GPU nodes takes a deep pipeline. The second shows what it costs once it
+# must cross the network. The GB200 racks join 64 GPUs by NVLink, so there it never has to.
 #
 #   ranksweep run sweeps/moe-network.yaml -o moe.h5
-#   ranksweep-report summary moe.h5
+#   ranksweep-report best moe.h5 --group-by model,cluster
+#   ranksweep-report best moe.h5 --group-by cluster --where 'ep == 64'
 model: [qwen3-235b-a22b, qwen3-32b]
 cluster:
   - {device: h100-sxm, gpus: 256, network: {from: 25 Gb/s, to: 800 Gb/s, times: 2}}
@@ -23,4 +24,3 @@ layout:
   recompute: auto
   zero: 1
   dp_overlap: true
-keep: {best: 3}

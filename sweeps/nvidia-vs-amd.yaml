@@ -5,7 +5,7 @@
 # AMD figures, so take small differences as ties.
 #
 #   ranksweep run sweeps/nvidia-vs-amd.yaml -o vendors.h5
-#   ranksweep-report best vendors.h5 --by cost_per_billion_tokens
+#   ranksweep-report best vendors.h5 --group-by device,dtype --by cost_per_billion_tokens
 model: llama-3-70b
 devices:
   h100-sxm: {price: 2.5}
