@@ -116,7 +116,7 @@ class ShellScanner {
 
 ArgumentList::ArgumentList(std::string_view text, const Origin& origin) {
   ShellScanner scanner(origin);
-  scanner.scan(text);
+  scanner.scan(with_plain_spaces(text));
   comments_ = std::move(scanner.comments);
   const std::vector<Node>& words = scanner.words;
   for (std::size_t index = 0; index < words.size(); ++index) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "spec/entry_names.hpp"
+#include "support/errors.hpp"
 #include "support/text.hpp"
 
 namespace ranksweep {
@@ -90,6 +91,16 @@ void check_cluster(const Node& entry, Cluster& cluster) {
   }
 }
 
+void warn_of_hidden_keys(const Node& entry, const Node& pools) {
+  for (const std::string& key : pool_key_names()) {
+    const Node* shared = entry.find(key);
+    if (shared != nullptr &&
+        std::ranges::all_of(pools.items, [&](const Node& pool) { return pool.find(key) != nullptr; })) {
+      warn(shared->located("every pool has its own, so this has no effect"));
+    }
+  }
+}
+
 void append_clusters(Node entry, const DeviceLibrary& devices, const ProfileLayers& profiles,
                      std::vector<Cluster>& clusters) {
   open_cluster(entry);
@@ -98,6 +109,8 @@ void append_clusters(Node entry, const DeviceLibrary& devices, const ProfileLaye
   entry.check_keys(known);
   const Node& pool_nodes = *entry.find("pools");
   if (pool_nodes.items.size() > kMostPools) pool_nodes.fail(fmt::format("give at most {} pools", kMostPools));
+
+  warn_of_hidden_keys(entry, pool_nodes);
 
   const std::vector<KeyValues> shared = read_combinations(entry, pool_fields().keys());
   const std::vector<KeyValues> sizes = read_combinations(entry, {gpus_key(), pool_link_key()});
@@ -198,10 +211,7 @@ std::vector<Cluster> read_clusters(const Node& section, const DeviceLibrary& dev
   for (const Node* entry : section.entries()) append_clusters(*entry, devices, profiles, clusters);
   name_devices(clusters);
   for (Cluster& cluster : clusters) {
-    if (!cluster.name.empty()) continue;
-    for (const Pool& pool : cluster.pools) {
-      cluster.name += fmt::format("{}{} x {}", cluster.name.empty() ? "" : " + ", pool.gpus, pool.device.name);
-    }
+    if (cluster.name.empty()) cluster.name = name_of_pools(cluster);
   }
   name_entries(clusters, described_cluster);
   return clusters;
@@ -218,11 +228,21 @@ std::vector<const Device*> devices_of(const std::vector<Cluster>& clusters) {
   return devices;
 }
 
+std::string name_of_pools(const Cluster& cluster) {
+  std::string name;
+  for (const Pool& pool : cluster.pools)
+    name += fmt::format("{}{} x {}", name.empty() ? "" : " + ", pool.gpus, pool.device.name);
+  return name;
+}
+
 std::string cluster_text(const Cluster& cluster) {
   std::vector<std::string> pools;
   pools.reserve(cluster.pools.size());
   for (const Pool& pool : cluster.pools) pools.push_back(flow_map(described_pool(pool)));
-  KeyTexts keys{{"name", yaml_word(cluster.name)}, {"pools", flow_list(pools)}};
+  KeyTexts keys;
+  // A name that only repeats the pools is left out, so that it follows them when they are overridden.
+  if (cluster.name != name_of_pools(cluster)) keys.emplace_back("name", yaml_word(cluster.name));
+  keys.emplace_back("pools", flow_list(pools));
   if (cluster.pool_link > 0) keys.emplace_back("pool_link", value_text(cluster.pool_link, pool_link_key()));
   return flow_map(keys);
 }

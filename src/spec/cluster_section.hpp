@@ -20,6 +20,8 @@ std::vector<Cluster> read_clusters(const Node& section, const DeviceLibrary& dev
 // Each device once, in order of appearance.
 std::vector<const Device*> devices_of(const std::vector<Cluster>& clusters);
 
+// As in "64 x a100-sxm-80gb + 64 x h100-sxm".
+std::string name_of_pools(const Cluster& cluster);
 // It refers to its devices by name.
 std::string cluster_text(const Cluster& cluster);
 

@@ -184,8 +184,11 @@ std::string cluster_comments(const Cluster& cluster) {
     const CatalogueDevice* listed = find_device(device->name);
     return listed != nullptr && described_device(listed->pool.device) == described_device(*device);
   });
-  return (own.empty() ? "" : setting_comment("devices", flow_map(devices_texts(own)))) +
-         setting_comment("cluster", cluster_text(cluster));
+  const std::string text = cluster_text(cluster);
+  if (!own.empty()) return setting_comment("devices", flow_map(devices_texts(own))) + setting_comment("cluster", text);
+  const Node pools = scalar_node(name_of_pools(cluster), origin_of_flag("the cluster"));
+  const bool is_usual = cluster_text(read_clusters(pools, DeviceLibrary(nullptr), ProfileLayers()).front()) == text;
+  return setting_comment("cluster", is_usual ? pools.text : text);
 }
 
 Point point_of_arguments(const std::string& text) {

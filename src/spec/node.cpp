@@ -52,6 +52,16 @@ bool same_word(std::string_view left, std::string_view right) {
   return true;
 }
 
+std::string with_plain_spaces(std::string_view text) {
+  constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+  std::string plain;
+  for (std::size_t at = 0; (at = text.find(kNoBreakSpace)) != text.npos;
+       text.remove_prefix(at + kNoBreakSpace.size())) {
+    plain.append(text.substr(0, at)).push_back(' ');
+  }
+  return plain.append(text);
+}
+
 bool Node::is_word(std::string_view word) const { return is_scalar() && same_word(text, word); }
 
 const Node* Node::find(std::string_view name) const {

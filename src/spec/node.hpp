@@ -69,6 +69,9 @@ Node scalar_node(std::string text, const Origin& origin);
 // Equal but for letter case, spaces, hyphens and underscores.
 bool same_word(std::string_view left, std::string_view right);
 
+// Text that is pasted from a page often has no-break spaces.
+std::string with_plain_spaces(std::string_view text);
+
 inline constexpr std::size_t kMostSpecBytes = std::size_t{64} << 20;
 
 // JSON is YAML too. Lines count from `origin.line`; when that is 0, the nodes have none.

@@ -108,7 +108,7 @@ void override_key(Node& root, std::string_view path, std::string_view value, con
   if (keys.size() > kLongestPath || std::ranges::any_of(keys, &std::string::empty)) {
     Node{.origin = origin}.fail("this is no key; write it as in layout.tp=2,4,8");
   }
-  assign_at(root, keys, read_flag_value(value, origin));
+  assign_at(root, keys, read_flag_value(with_plain_spaces(value), origin));
 }
 
 void apply_setting(Node& root, const std::string& setting, const Origin& origin) {

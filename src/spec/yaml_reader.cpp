@@ -140,7 +140,7 @@ class NodeBuilder : public YAML::EventHandler {
 }  // namespace
 
 Node parse_yaml(std::string_view text, const Origin& origin) {
-  std::istringstream stream{std::string(text)};
+  std::istringstream stream(with_plain_spaces(text));
   NodeBuilder builder(origin);
   try {
     YAML::Parser parser(stream);

@@ -42,7 +42,7 @@ def test_a_config_is_found_beside_the_spec_and_is_stored_in_the_file(tmp_path):
     ranksweep("run", "job/spec.yaml", "-o", "out.h5", cwd=tmp_path)
     (tmp_path / "job" / "config.json").unlink()
     with h5py.File(tmp_path / "out.h5") as file:
-        (tmp_path / "stored.yaml").write_text(file["inputs/spec"].asstr()[()])
+        (tmp_path / "stored.yaml").write_text(file["inputs/spec"].asstr()[0])
     assert step_time(tmp_path / "stored.yaml") == step_time(tmp_path / "clean.yaml")
 
 
@@ -122,7 +122,7 @@ def test_the_schema_and_the_parser_agree_on_values(schema, tmp_path, section, go
 def test_the_examples_and_a_stored_spec_obey_the_schema(schema, tmp_path):
     ranksweep("run", ROOT / "sweeps" / "nvidia-vs-amd.yaml", "-o", tmp_path / "out.h5", "--threads", 1)
     with h5py.File(tmp_path / "out.h5") as file:
-        stored = file["inputs/spec"].asstr()[()]
+        stored = file["inputs/spec"].asstr()[0]
     for text in [stored] + [path.read_text() for path in (ROOT / "sweeps").glob("*.yaml")]:
         jsonschema.validate(yaml.safe_load(text), schema)
 

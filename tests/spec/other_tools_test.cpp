@@ -148,6 +148,7 @@ TEST(MegatronArguments, AUsualPointNeedsNoCommentButItsNamesAndCluster) {
   const Point point = Space(small_spec({"layout={tp: 2, pp: 2, vpp: 4, zero: 1, recompute: full}"}).sweep).point(0);
   const std::string text = megatron_arguments(point, estimate_point(point).arrangement);
   EXPECT_SAYS(text, "--num-layers-per-virtual-pipeline-stage 4\n");
+  EXPECT_SAYS(text, "# ranksweep: cluster=16 x h100-sxm\n# ranksweep: model.name=llama-3-8b\n--num-layers 32\n");
   const Point bare = point_of_flags(text.substr(text.find("\n--")));
   EXPECT_EQ(bare.layout, point.layout);
   EXPECT_EQ(estimate_point(bare).estimate.step_time, estimate_point(point).estimate.step_time);

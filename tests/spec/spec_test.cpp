@@ -81,6 +81,18 @@ TEST(Spec, SettingsReachIntoShortForms) {
   EXPECT_EQ(small_spec({"trace.ranks=64,0-7,3,8"}).trace.ranks, (std::vector<RankRange>{{0, 8}, {64, 64}}));
 }
 
+TEST(Spec, NoKeyIsIgnoredInSilence) {
+  EXPECT_SAYS(warnings_of([] { small_spec({"cluster={pools: 8 x h200, gpus: 64}"}); }), "gpus: every pool has its own");
+  EXPECT_SAYS(warnings_of([] { small_spec({"training.seq_len=8,192"}); }), "two values, 8 and 192");
+  EXPECT_SAYS(warnings_of([] { small_spec({"cluster.device.memory=80 GB"}); }), "is 74.5 GiB");
+}
+
+TEST(Spec, NoBreakSpacesAreSpaces) {
+  const Spec spec = small_spec({"cluster=8\u00a0x\u00a0h200"}, "keep:\u00a0{best: 2}");
+  EXPECT_EQ(spec.sweep.clusters[0].name, "8 x h200");
+  EXPECT_EQ(spec.sweep.keep_best, 2);
+}
+
 TEST(Spec, ABaseKeepsItsOwnSizesAndDerivesTheRest) {
   const Model model = small_spec({"model.hidden=8192"}).sweep.models.front();
   EXPECT_EQ(model.name, "llama-3-8b hidden=8192");
