@@ -100,7 +100,7 @@ def keys_at(schema, path):
 def test_the_schema_has_the_keys_that_the_parser_takes(schema, tmp_path, path):
     (tmp_path / "spec.yaml").write_text(SPEC)
     setting = f"{path}.{'z' * 3}{'q' * 7}=1".lstrip(".")
-    error = ranksweep("estimate", tmp_path / "spec.yaml", "--set", setting, status=2).stderr
+    error = ranksweep("run", tmp_path / "spec.yaml", "--dry-run", "--set", setting, status=2).stderr
     assert set(error.split("the choices are ")[1].strip().split(", ")) == set(keys_at(schema, path))
 
 
