@@ -1,4 +1,4 @@
-// What follows from a key that overrides a catalogue's entry. It is pure, so that the analyzer page derives the same.
+// What follows from a key that overrides a catalogue's entry.
 #pragma once
 
 #include <algorithm>

@@ -42,12 +42,6 @@ class FlagWriter {
   std::string text_;
 };
 
-KeyTexts keys_of_model(const Model& model) {
-  KeyTexts keys{{"name", yaml_word(model.name)}, {"family", std::string(name_of(model.family))}};
-  model_fields().write(model, keys);
-  return keys;
-}
-
 KeyTexts keys_of_training(const Training& training) {
   KeyTexts keys;
   training_fields().write(training, keys);
@@ -55,7 +49,7 @@ KeyTexts keys_of_training(const Training& training) {
 }
 
 void write_model_flags(const Model& model, int seq_len, FlagWriter& flags) {
-  const KeyTexts keys = keys_of_model(model);
+  const KeyTexts keys = described_model(model);
   flags.table(kModelFlags, keys);
   flags.number("max-position-embeddings", model.position_count(seq_len));
   if (model.kv_heads != model.heads) {
@@ -210,15 +204,17 @@ std::string differing_keys(std::string_view section, const KeyTexts& wanted, con
   return comments;
 }
 
-// What the flags leave unsaid is found by reading them back. The second round catches defaults that the first moved.
+// What the flags leave unsaid is found by reading them back. A further round catches defaults that a comment moved.
 std::string setting_comments(const Point& point, const std::string& flags) {
   std::string comments = cluster_comments(point.cluster);
   Point found;
-  for (int round = 0; round < 2; ++round) {
+  std::string unsaid = setting_comment("model.name", yaml_word(point.model.name));
+  for (int round = 0; round < 3 && !unsaid.empty(); ++round) {
+    comments += unsaid;
     found = point_of_arguments(comments + flags);
-    comments += differing_keys("model", keys_of_model(point.model), keys_of_model(found.model)) +
-                differing_keys("training", keys_of_training(point.training), keys_of_training(found.training)) +
-                differing_keys("layout", layout_texts(point.layout), layout_texts(found.layout));
+    unsaid = differing_keys("model", described_model(point.model), described_model(found.model)) +
+             differing_keys("training", keys_of_training(point.training), keys_of_training(found.training)) +
+             differing_keys("layout", layout_texts(point.layout), layout_texts(found.layout));
   }
   const auto profile_of = [](const Point& of) {
     const std::vector<Cluster> clusters{of.cluster};

@@ -96,12 +96,6 @@ void check_model_size(const Node& entry, const Model& model) {
   }
 }
 
-KeyTexts described_model(const Model& model) {
-  KeyTexts keys{{"family", std::string(name_of(model.family))}};
-  model_fields().write(model, keys);
-  return keys;
-}
-
 std::string name_for(const Node& entry, const Model* base, const Model& model, double parameters) {
   if (const Node* name = entry.find("name")) return name->label();
   if (base == nullptr) {
@@ -220,6 +214,12 @@ std::vector<Model> read_models(const Node& section) {
   }
   name_entries(models, described_model);
   return models;
+}
+
+KeyTexts described_model(const Model& model) {
+  KeyTexts keys{{"family", std::string(name_of(model.family))}};
+  model_fields().write(model, keys);
+  return keys;
 }
 
 std::string model_text(const Model& model) {

@@ -16,6 +16,8 @@ std::vector<Model> read_models(const Node& section);
 // One entry, whose names are not yet told apart.
 std::vector<Model> read_model_entry(const Node& entry);
 
+// Every key but the name.
+KeyTexts described_model(const Model& model);
 std::string model_text(const Model& model);
 
 }  // namespace ranksweep

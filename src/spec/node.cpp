@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <utility>
 
 #include "support/errors.hpp"
@@ -41,7 +40,8 @@ bool same_word(std::string_view left, std::string_view right) {
     while (!text.empty()) {
       const auto letter = static_cast<unsigned char>(text.front());
       text.remove_prefix(1);
-      if (letter != ' ' && letter != '-' && letter != '_') return std::tolower(letter);
+      if (letter != ' ' && letter != '-' && letter != '_')
+        return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : int{letter};
     }
     return -1;
   };

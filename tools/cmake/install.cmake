@@ -15,7 +15,7 @@ install(FILES tools/cmake/ranksweep-config.cmake ${PROJECT_BINARY_DIR}/ranksweep
   DESTINATION ${package_folder})
 
 set(data_folder ${CMAKE_INSTALL_DATADIR}/ranksweep)
-install(DIRECTORY sweeps slurm DESTINATION ${data_folder} USE_SOURCE_PERMISSIONS OPTIONAL)
+install(DIRECTORY sweeps slurm DESTINATION ${data_folder} USE_SOURCE_PERMISSIONS )
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
@@ -34,6 +34,12 @@ if(NOT CMAKE_CROSSCOMPILING)
       ${program} --bash-completion >)
   endforeach()
   ranksweep_install_output(ranksweep.schema.json ${data_folder} ranksweep schema >)
+  if(TARGET rs_analyzer)
+    get_directory_property(analyzer_engine DIRECTORY src/analyzer DEFINITION engine)
+  endif()
+  if(analyzer_engine)
+    ranksweep_install_output(analyzer.html ${data_folder} ranksweep-report analyzer --force -o)
+  endif()
 endif()
 
 set(CPACK_GENERATOR DEB)
