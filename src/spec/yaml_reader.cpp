@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/node/node.h>  // Without it, clang-tidy takes parser.h's Node for ours.
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>

@@ -20,7 +20,8 @@ def check_main_job(prefix, folder):
     folder.mkdir()
     spec = prefix / "share" / "ranksweep" / "sweeps" / "quickstart.yaml"
     call("mpirun", "-n", 2, prefix / "bin" / "ranksweep", "run", spec, "-o", "out.h5", "--threads", 1, cwd=folder)
-    best = json.loads(call(prefix / "bin" / "ranksweep-report", "best", "out.h5", "--format", "json", cwd=folder).stdout)
+    report = call(prefix / "bin" / "ranksweep-report", "best", "out.h5", "--format", "json", cwd=folder)
+    best = json.loads(report.stdout)
     assert len(best) == 10 and all(point["fits"] for point in best)
 
 

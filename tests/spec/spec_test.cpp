@@ -253,6 +253,15 @@ TEST(MeasuredRuns, ABadRowLeavesTheOthers) {
   EXPECT_SAYS(runs[2].problem, "runs.csv:4: device: unknown device 'tpu'");
 }
 
+TEST(MeasuredRuns, EveryPublishedRunHasAPoint) {
+  const std::string path = "../shared/measured/runs.csv";
+  if (!std::ifstream(path)) GTEST_SKIP() << "the measurements in ../shared are absent";
+  std::vector<MeasuredRun> runs;
+  EXPECT_EQ(warnings_of([&] { runs = read_measured_runs(path); }), "");
+  EXPECT_GE(runs.size(), 492);
+  for (const MeasuredRun& run : runs) EXPECT_TRUE(run.point && run.step_time > 0) << run.id << ": " << run.problem;
+}
+
 TEST(StoredPoint, TakesTheSettingAndTheLayoutFromTheRow) {
   const Sweep sweep = small_spec({"training.seq_len=1024,2048"}).sweep;
   std::map<std::string_view, std::string> row{{"setting", "1"},

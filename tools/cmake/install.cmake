@@ -15,7 +15,7 @@ install(FILES tools/cmake/ranksweep-config.cmake ${PROJECT_BINARY_DIR}/ranksweep
   DESTINATION ${package_folder})
 
 set(data_folder ${CMAKE_INSTALL_DATADIR}/ranksweep)
-install(DIRECTORY sweeps slurm DESTINATION ${data_folder} USE_SOURCE_PERMISSIONS )
+install(DIRECTORY sweeps slurm DESTINATION ${data_folder} USE_SOURCE_PERMISSIONS)
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
