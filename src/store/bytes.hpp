@@ -29,7 +29,7 @@ class Unpacker {
     requires std::is_trivially_copyable_v<Plain>
   Plain next() {
     Plain value;
-    std::memcpy(&value, take(sizeof value).data(), sizeof value);
+    take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
   }
   std::string_view next_text() { return take(next<std::uint64_t>()); }

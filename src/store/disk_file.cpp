@@ -43,7 +43,7 @@ void throw_system_error(const std::string& path, std::string_view action) {
   throw RunError(fmt::format("{}: cannot {}: {}", path, action, std::strerror(errno)));
 }
 
-DiskFile::DiskFile(std::string path, int flags) {
+DiskFile::DiskFile(const std::string& path, int flags) {
   std::optional<DiskFile> file = open_if_present(path, flags);
   if (!file) throw_system_error(path, "open");
   *this = *std::move(file);

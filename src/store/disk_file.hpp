@@ -27,7 +27,7 @@ class PageBuffer {
 class DiskFile {
  public:
   // `flags` are those of open(2).
-  DiskFile(std::string path, int flags);
+  DiskFile(const std::string& path, int flags);
   static std::optional<DiskFile> open_if_present(std::string path, int flags);
   DiskFile(DiskFile&& other) noexcept;
   DiskFile& operator=(DiskFile&& other) noexcept;

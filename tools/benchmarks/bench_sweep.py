@@ -70,7 +70,7 @@ def limits_of_scale(session: Session) -> None:
 
 def two_ranks(session: Session) -> None:
     output = session.folder / "out.h5"
-    for label, points, options in [("keep: all", 1e8, []), ("keep: best", 1e9, KEEP_BEST)]:
+    for label, points, options in [("keep: all", 5e7, ["--set", "keep=all"]), ("keep: best", 2e8, KEEP_BEST)]:
         command = [*sweep_command(session, points), *options, "-o", output]
         one, two = (session.median("mpirun", "--oversubscribe", "-n", ranks, *command, output=output).wall_s
                     for ranks in (1, 2))
