@@ -245,7 +245,7 @@ class FirstPass {
     return paces;
   }
 
-  // A transfer ends later by the time for which other transfers hold one of its ports.
+  // A transfer cannot end before its bytes are through every port that it uses.
   void share_ports(const Team& team, const double* paces) {
     for (std::size_t member = 0; member < team.slots.size(); member += team.channels) {
       const RankPlace& place = wiring_.grid.place(wiring_.slot_ranks[team.slots[member]]);
@@ -253,16 +253,13 @@ class FirstPass {
       const int to_receiver =
           team.receiver < 0 ? 0 : wiring_.cohorts[team.receiver].first_slot - wiring_.cohorts[cohort].first_slot;
       const double port_nanos = next_of(cohort)->port_nanos;
-      if (member == 0) unshared_.assign(&free_at_[team.first_channel], &free_at_[team.first_channel] + team.channels);
       for (int index = 0; index < team.channels; ++index) {
         const int channel = team.first_channel + index;
         const double nanos = whole_nanos(port_nanos * paces[index]);
         if (!wiring_.channels[channel].uses_network || nanos == 0) continue;
         const int slot = team.slots[member + index];
-        const double start = starts_[channel];
-        const double through = std::max(outgoing_[slot].book(start, nanos, horizon_),
-                                        incoming_[slot + to_receiver].book(start, nanos, horizon_));
-        free_at_[channel] = std::max({free_at_[channel], through, unshared_[index] + through - start - nanos});
+        free_at_[channel] = std::max({free_at_[channel], outgoing_[slot].book(starts_[channel], nanos, horizon_),
+                                      incoming_[slot + to_receiver].book(starts_[channel], nanos, horizon_)});
       }
     }
   }
@@ -291,7 +288,6 @@ class FirstPass {
   // By channel. `free_at_` is when its last message ended.
   std::vector<double> free_at_, starts_, channel_slowdowns_, paces_;
   std::vector<std::uint32_t> channel_keys_;
-  std::vector<double> unshared_;
   std::vector<std::vector<double>> replica_loads_;
   MeetingLog log_;
 };
