@@ -54,9 +54,10 @@ Table export_results(const ExportRequest& request, const ResultFile& file) {
     if (is_sweep) count_traces(file);
     throw InputError("--results is a table, which exports only --to csv");
   }
-  if (!request.ranks.empty() || !request.steps.empty() || request.flows || (is_sweep && !request.traces.empty())) {
+  if (!request.ranks.empty() || !request.steps.empty() || request.flows || request.waits ||
+      (is_sweep && !request.traces.empty())) {
     throw InputError(
-        fmt::format("{}--ranks, --steps and --flows choose events, but this exports the results of {}; "
+        fmt::format("{}--ranks, --steps, --flows and --waits are for events, but this exports the results of {}; "
                     "choose rows with --where",
                     is_sweep ? "--traces, " : "", request.input));
   }
@@ -87,6 +88,9 @@ Table export_traces(const ExportRequest& request, const ResultFile& file) {
   if (request.flows && request.format != ExportFormat::csv) {
     throw InputError("--flows applies only to --to csv; GOAL always has flows, and the other formats have collectives");
   }
+  if (request.waits && request.format != ExportFormat::kineto && request.format != ExportFormat::perfetto) {
+    throw InputError("--waits applies only to --to kineto and --to perfetto");
+  }
   const NumberList ranks("--ranks", request.ranks);
   const NumberList steps("--steps", request.steps);
   const std::vector<int> traces = chosen_traces(request, file);
@@ -106,7 +110,8 @@ Table export_traces(const ExportRequest& request, const ResultFile& file) {
     std::erase_if(written, [&](int rank) { return !trace.is_written(rank); });
     const TraceChoice choice{
         trace, ranks.choose(written, fmt::format("trace {} holds the ranks", number)),
-        steps.choose(numbers_below(trace.steps()), fmt::format("trace {} holds the steps", number)), request.flows};
+        steps.choose(numbers_below(trace.steps()), fmt::format("trace {} holds the steps", number)), request.flows,
+        request.waits};
     partial |= choice.ranks.size() < trace.ranks().size();
     records += writer.write(choice, destination, several ? numbered_name(each, number) : "");
   }

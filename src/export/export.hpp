@@ -22,6 +22,7 @@ struct ExportRequest {
   std::string traces, ranks, steps;  // lists such as "0-7,12"; empty: all
   std::string where;                 // on /results
   bool flows = false;
+  bool waits = false;    // a message's span starts when its rank is ready
   bool results = false;  // a trace file's /results instead of its events
   bool force = false;
 };

@@ -33,6 +33,7 @@ struct TraceChoice {
   std::vector<int> ranks;  // ascending, and all written
   std::vector<int> steps;
   bool flows = false;
+  bool waits = false;
 };
 
 // Goes through /results in order. For each batch of rows from `first` on, `kept` is 1 where `where` holds.

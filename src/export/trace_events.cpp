@@ -21,6 +21,17 @@ Track track_at(const MessageRows& rows, std::size_t row) {
   return track_of(rows.group[row], rows.collective_type[row], rows.stage[row]);
 }
 
+struct ShownSpan {
+  std::int64_t start = 0;
+  std::int64_t duration = 0;
+};
+
+// A profiler sees NCCL's kernel from its launch, with the wait for the other members inside it.
+ShownSpan span_of_message(const MessageRows& rows, std::size_t row, bool waits) {
+  const std::int64_t start = waits ? rows.ready_ns[row] : rows.start_ns[row];
+  return {start, rows.start_ns[row] + rows.duration_ns[row] - start};
+}
+
 // The events of a file, with the commas between them.
 class EventList {
  public:
@@ -82,7 +93,7 @@ class EventList {
 // Holistic Trace Analysis knows communication by these names, and a kernel's step by the host call that launched it.
 class KinetoRank {
  public:
-  KinetoRank(TextOut& out, int rank) : list_(out), rank_(rank) {}
+  KinetoRank(TextOut& out, int rank, bool waits) : list_(out), rank_(rank), waits_(waits) {}
 
   void write_step(const StepEvents& events, int step, bool is_first) {
     const ComputeRows& compute = events.compute;
@@ -96,9 +107,9 @@ class KinetoRank {
     constexpr std::array<std::string_view, kCountOf<Collective>> kKernels{"AllReduce", "AllGather", "ReduceScatter",
                                                                           "AllToAll",  "Broadcast", "SendRecv"};
     for (std::size_t row = 0; row < messages.size(); ++row) {
-      open_kernel(EventList::stream_of(track_at(messages, row)), messages.start_ns[row], messages.duration_ns[row],
-                  "ncclDevKernel_", kKernels[index_of(messages.collective_type[row])], "_",
-                  name_of(messages.group[row]));
+      const ShownSpan span = span_of_message(messages, row, waits_);
+      open_kernel(EventList::stream_of(track_at(messages, row)), span.start, span.duration, "ncclKernel_",
+                  kKernels[index_of(messages.collective_type[row])], "_", name_of(messages.group[row]));
       list_.close_message(messages, row);
     }
   }
@@ -120,6 +131,7 @@ class KinetoRank {
     };
     cover(events.compute);
     cover(events.messages);
+    for (const std::int64_t ready : events.messages.ready_ns) from = std::min(from, ready);
     list_.open("X", kHostProcess, kHostProcess, "ProfilerStep#", step);
     list_.open_span("user_annotation", from, to - from);
     list_.out.write("}}");
@@ -138,6 +150,7 @@ class KinetoRank {
 
   EventList list_;
   int rank_;
+  bool waits_;
   std::int64_t kernels_ = 0;
 };
 
@@ -152,7 +165,7 @@ std::int64_t write_kineto(const TraceChoice& choice, Destination& destination, c
     out->write(R"({"schemaVersion": 1, "distributedInfo": {"rank": )", rank, R"(, "backend": "nccl", "world_size": )",
                choice.trace.ranks().size(), "},\n", R"("deviceProperties": [{"id": )", rank, R"(, "name": )",
                to_json(choice.trace.device_of(rank), false), "}],\n", R"("traceEvents": [)");
-    KinetoRank writer(*out, rank);
+    KinetoRank writer(*out, rank, choice.waits);
     for (const int step : choice.steps) {
       choice.trace.read(rank, step, events);
       writer.write_step(events, step, step == choice.steps.front());
@@ -188,7 +201,8 @@ std::int64_t write_perfetto(const TraceChoice& choice, Destination& destination,
       }
       for (std::size_t row = 0; row < messages.size(); ++row, ++records) {
         list.open("X", rank, EventList::stream_of(track_at(messages, row)), message_name(messages, row));
-        list.open_span("communication", messages.start_ns[row], messages.duration_ns[row]);
+        const ShownSpan span = span_of_message(messages, row, choice.waits);
+        list.open_span("communication", span.start, span.duration);
         list.close_message(messages, row);
       }
     }

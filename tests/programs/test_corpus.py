@@ -12,7 +12,7 @@ from traces import EXPERTS, make_file, read_results, read_traces, write_spec
 MIXED_SIZES = {
     "model": EXPERTS, "cluster": "8 x h100-sxm", "training": {"seq_len": 1024, "global_batch": 32},
     "layout": {"tp": [1, 2], "pp": 2, "ep": 2, "sequence_parallel": True, "zero": 1, "dp_overlap": True},
-    "trace": {"steps": [1, 2, 45], "jitter": "3%", "seed": 7, "expert_skew": 0.4,
+    "trace": {"steps": [1, 2, 100], "jitter": "3%", "seed": 7, "expert_skew": 0.4,
               "stragglers": [{"rank": 3, "slowdown": 1.2}]},
 }
 
@@ -118,8 +118,8 @@ def test_from_and_keep_best_trace_the_best_points(tmp_path):
     (["--set", "trace.max_events=1000"], "over the limit of 1,000"),
     (["--set", "trace.steps=1000000", "--global-batch", 64], "over the limit of 10,000,000,000"),
     (["--set", "trace.steps=1000000", "--global-batch", 16384], "days that a trace can hold"),
-    (["--set", "trace.seed={from: 1, to: 2000}", "--set", "trace.steps={from: 1, to: 2000}"], "4000000 traces"),
-    (["--global-batch", 100_000_000], "too many to trace"),
+    (["--set", "trace.seed={from: 1, to: 50000}", "--global-batch", "{from: 2, to: 80, step: 2}"], "2000000 traces"),
+    (["--global-batch", 1_048_576, "--set", "model.layers=64"], "too many to trace"),
     (["--set", "layout.tp=3"], "tp"),
     (["--top", 3], "need --from"),
 ])

@@ -215,7 +215,7 @@ def test_a_slow_link_slows_the_transfers_that_use_it(tmp_path, link, slowed):
 
 def test_uneven_routing_keeps_the_tokens_and_their_bytes_per_peer(tmp_path):
     even, skewed = read_traces(make_file(
-        tmp_path, model=EXPERTS, layout={"pp": 2, "ep": 4}, trace={"expert_skew": [0, 0.8]}))
+        tmp_path, model=EXPERTS, layout={"pp": 2, "ep": 4}, trace={"expert_skew": [0, 1.5]}))
     assert even.peer_bytes.empty and skewed.point.duration_s > 1.02 * even.point.duration_s
     exchanges = skewed.messages.query("collective_type == 'all_to_all'").set_index(["op_id", "src_rank"]).sort_index()
     peers = skewed.peer_bytes

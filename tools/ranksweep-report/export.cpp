@@ -28,6 +28,8 @@ Action define_export(Command& command) {
   command.option("--ranks", request.ranks, "Only these ranks, as 0-7,64");
   command.option("--steps", request.steps, "Only these steps, from 0; 2- is from the third on");
   command.flag("--flows", request.flows, "In csv, expand collectives into point-to-point flows");
+  command.flag("--waits", request.waits,
+               "In kineto and perfetto, start a collective when its rank is ready, as a profiler does");
   command.flag("--results", request.results, "Export a trace file's results, a row for each trace, and not its events");
   command.flag("--force", request.force, "Replace an earlier export");
   command.format(arguments->format);
