@@ -4,13 +4,14 @@
 
 namespace ranksweep {
 
-double Port::book(double start, double nanos, double horizon) {
-  if (busy_.size() == busy_.capacity()) {
-    busy_.erase(busy_.begin(), std::ranges::find_if(busy_, [&](const Busy& old) { return old.to > horizon; }));
-    busy_.reserve(2 * busy_.size());
-  }
-  auto first = busy_.end();
-  while (first != busy_.begin() && first[-1].to >= start) --first;
+void Port::make_room(double horizon) {
+  constexpr std::size_t kLeastRoom = 16;
+  busy_.erase(busy_.begin(), std::ranges::upper_bound(busy_, horizon, {}, &Busy::to));
+  busy_.reserve(std::max(kLeastRoom, 2 * busy_.size()));
+}
+
+double Port::book_among_others(double start, double nanos) {
+  const auto first = std::ranges::lower_bound(busy_, start, {}, &Busy::to);
 
   // The booking swallows each busy span that it reaches, and ends that much later.
   Busy merged{start, start + nanos};

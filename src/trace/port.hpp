@@ -11,13 +11,22 @@ class Port {
  public:
   // Books `nanos` of the port from `start` on, and returns when the last byte is through.
   // No booking from now on starts before `horizon`.
-  double book(double start, double nanos, double horizon);
+  double book(double start, double nanos, double horizon) {
+    if (busy_.size() == busy_.capacity()) make_room(horizon);
+    if (!busy_.empty() && busy_.back().to >= start) return book_among_others(start, nanos);
+    busy_.push_back({start, start + nanos});
+    return start + nanos;
+  }
 
  private:
   struct Busy {
     double from = 0;
     double to = 0;
   };
+
+  void make_room(double horizon);
+  double book_among_others(double start, double nanos);
+
   std::vector<Busy> busy_;  // ascending and apart
 };
 

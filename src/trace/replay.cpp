@@ -25,7 +25,6 @@ const StepEvents& Replay::step_of(const MeetingLog& log, int rank, int step) {
   if (rank == rank_ && step == step_) return events_;
   rank_ = rank;
   step_ = step;
-  loaded_ = {};
   start_from_program(wiring_.cohort_of(rank));
   ComputeRows& compute = events_.compute;
   MessageRows& messages = events_.messages;
@@ -123,10 +122,13 @@ void Replay::run_clock(const MeetingLog& log, int rank, int step) {
 }
 
 const std::vector<double>& Replay::loads_at(int microbatch, int layer) {
-  const RoutingCase routing{step_, microbatch, layer};
-  if (routing != loaded_) expert_loads(variation_, wiring_.point, routing, wiring_.grid.place(rank_).expert_dp, loads_);
-  loaded_ = routing;
-  return loads_;
+  constexpr std::size_t kMostKeptLoads = 2'000'000;
+  const int replica = wiring_.grid.place(rank_).expert_dp;
+  if (replica != loaded_replica_ || loads_.size() * (wiring_.point.layout.ep + 16) > kMostKeptLoads) loads_.clear();
+  loaded_replica_ = replica;
+  const auto [found, is_new] = loads_.try_emplace({step_, microbatch, layer});
+  if (is_new) expert_loads(variation_, wiring_.point, found->first, replica, found->second);
+  return found->second;
 }
 
 double Replay::load_compute(std::size_t row) {

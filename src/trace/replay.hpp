@@ -1,6 +1,7 @@
 // The second of a trace's two passes: one rank's step, from its program and the times of its meetings.
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "trace/meetings.hpp"
@@ -30,8 +31,9 @@ class Replay {
   int step_ = -1;
   StepEvents events_;
   std::vector<std::uint32_t> broadcasts_;  // rows of the program
-  RoutingCase loaded_;
-  std::vector<double> loads_;
+  // Of one expert replica, whose ranks follow one another.
+  int loaded_replica_ = -1;
+  std::map<RoutingCase, std::vector<double>> loads_;
   std::vector<std::uint32_t> order_;
   // Ranges of messages that are not in program order.
   std::vector<std::pair<std::uint32_t, std::uint32_t>> moved_;

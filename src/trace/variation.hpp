@@ -2,6 +2,7 @@
 // it perturbs, so it is the same in both passes, in any order and on any machine.
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <vector>
 
@@ -67,7 +68,7 @@ struct RoutingCase {
   int microbatch = -1;
   int layer = -1;
 
-  bool operator==(const RoutingCase&) const = default;
+  auto operator<=>(const RoutingCase&) const = default;
 };
 
 // The tokens that each of the `ep` ranks of an expert group gets, over the mean. `replica` is the group's expert_dp.

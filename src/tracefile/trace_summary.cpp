@@ -64,9 +64,15 @@ class TraceSummariser {
     }
     times.time.idle = std::max(0.0, summary_.duration - times.time.compute - times.time.exposed);
     summary_.ranks.push_back(times);
-    for (int peer = 0; peer < summary_.job_ranks; ++peer) {
-      if (sent_to_[peer] > 0) summary_.pairs.push_back({rank, peer, std::exchange(sent_to_[peer], 0)});
-    }
+    std::ranges::sort(peers_);
+    for (const int peer : peers_) summary_.pairs.push_back({rank, peer, std::exchange(sent_to_[peer], 0)});
+    peers_.clear();
+  }
+
+  void add_sent(int peer, std::int64_t bytes) {
+    if (bytes <= 0) return;
+    if (sent_to_[peer] == 0) peers_.push_back(peer);
+    sent_to_[peer] += bytes;
   }
 
   // Each kind of time is what its intervals add to the union of those before it.
@@ -109,9 +115,9 @@ class TraceSummariser {
       times.wire_bytes += messages.wire_bytes[row];
       if (traffic.collective == Collective::all_to_all) {
         all_to_all_shares(events_, row, trace_.groups()[messages.group_id[row]], shares_);
-        for (const PeerShare& share : shares_) sent_to_[share.peer] += share.sent;
+        for (const PeerShare& share : shares_) add_sent(share.peer, share.sent);
       } else {
-        sent_to_[messages.dst_rank[row]] += messages.wire_bytes[row];
+        add_sent(messages.dst_rank[row], messages.wire_bytes[row]);
       }
     }
   }
@@ -152,6 +158,7 @@ class TraceSummariser {
   std::vector<Interval> intervals_;
   std::vector<PeerShare> shares_;
   std::vector<double> sent_to_;  // by the rank at hand
+  std::vector<int> peers_;       // those that it has sent to
   std::array<std::array<GroupTraffic, kCountOf<Collective>>, kCountOf<Group>> traffic_{};
 };
 

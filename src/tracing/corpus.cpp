@@ -37,10 +37,9 @@ void check_program_events(const Point& point, double events) {
                   point_in_words(point), with_commas(kMostProgramEvents)));
 }
 
-void check_duration(const Point& point, const TraceSpec& trace, double step_time) {
-  double slowest = 1;
-  for (const Straggler& straggler : trace.stragglers) slowest = std::max(slowest, straggler.slowdown);
-  for (const SlowLink& link : trace.slow_links) slowest = std::max(slowest, link.slowdown);
+void check_duration(const Point& point, const TraceSpec& trace, const RankRows& ranks, double step_time) {
+  const double slowest = std::max({std::ranges::max(ranks.slowdown), std::ranges::max(ranks.link_slowdown),
+                                   std::ranges::max(ranks.network_slowdown)});
   if (std::ranges::max(trace.steps) * step_time * slowest <= kLongestTrace) return;
   throw InputError(fmt::format(
       "{}: trace.steps of {} at {} each could pass the {} days that a trace can hold; use fewer", point_in_words(point),
@@ -107,8 +106,8 @@ void Corpus::measure_points() {
     const StepPlan plan = plan_step(point);
     const RankGrid grid(point.cluster, point.layout, plan.detail.arrangement.pool_order);
     check_ranks(point, grid);
-    check_duration(point, trace_, plan.detail.estimate.step_time);
     const RankRows ranks = index_ranks(point, plan, grid, {.expert_skew = 1});
+    check_duration(point, trace_, ranks, plan.detail.estimate.step_time);
     step_sizes_.push_back({ranks.compute_offset.back() + ranks.compute_count.back(),
                            ranks.messages_offset.back() + ranks.messages_count.back(),
                            ranks.peer_bytes_offset.back() + ranks.peer_bytes_count.back(), grid.size(),

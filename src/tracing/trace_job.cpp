@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "report/best.hpp"
 #include "run/progress.hpp"
@@ -23,12 +24,40 @@ constexpr std::int64_t kMostBlockRows = 3'000'000;
 constexpr std::int64_t kRowsOfATrace = 20'000;
 constexpr std::int64_t kRowsOfARank = 100;
 
-// Measured on the examples in sweeps/. Times are most of a file, and durations compress away without jitter.
+// Measured on the examples in sweeps/. Times are most of a file: durations compress away without jitter, and sizes
+// without uneven routing.
 double likely_bytes(const TraceSize& size, const Variation& variation) {
-  constexpr double kBytesOfATrace = 150'000;
-  const bool jitters = variation.jitter > 0;
-  return kBytesOfATrace + 10.0 * size.ranks + (jitters ? 6.0 : 3.5) * size.compute +
-         (jitters ? 9.5 : 7.0) * size.messages + 3.0 * size.peers;
+  constexpr double kBytesOfATrace = 28'000;
+  const double durations = variation.jitter > 0 ? 2.7 : 0;
+  const double sizes = size.peers > 0 ? 4.5 : 0;
+  return kBytesOfATrace + 10.0 * size.ranks + 3.7 * size.compute + 7.2 * size.messages +
+         (durations + sizes) * size.events() + 5.0 * size.peers;
+}
+
+// For people, the keys that all these traces share are left out, but for the usual ones.
+Table table_of_traces(const ResultFile& file, const std::vector<std::int64_t>& rows, bool all_keys) {
+  std::vector<TableColumn> columns{{"trace"}, {"model"}, {"cluster"}, {"tp"}, {"pp"}, {"dp"}};
+  const std::ptrdiff_t usual = std::ssize(columns);
+  const auto add_key = [&](std::string_view key, std::string_view /*meaning*/ = {}) {
+    if (std::ranges::count(columns, key, &TableColumn::key) == 0 && key != "etp") columns.push_back({std::string(key)});
+  };
+  visit_layout_keys(add_key);
+  for (const char* key : {"seq_len", "global_batch", "dtype", "steps", "jitter", "expert_skew", "seed"}) add_key(key);
+  const std::ptrdiff_t keys = std::ssize(columns);
+  columns.insert(columns.end(), {{"step_time_s", "estimated step", Style::seconds},
+                                 {"traced_step_time_s", "traced step", Style::seconds},
+                                 {"compute_events", "compute", Style::commas},
+                                 {"message_events", "messages", Style::commas}});
+  std::vector<std::string> names(columns.size());
+  std::ranges::transform(columns, names.begin(), &TableColumn::key);
+  Table table{columns, stored_rows(file.table("/results"), rows, names).rows};
+  for (std::ptrdiff_t column = keys - 1; !all_keys && column >= usual; --column) {
+    const std::string first = csv_field(table.rows.front()[column]);
+    if (std::ranges::any_of(table.rows, [&](const auto& row) { return csv_field(row[column]) != first; })) continue;
+    table.columns.erase(table.columns.begin() + column);
+    for (std::vector<Value>& row : table.rows) row.erase(row.begin() + column);
+  }
+  return table;
 }
 
 class TraceJob final : public Job {
@@ -85,23 +114,8 @@ class TraceJob final : public Job {
     constexpr std::int64_t kListedTraces = 10;
     const bool for_programs = format == Format::json || format == Format::csv;
     std::vector<std::int64_t> rows(for_programs ? corpus_.size() : std::min(corpus_.size(), kListedTraces));
-    for (std::int64_t row = 0; row < std::ssize(rows); ++row) rows[row] = row;
-    const std::vector<TableColumn> columns{{"trace"},
-                                           {"model"},
-                                           {"cluster"},
-                                           {"tp"},
-                                           {"pp"},
-                                           {"dp"},
-                                           {"steps"},
-                                           {"jitter", "", Style::percent},
-                                           {"seed"},
-                                           {"step_time_s", "estimated step", Style::seconds},
-                                           {"traced_step_time_s", "traced step", Style::seconds},
-                                           {"compute_events", "compute", Style::commas},
-                                           {"message_events", "messages", Style::commas}};
-    std::vector<std::string> keys(columns.size());
-    std::ranges::transform(columns, keys.begin(), &TableColumn::key);
-    const Table table{columns, stored_rows(ResultFile(path).table("/results"), rows, keys).rows};
+    std::iota(rows.begin(), rows.end(), 0);
+    const Table table = table_of_traces(ResultFile(path), rows, for_programs);
     if (for_programs) return render(table, format);
     announce(fmt::format("For more, try 'ranksweep-report summary {}'", shell_word(path)));
     const std::int64_t unlisted = corpus_.size() - std::ssize(rows);

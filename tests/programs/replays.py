@@ -66,7 +66,8 @@ def read_chakra(path):
 
 def read_goal(text):
     blocks = re.findall(r"\nrank (\d+) \{\n([^}]*)\}\n", text)
-    assert text.startswith(f"num_ranks {len(blocks)}\n") and [int(rank) for rank, _ in blocks] == list(range(len(blocks)))
+    assert text.startswith(f"num_ranks {len(blocks)}\n")
+    assert [int(rank) for rank, _ in blocks] == list(range(len(blocks)))
     graphs = []
     for _, body in blocks:
         nodes, places = [], {}
@@ -98,13 +99,15 @@ def replay(graphs, groups):
                 meetings[group, turns[group]].append((rank, place))
             elif node.kind != "calc":
                 pair = (rank, node.peer) if node.kind == "send" else (node.peer, rank)
-                assert halves[pair, node.tag].setdefault(node.kind, (rank, place, node.size)) == (rank, place, node.size)
+                assert node.kind not in halves[pair, node.tag]
+                halves[pair, node.tag][node.kind] = (rank, place, node.size)
     for transfer in halves.values():
         assert transfer["send"][2] == transfer["recv"][2]
         causes[transfer["recv"][:2]].append(transfer["send"][:2])
     for (group, _), members in meetings.items():
         assert [rank for rank, _ in members] == groups[group]
-        assert len({(graphs[rank][place].size, graphs[rank][place].fields["comm_type"]) for rank, place in members}) == 1
+        parts = [graphs[rank][place] for rank, place in members]
+        assert len({(part.size, part.fields["comm_type"]) for part in parts}) == 1
         causes.update(dict.fromkeys(members, [cause for member in members for cause in causes[member]]))
 
     effects, waiting, ends = collections.defaultdict(list), {node: len(causes[node]) for node in causes}, {}

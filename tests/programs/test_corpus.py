@@ -51,7 +51,8 @@ def test_blocks_join_into_the_same_steps_as_one_block_gives(corpus):
     assert len(long.compute) > 65536 and len(long.messages) > 3 * 65536
     for name in ["compute", "messages"]:
         assert getattr(long, name).query("step < 2").reset_index(drop=True).equals(getattr(short, name))
-    assert long.peer_bytes[long.peer_bytes.op_id.isin(short.messages.op_id)].reset_index(drop=True).equals(short.peer_bytes)
+    early_peers = long.peer_bytes[long.peer_bytes.op_id.isin(short.messages.op_id)]
+    assert early_peers.reset_index(drop=True).equals(short.peer_bytes)
     assert (long.messages.groupby("step").size() == len(short.messages) / 2).all()
 
 
@@ -106,7 +107,8 @@ def test_from_and_keep_best_trace_the_best_points(tmp_path):
 
     kept = read_results(make_file(tmp_path, "kept", layout=layout, keep={"best": 2}))
     assert list(kept.point) == [point["point"] for point in report_json("best", sweep, "--top", 2)]
-    assert "keep only the `trace` keys" in ranksweep("trace", "--from", sweep, "--seq-len", 512, "--dry-run", status=2).stderr
+    changed = ranksweep("trace", "--from", sweep, "--seq-len", 512, "--dry-run", status=2)
+    assert "keep only the `trace` keys" in changed.stderr
     assert "holds a sweep" in report("export", sweep, "--to", "goal", "-o", tmp_path / "x", status=2).stderr
 
 

@@ -87,7 +87,8 @@ def test_flows_carry_each_members_bytes_within_its_time(job, tmp_path):
     for collective, rounds in [("all_reduce", 2), ("all_gather", 1), ("reduce_scatter", 1), ("all_to_all", 1)]:
         chosen = (stored.collective_type == collective) & (stored.size_bytes > 64)
         assert (by_message.size()[chosen] == rounds * others[chosen]).all()
-    assert len(flows.merge(trace.peer_bytes, on=["op_id", "src_rank", "dst_rank", "size_bytes"])) == len(trace.peer_bytes)
+    uneven = flows.merge(trace.peer_bytes, on=["op_id", "src_rank", "dst_rank", "size_bytes"])
+    assert len(uneven) == len(trace.peer_bytes)
 
 
 def spans_of(events):
@@ -120,9 +121,9 @@ def test_with_waits_a_collective_starts_when_its_rank_is_ready(job, tmp_path):
 
 def test_kineto_has_what_holistic_trace_analysis_needs(job, tmp_path):
     path, trace = job
-    kernels = []
+    folder, kernels = export(path, "kineto", tmp_path / "kineto"), []
     for rank in trace.ranks["rank"]:
-        text = (tmp_path / "k" if rank else export(path, "kineto", tmp_path / "k")).joinpath(f"rank-{rank}.json").read_text()
+        text = (folder / f"rank-{rank}.json").read_text()
         assert re.search(r'"rank":\s+(\d+)', text)[1] == str(rank)
         events = json.loads(text)["traceEvents"]
         steps = [e for e in events if e["name"].startswith("ProfilerStep#")]
@@ -134,7 +135,8 @@ def test_kineto_has_what_holistic_trace_analysis_needs(job, tmp_path):
             assert not re.search("Memcpy|Memset|dma|Sync", kernel["name"])
             kernels.append(kernel)
     assert spans_of([e for e in kernels if not e["name"].startswith("nccl")]) == stored_spans(trace.compute, "rank")
-    assert spans_of([e for e in kernels if re.match("nccl.*Kernel", e["name"])]) == stored_spans(trace.messages, "src_rank")
+    assert spans_of([e for e in kernels if re.match("nccl.*Kernel", e["name"])]) == stored_spans(
+        trace.messages, "src_rank")
 
 
 def test_chakra_replays_to_the_end_in_about_the_traces_time(job, tmp_path):
@@ -144,7 +146,7 @@ def test_chakra_replays_to_the_end_in_about_the_traces_time(job, tmp_path):
     assert groups == {str(number + 1): ranks for number, ranks in members.items()}
     graphs = [read_chakra(folder / f"trace.{rank}.et") for rank in trace.ranks["rank"]]
     codes = {"all_reduce": 0, "all_gather": 2, "broadcast": 5, "all_to_all": 6, "reduce_scatter": 7}
-    whole = trace.messages[(trace.messages.collective_type != "p2p") & ~trace.messages.op_id.isin(trace.peer_bytes.op_id)]
+    whole = trace.messages.query("collective_type != 'p2p' and op_id not in @trace.peer_bytes.op_id")
     for rank, nodes in enumerate(graphs):
         compute = trace.compute[trace.compute["rank"] == rank]
         assert [(node.fields["num_ops"], node.fields["tensor_size"]) for node in nodes if node.kind == "calc"] == list(
@@ -188,7 +190,8 @@ def test_a_choice_of_ranks_and_steps(corpus, tmp_path):
 def test_several_traces_go_in_a_folder(corpus, tmp_path):
     assert sorted(path.name for path in export(corpus, "perfetto", tmp_path / "p", "--where", "pp == 4").iterdir()) == [
         "trace-2.json", "trace-3.json"]
-    assert len(list(export(corpus, "kineto", tmp_path / "k", "--ranks", "0-2").glob("trace-[0-3]/rank-[0-2].json"))) == 12
+    folder = export(corpus, "kineto", tmp_path / "k", "--ranks", "0-2")
+    assert len(list(folder.glob("trace-[0-3]/rank-[0-2].json"))) == 12
     results = pd.read_csv(export(corpus, "csv", tmp_path / "r.csv", "--results", "--traces", "1-2"))
     assert results.trace.tolist() == [1, 2] and results.seed.tolist() == [2, 1]
 

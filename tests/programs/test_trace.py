@@ -1,6 +1,6 @@
 """What `ranksweep trace` writes, against Megatron's arithmetic and the rules of cause and effect."""
+import h5py
 import numpy as np
-import pandas as pd
 import pytest
 
 from harness import ROOT, ranksweep, ranksweep_json, report_json
@@ -57,7 +57,8 @@ def test_the_reference_job_with_sequence_parallelism(tmp_path):
 def passes(trace):
     """Each pass of a microbatch through a chunk, on each rank, in order."""
     work = trace.compute[trace.compute.microbatch >= 0].copy()
-    work["kind"] = work.phase.astype(str).map({"forward": "F", "backward": "B", "recompute": "B", "weight_gradient": "W"})
+    work["kind"] = work.phase.astype(str).map(
+        {"forward": "F", "backward": "B", "recompute": "B", "weight_gradient": "W"})
     keys = work[["rank", "step", "microbatch", "kind"]]
     return work.groupby(keys.ne(keys.shift()).any(axis=1).cumsum()).agg(
         rank=("rank", "first"), step=("step", "first"), microbatch=("microbatch", "first"), kind=("kind", "first"),
@@ -123,7 +124,8 @@ def check_pipeline(trace):
     assert len(sends) == len(receivers) == len(senders)
     for side, rank, holds in [(receivers, "dst_rank", "start_ns >= end_ns_sent"),
                               (senders, "src_rank", "start_ns_sent >= end_ns")]:
-        pairs = side.merge(sends, left_on=["rank", *keys, "turn"], right_on=[rank, *keys, "turn"], suffixes=("", "_sent"))
+        pairs = side.merge(sends, left_on=["rank", *keys, "turn"], right_on=[rank, *keys, "turn"],
+                           suffixes=("", "_sent"))
         assert len(pairs) == len(sends) and pairs.eval(holds).all()
 
 
@@ -140,13 +142,27 @@ def test_random_layouts_obey_cause_and_effect(tmp_path, seed):
         check_pipeline(trace)
 
 
+def queues_for_a_card(trace):
+    """Whether some rank has two transfers between link domains under way at once."""
+    domain, rows = trace.ranks.link_domain.to_numpy(), trace.messages
+    spans = {number: domain[ranks[0]] != domain[ranks[-1]] for number, ranks in trace.members().items()}
+    rows = rows[np.where(rows.group == "pp", domain[rows.src_rank] != domain[rows.dst_rank], rows.group_id.map(spans))]
+    return (rows.start_ns < rows.groupby("src_rank").end_ns.shift()).any()
+
+
 def test_a_trace_without_jitter_lasts_as_long_as_the_estimate(tmp_path):
-    points = pd.concat(
-        read_results(make_file(tmp_path, f"t{seed}", **random_sections(seed), trace={"ranks": [0]}))
-        for seed in range(40))
-    error = (points.duration_s / points.step_time_s - 1).abs()
-    assert len(points) > 100
-    assert (error <= np.where(points.cluster.str.contains(r"\+"), 0.05, 0.02)).all(), points[error > 0.02].T
+    beyond, points = 0, 0
+    for seed in range(40):
+        path = make_file(tmp_path, f"t{seed}", **random_sections(seed))
+        with h5py.File(path) as file:
+            errors = file["results/duration_s"][:] / file["results/step_time_s"][:] - 1
+            limit = 0.05 if file["traces/0/ranks/pool"][:].any() else 0.02
+        points += len(errors)
+        for number in np.flatnonzero(abs(errors) > limit):
+            # The one stated exception: the estimate hid a transfer behind a network card that was already full.
+            assert errors[number] > 0 and queues_for_a_card(*read_traces(path, [number])), (seed, errors[number])
+            beyond += 1
+    assert points > 100 and beyond <= 0.03 * points
 
 
 def test_transfers_share_the_network_cards(tmp_path):
@@ -171,7 +187,8 @@ def test_jitter_has_the_stated_spread_and_follows_the_seed(tmp_path):
     by_rank = factors[0][:2 * steady.ranks.compute_count[0]].reshape(2, -1)
     by_step = by_rank[0].reshape(8, -1)
     assert abs(factors[0].mean()) < 0.003 and factors[0].std() == pytest.approx(0.05, rel=0.03)
-    for first, second in [factors, by_rank, (by_step[:-1].ravel(), by_step[1:].ravel()), (factors[0][1:], factors[0][:-1])]:
+    for first, second in [factors, by_rank, (by_step[:-1].ravel(), by_step[1:].ravel()),
+                          (factors[0][1:], factors[0][:-1])]:
         assert abs(np.corrcoef(first, second)[0, 1]) < 4 / np.sqrt(len(first))
     assert one.messages.query("group == 'tp' and stage == 'mlp_fwd'").duration_ns.agg(
         lambda nanos: nanos.std() / nanos.mean()) == pytest.approx(0.05, rel=0.1)
@@ -249,14 +266,17 @@ def test_the_summary_adds_up_as_the_events_do(tmp_path):
     trace = make_trace(tmp_path, layout=layout, trace={"steps": 2, "jitter": "5%"})
     summary = report_json("summary", tmp_path / "trace.h5")
     for row in summary["ranks"]:
-        compute, messages = trace.compute.query("rank == @row['rank']"), trace.messages.query("src_rank == @row['rank']")
+        compute = trace.compute.query("rank == @row['rank']")
+        messages = trace.messages.query("src_rank == @row['rank']")
         edges = np.unique([*compute.start_ns, *compute.end_ns, *messages.start_ns, *messages.end_ns])
         computing, sending = (np.searchsorted(np.sort(rows.start_ns), edges[:-1], "right")
-                              > np.searchsorted(np.sort(rows.end_ns), edges[:-1], "right") for rows in (compute, messages))
+                              > np.searchsorted(np.sort(rows.end_ns), edges[:-1], "right")
+                              for rows in (compute, messages))
         assert (sending & computing).any()
         assert row["compute_s"] == pytest.approx(np.diff(edges)[computing].sum() / 1e9)
         assert row["exposed_communication_s"] == pytest.approx(np.diff(edges)[sending & ~computing].sum() / 1e9)
-        assert row["compute_s"] + row["exposed_communication_s"] + row["idle_s"] == pytest.approx(trace.point.duration_s)
+        assert row["compute_s"] + row["exposed_communication_s"] + row["idle_s"] == pytest.approx(
+            trace.point.duration_s)
     assert len(summary["ranks"]) == 16
     assert {(row["group"], row["collective_type"]): row["wire_bytes"] for row in summary["traffic"]} == (
         trace.messages.groupby(["group", "collective_type"], observed=True).wire_bytes.sum().to_dict())

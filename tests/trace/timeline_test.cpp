@@ -103,7 +103,8 @@ TEST(Timeline, AWindowKeepsToItsMemory) {
   constexpr double kBytes = 400'000;
   const std::size_t count = ranks_within(wiring, 3, ranks, kBytes);
   double bytes = 0;
-  for (const std::vector<Meeting>& meetings : run_meetings(wiring, {.steps = 3}, std::span(ranks).first(count)).channels) {
+  for (const std::vector<Meeting>& meetings :
+       run_meetings(wiring, {.steps = 3}, std::span(ranks).first(count)).channels) {
     bytes += meetings.capacity() * sizeof(Meeting);
   }
   EXPECT_LE(bytes, kBytes);
