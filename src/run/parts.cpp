@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <future>
 #include <random>
 #include <thread>
 
@@ -50,6 +51,18 @@ bool rename_without_replacing(const std::string& from, const std::string& to) {
 
 void rename_over(const std::string& from, const std::string& to) {
   if (rename(from.c_str(), to.c_str()) != 0) throw_system_error(to, "write");
+}
+
+// Freeing a large file waits for the disk or its server, so several are freed at once.
+void unlink_together(const std::vector<std::string>& paths) {
+  constexpr std::size_t kThreads = 8;
+  std::vector<std::future<void>> shares;
+  for (std::size_t first = 0; first < std::min(kThreads, paths.size()); ++first) {
+    shares.push_back(std::async([&paths, first] {
+      for (std::size_t index = first; index < paths.size(); index += kThreads) unlink(paths[index].c_str());
+    }));
+  }
+  for (const std::future<void>& share : shares) share.wait();
 }
 
 // An array's task locks one byte, and a whole run every byte.
@@ -219,7 +232,7 @@ bool Parts::is_published() const {
 }
 
 void Parts::remove() {
-  for (const std::string& path : logs()) unlink(path.c_str());
+  unlink_together(logs());
   remove_scratch();
   for (const char* name : {"plan", "published", "lock"}) unlink(path_of(name).c_str());
   lock_.reset();
