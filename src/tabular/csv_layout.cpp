@@ -43,7 +43,6 @@ SniffedRows sniffed_rows(std::string_view head, char separator) {
   for (std::size_t line = 1; !rest.empty() && rows.size() < kSniffedRows; line += record.lines) {
     const std::size_t offset = head.size() - rest.size();
     if (!record.take(rest, separator)) break;
-    if (record.cells.size() > kMostColumns + 1) record.cells.resize(kMostColumns + 1);
     SniffedRow row{{record.cells.begin(), record.cells.end()},
                    line,
                    line + record.lines,

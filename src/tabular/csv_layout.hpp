@@ -7,10 +7,9 @@
 #include <vector>
 
 #include "tabular/cell_text.hpp"
+#include "tabular/csv_record.hpp"
 
 namespace ranksweep {
-
-inline constexpr std::size_t kMostColumns = 10'000;
 
 struct CsvColumn {
   std::string key;      // from column_key, and unique; "column_3" where the header has no name for it

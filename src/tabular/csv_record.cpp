@@ -53,7 +53,7 @@ void CsvRecord::take_unquoted(std::string_view& text, char separator) {
   const char* first = text.data();
   const auto add_cell = [&](const char* end) {
     const std::string_view cell = bare_cell(first, end);
-    cells.emplace_back(cell.data(), cell.size());
+    if (cells.size() <= kMostColumns) cells.emplace_back(cell.data(), cell.size());
     first = end + 1;
   };
   cells.clear();
@@ -102,7 +102,7 @@ bool CsvRecord::take(std::string_view& text, char separator) {
   for (const char* first = unquoted.data();;) {
     const char* const end = find_or_end(first, last, '\0');
     cells.push_back(bare_cell(first, end));
-    if (end == last) break;
+    if (end == last || cells.size() > kMostColumns) break;
     first = end + 1;
   }
   lines = 1 + static_cast<std::size_t>(std::ranges::count(text.substr(0, at), '\n'));

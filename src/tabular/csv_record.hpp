@@ -8,6 +8,9 @@
 
 namespace ranksweep {
 
+// A record keeps at most one cell more than this, which shows that it is too wide.
+inline constexpr std::size_t kMostColumns = 10'000;
+
 struct CsvRecord {
   std::vector<std::string_view> cells;  // without quotes or outer blanks; views of the text or of `unquoted`
   std::size_t lines = 1;                // more when a quoted cell holds line ends
