@@ -24,14 +24,15 @@ if(RANKSWEEP_ANALYZER AND RANKSWEEP_WASM_WORKS STREQUAL wasm_command)
   file(GLOB core CONFIGURE_DEPENDS ${source}/model/*.cpp ${source}/hardware/*.cpp ${source}/layout/*.cpp
     ${source}/cost/*.cpp ${source}/space/*.cpp)
   list(REMOVE_ITEM core ${source}/space/columns.cpp)
-  # As one source, it compiles in a fraction of the time.
-  list(APPEND core ${source}/analyzer/request.cpp ${source}/analyzer/engine.cpp ${source}/analyzer/wasm/exports.cpp)
+  # As one source it compiles in a fraction of the time, but local names must then differ across these parts.
+  list(APPEND core ${source}/analyzer/request.cpp ${source}/analyzer/engine.cpp ${source}/analyzer/exports.cpp)
   list(TRANSFORM core REPLACE ".+" "#include \"\\0\"\n")
   string(JOIN "" includes ${core})
   file(CONFIGURE OUTPUT whole_engine.cpp CONTENT "${includes}" @ONLY)
   set(wasm ${CMAKE_CURRENT_BINARY_DIR}/engine.wasm)
   add_custom_command(OUTPUT ${wasm}
     COMMAND ${wasm_command} -Os -I${source} -MD -MF ${wasm}.d -MT ${wasm} whole_engine.cpp -o ${wasm}
+      -Wl,--export=ranksweep_request,--export=ranksweep_estimate,--export=ranksweep_best
     DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/whole_engine.cpp DEPFILE ${wasm}.d
     COMMENT "Compiling the cost model to WebAssembly" VERBATIM)
   set(engine engine ${wasm})

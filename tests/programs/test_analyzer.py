@@ -105,7 +105,7 @@ def test_figures_equal_those_of_estimate(browser, tmp_path, fragment):
         assert busiest == pytest.approx(100 * expected[f"{resource}_utilization"], abs=0.051)
 
 
-def test_every_entry_of_the_catalogue_has_its_parameters_and_its_memory(browser):
+def test_every_model_of_the_catalogue_has_its_parameters(browser):
     for model in ranksweep_json("models"):
         shown = visit(browser, f"model={model['name']}&{H100}&tp=7")
         assert shown["setting"]["parameters"] == model["parameters"], model["name"]

@@ -151,7 +151,7 @@ def test_fairness_has_six_panels_and_the_verdicts_of_sharing(browser, tmp_path):
     browser.open(html(tmp_path, shared, "--group-by", "tenant", "--baseline", solo, "--title", HOSTILE))
     assert browser.charts() == ["Shared and solo", "Slowdowns", *FAIRNESS, *DISTRIBUTIONS]
     assert browser.driver.title == browser.text("h1") == HOSTILE
-    verdicts = {row["dataset"]: row["verdict"] for row in browser.rows("Hogging: Latency (ms)")}
+    verdicts = {row["tenant"]: row["verdict"] for row in browser.rows("Hogging: Latency (ms)")}
     assert verdicts == {"quick": "hogging", HOSTILE: "fair", "slow": "starved"}
     assert len(browser.rows("Tests")) == 4 and len(browser.rows("Fairness figures")) == 5
     before = browser.picture("Histogram")

@@ -23,9 +23,9 @@ async function startEngine(code) {
   engine._initialize();
   return (question, request) => {
     const bytes = new TextEncoder().encode(request);
-    const place = engine.request(bytes.length) >>> 0;
+    const place = engine.ranksweep_request(bytes.length) >>> 0;
     new Uint8Array(engine.memory.buffer).set(bytes, place);
-    const start = engine[question]() >>> 0;
+    const start = engine[`ranksweep_${question}`]() >>> 0;
     const memory = new Uint8Array(engine.memory.buffer);
     return JSON.parse(new TextDecoder().decode(memory.subarray(start, memory.indexOf(0, start))));
   };

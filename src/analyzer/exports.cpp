@@ -14,16 +14,16 @@ std::string& exchanged_text() {
 
 extern "C" {
 
-[[clang::export_name("request")]] char* ranksweep_request(std::size_t bytes) {
+char* ranksweep_request(std::size_t bytes) {
   exchanged_text().resize(bytes);
   return exchanged_text().data();
 }
 
-[[clang::export_name("estimate")]] const char* ranksweep_estimate() {
+const char* ranksweep_estimate() {
   return (exchanged_text() = ranksweep::answer_estimate(exchanged_text())).c_str();
 }
 
-[[clang::export_name("best")]] const char* ranksweep_best() {
+const char* ranksweep_best() {
   return (exchanged_text() = ranksweep::answer_best(exchanged_text())).c_str();
 }
 }
