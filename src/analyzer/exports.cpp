@@ -19,11 +19,7 @@ char* ranksweep_request(std::size_t bytes) {
   return exchanged_text().data();
 }
 
-const char* ranksweep_estimate() {
-  return (exchanged_text() = ranksweep::answer_estimate(exchanged_text())).c_str();
-}
+const char* ranksweep_estimate() { return (exchanged_text() = ranksweep::answer_estimate(exchanged_text())).c_str(); }
 
-const char* ranksweep_best() {
-  return (exchanged_text() = ranksweep::answer_best(exchanged_text())).c_str();
-}
+const char* ranksweep_best() { return (exchanged_text() = ranksweep::answer_best(exchanged_text())).c_str(); }
 }

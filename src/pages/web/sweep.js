@@ -19,7 +19,8 @@ import {
 import { counted, percent, whole } from "pages/format.js";
 import { parallelCoordinates } from "pages/parallel.js";
 import { BOTTLENECKS, degreesOf, optionsOf, tilesOf } from "pages/results.js";
-import { bottleneckMap, breakdowns, scalingCurves, tradeOffs } from "pages/sweep_charts.js";
+import { breakdowns, tradeOffs } from "pages/sweep_charts.js";
+import { bottleneckMap, scalingCurves } from "pages/sweep_slices.js";
 import { Points } from "pages/sweep_points.js";
 import { sortableTable } from "pages/table.js";
 
@@ -37,7 +38,10 @@ function answerCard(points) {
     element.classList.toggle("bad", best === undefined || !points.fits(best));
     if (best === undefined) return fill(element, el("p", { class: "headline" }, "No point passes these filters"));
     const point = points.result(best);
-    const among = points.filters.size > 0 ? "within the filters" : `of ${whole(points.data.points)}`;
+    const among =
+      points.filters.size > 0
+        ? `${points.data.reduction ? "that this page holds " : ""}within the filters`
+        : `of ${whole(points.data.points)}`;
     const headline = point.fits ? `Fastest layout: ${degreesOf(point)}` : "No layout fits in memory";
     const miss = `The nearest miss needs ${percent(point.memory_utilization)} of a GPU: ${degreesOf(point)} · `;
     fill(

@@ -1,7 +1,7 @@
 // The timeline of a trace, which zooms and pans by pointer, buttons and keys.
 import { box, button, field, select } from "pages/dom.js";
 import { Figure } from "pages/figure.js";
-import { exact, percentTick, seconds, timeUnit, whole } from "pages/format.js";
+import { exact, percentTick, seconds, timeUnit } from "pages/format.js";
 import { faded, INK } from "pages/palette.js";
 import { HUES, lanesOf, paintLane, WAITING } from "pages/timeline_lanes.js";
 
@@ -9,8 +9,7 @@ import { HUES, lanesOf, paintLane, WAITING } from "pages/timeline_lanes.js";
 
 const NANOSECOND = 1e-9;
 const SHORTEST_WINDOW_NS = 1000;
-const MOST_LABELLED_ROWS = 32;
-const MOST_ROWS = 96;
+const MOST_ROWS = 32;
 const TALLEST = 640;
 
 // The sets of ranks that the menu offers.
@@ -20,8 +19,9 @@ function rankSets(rows) {
   const leaders = exactRows.filter((row, index) => exactRows.findIndex(({ stage }) => stage === row.stage) === index);
   /** @type {[string, RankData[]][]} */
   const sets = [];
-  if (exactRows.length > 16 && leaders.length > 1) sets.push(["One of each stage", leaders]);
-  if (exactRows.length > 0 && exactRows.length < Math.min(rows.length, MOST_ROWS))
+  if (exactRows.length > 16 && leaders.length > 1 && leaders.length <= 2 * MOST_ROWS)
+    sets.push(["One of each stage", leaders]);
+  if (exactRows.length > 0 && exactRows.length < rows.length && exactRows.length <= MOST_ROWS)
     sets.push([`The ${exactRows.length} with every event`, exactRows]);
   const stride = Math.ceil(rows.length / MOST_ROWS);
   const spread = rows.filter((_, index) => index % stride === 0);
@@ -42,27 +42,15 @@ function timelinePlot(rows, kinds, times, marked, width) {
   const [from, to] = times;
   const [unit, size] = timeUnit(to * NANOSECOND);
   const perUnit = size / NANOSECOND;
-  const labelled = rows.length <= MOST_LABELLED_ROWS;
   const rowHeight = Math.min(42, TALLEST / rows.length);
   const used = new Set(kinds.map(({ hue, detail }) => `${detail ? 1 : 0} ${hue}`)).add(`1 ${WAITING}`);
   const legend = HUES.flatMap((hues, lane) => hues.filter((_, index) => used.has(`${lane} ${index}`)));
-  const step = 2 ** Math.ceil(Math.log2(rows.length / 16));
   return {
     x: { title: `Time (${unit})`, min: from / perUnit, max: to / perUnit },
-    y: labelled
-      ? {
-          labels: rows.map(({ rank, stage }) => (width > 600 ? `Rank ${rank} · stage ${stage}` : String(rank))),
-          title: width > 600 ? "" : "Rank",
-        }
-      : {
-          title: "Rank",
-          min: -0.5,
-          max: rows.length - 0.5,
-          reverse: true,
-          bare: true,
-          ticks: [...rows.keys()].filter((index) => index % step === 0),
-          format: (index) => whole(rows[index].rank),
-        },
+    y: {
+      labels: rows.map(({ rank, stage }) => (width > 600 ? `Rank ${rank} · stage ${stage}` : String(rank))),
+      title: width > 600 ? "" : "Rank",
+    },
     height: (width > 600 ? 95 : 160) + rowHeight * rows.length,
     legend,
     paint(chart) {
@@ -71,7 +59,7 @@ function timelinePlot(rows, kinds, times, marked, width) {
       rows.forEach((row, index) => {
         const line = Math.round(chartArea.top + (index + 0.5) * pitch);
         lanesOf(row, kinds).forEach((spans, lane) =>
-          paintLane(chart, spans, lane, times, line, Math.max(2, Math.floor(0.44 * pitch))),
+          paintLane(chart, spans, lane, times, line, Math.floor(0.44 * pitch)),
         );
       });
       const [one, other] = marked.map((time) => chart.scales.x.getPixelForValue(time / perUnit));
