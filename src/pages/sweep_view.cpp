@@ -42,6 +42,7 @@ class PagePoints {
       for (std::size_t index = 0; index < rows.size(); ++index) reader.read(rows[index], {&values[index], 1});
     }
     std::vector<std::pair<double, std::size_t>> order;
+    order.reserve(rows.size());
     for (std::size_t index = 0; index < rows.size(); ++index) {
       order.emplace_back(-point_merit(fits(index), at("tokens_per_s")[index], at("memory_utilization")[index]), index);
     }

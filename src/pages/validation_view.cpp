@@ -4,6 +4,7 @@
 
 #include "pages/views.hpp"
 #include "support/errors.hpp"
+#include "support/text.hpp"
 #include "tabular/text_table.hpp"
 
 namespace ranksweep {
@@ -17,6 +18,10 @@ constexpr std::array<std::string_view, 6> kRunFigures{"predicted_step_time_s",  
 Value::Array runs_of_csv(TextSource source, Notes& notes) {
   const TextTable table = read_text_table(std::move(source));
   notes.insert(notes.end(), table.notes.begin(), table.notes.end());
+  if (table.find("measured_step_time_s") && !table.find("step_time_error")) {
+    throw InputError(fmt::format(
+        "{}: it has no column step_time_error; give what `ranksweep validate --format csv` prints", table.name));
+  }
   Value::Array runs;
   for (const TextTableRow& row : table.rows) {
     Value::Object run;
@@ -68,7 +73,11 @@ Value::Array runs_of_json(TextSource& source) {
 bool is_validation_result(const std::string& path) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0) return false;
-  return TextSource(path).block().find(kRunFigures[0]) != std::string_view::npos;
+  // A spreadsheet may have respelled the heading.
+  constexpr std::size_t kHeadBytes = 65536;
+  std::string letters = lower_case(TextSource(path).block().substr(0, kHeadBytes));
+  std::erase_if(letters, [](char letter) { return letter < 'a' || letter > 'z'; });
+  return letters.find("predictedsteptimes") != std::string::npos;
 }
 
 Value::Object validation_view(const std::string& path, Notes& notes) {

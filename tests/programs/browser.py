@@ -35,7 +35,8 @@ class Browser:
         self.driver = webdriver.Chrome(service=Service(shutil.which("chromedriver"), log_path="/dev/null"),
                                        options=options)
         self.downloads = downloads
-        self.driver.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(downloads)})
+        behaviour = {"behavior": "allow", "downloadPath": str(downloads)}
+        self.driver.execute_cdp_cmd("Browser.setDownloadBehavior", behaviour)
         self.resize(1280, 800)
 
     def resize(self, width, height, scale=1):

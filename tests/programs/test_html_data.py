@@ -122,6 +122,13 @@ def test_columns_of_a_result_file_become_metrics(sweep, tmp_path):
         [sweep[1].mfu.mean(), sweep[1].step_time_s.mean()])
 
 
+def test_a_validation_is_known_after_a_spreadsheet_has_saved_it(tmp_path):
+    (tmp_path / "saved.csv").write_text("ID;Predicted step time s;Measured step time s;Step time error\r\n"
+                                        "first;1,25;1,0;0,25\r\n", encoding="utf-16")
+    (run,) = views_of(html(tmp_path, tmp_path / "saved.csv"))[0]["runs"]
+    assert (run["id"], run["predicted_step_time_s"], run["step_time_error"]) == ("first", 1.25, 0.25)
+
+
 def test_bad_input_is_refused_and_nothing_is_lost(sweep, trace, tmp_path):
     page = html(tmp_path, sweep[0], "--max-points", 1)
     before = page.read_bytes(), sweep[0].read_bytes()
