@@ -58,7 +58,9 @@ class ShellScanner {
 
   void scan_word(std::string_view& text, bool is_nested) {
     Node word = scalar_node("", origin_);
-    const std::size_t name_length = variable_name_length(text);
+    std::size_t name_length = variable_name_length(text);
+    const std::string name(text.substr(0, name_length));
+    if (text.substr(name_length).starts_with("+=")) ++name_length;
     const bool assigns = name_length > 0 && text.substr(name_length).starts_with('=');
     if (assigns && text.substr(name_length).starts_with("=(")) return text.remove_prefix(name_length + 2);
     char quote = 0;
@@ -84,7 +86,7 @@ class ShellScanner {
       scan(value, true);
       origin_.line = line_after;
     } else if (assigns) {
-      remember(word.text.substr(0, name_length), filled_in(value));
+      remember(name, filled_in(value));
     } else if (!word.text.empty()) {
       word.text = filled_in(word.text);
       words.push_back(std::move(word));
@@ -119,6 +121,9 @@ ArgumentList::ArgumentList(std::string_view text, const Origin& origin) {
   scanner.scan(with_plain_spaces(text));
   comments_ = std::move(scanner.comments);
   const std::vector<Node>& words = scanner.words;
+  const auto branch =
+      std::ranges::find_if(words, [](const Node& word) { return word.text == "if" || word.text == "case"; });
+  if (branch != words.end()) warn(branch->located("the script is not run, so the flags of every branch are read"));
   for (std::size_t index = 0; index < words.size(); ++index) {
     const std::string& word = words[index].text;
     if (!word.starts_with("--") || word.size() == 2) continue;
@@ -130,19 +135,21 @@ ArgumentList::ArgumentList(std::string_view text, const Origin& origin) {
       value.text = words[index + 1].text;
     }
     if (!value.text.empty()) value.kind = Node::Kind::scalar;
-    add(std::move(value));
+    const std::string first = value.text;
+    Flag& flag = add(std::move(value));
+    for (std::size_t next = index + 1; next < words.size() && !words[next].text.starts_with("--"); ++next) {
+      flag.mixed = flag.mixed || (words[next].origin.line == words[index].origin.line && words[next].text != first);
+    }
   }
 }
 
-void ArgumentList::add(Node value) {
+ArgumentList::Flag& ArgumentList::add(Node value) {
   if (flags_.size() == kMostFlags) value.fail(fmt::format("there are more than {} flags", kMostFlags));
   Flag* earlier = find(value.key);
-  if (earlier == nullptr) {
-    flags_.push_back({std::move(value)});
-    return;
-  }
+  if (earlier == nullptr) return flags_.emplace_back(Flag{std::move(value)});
   if (earlier->value.text != value.text) earlier->first_line = earlier->value.origin.line;
   earlier->value = std::move(value);
+  return *earlier;
 }
 
 ArgumentList::Flag* ArgumentList::find(std::string_view name) {
@@ -178,6 +185,8 @@ std::optional<int> ArgumentList::whole(std::string_view name, int least) {
   if (node == nullptr) return std::nullopt;
   return static_cast<int>(read_value(*node, {name, Measure::whole, 1.0 * least, 1 << 26}));
 }
+
+bool ArgumentList::has_mixed_values(std::string_view name) { return has(name) && find(name)->mixed; }
 
 void ArgumentList::put_back(std::string_view name) {
   if (Flag* flag = find(name)) flag->read = false;

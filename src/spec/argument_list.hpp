@@ -20,6 +20,9 @@ class ArgumentList {
   std::string word(std::string_view name, std::string_view otherwise = "");
   std::optional<int> whole(std::string_view name, int least = 1);
 
+  // Whether other values follow the flag's first, on its line.
+  bool has_mixed_values(std::string_view name);
+
   // Says that a flag which was read is not followed after all.
   void put_back(std::string_view name);
   // Without their dashes.
@@ -31,11 +34,12 @@ class ArgumentList {
   struct Flag {
     Node value;
     bool read = false;
+    bool mixed = false;
     int first_line = 0;  // where it stood earlier with another value
   };
 
   Flag* find(std::string_view name);
-  void add(Node value);
+  Flag& add(Node value);
 
   std::vector<Flag> flags_;
   std::vector<Node> comments_;

@@ -246,7 +246,7 @@ Node read_layout_flags(ArgumentList& flags, const Origin& origin) {
   if (flags.has("use-tp-pp-dp-mapping")) layout.set("rank_order", std::string(name_of(RankOrder::dp_last)));
 
   const std::string exchange = flags.word("cp-comm-type", "p2p");
-  if (!enum_named<CpComm>(exchange)) flags.put_back("cp-comm-type");
+  if (flags.has_mixed_values("cp-comm-type") || !enum_named<CpComm>(exchange)) flags.put_back("cp-comm-type");
   layout.set("cp_comm", exchange == "a2a" ? "a2a" : "p2p");
   const std::string dispatcher = flags.word("moe-token-dispatcher-type", "allgather");
   if (!enum_named<Dispatcher>(dispatcher)) flags.put_back("moe-token-dispatcher-type");

@@ -70,7 +70,8 @@ TEST(HuggingFace, PublishedConfigsGiveTheirExactCountsAndTheCataloguesShapes) {
 TEST(MegatronArguments, AreReadFromAScript) {
   const Point point = point_of_flags(R"(#!/bin/bash
 TP=${TP:-2}  # --tensor-model-parallel-size 8
-LAUNCH=(--nproc_per_node 4 --nnodes=4)
+LAUNCH=(--nproc_per_node 4)
+LAUNCH+=(--nnodes=4)
 MODEL="
   --num-layers 14 --hidden-size 512 \
   --num-attention-heads 8 --vocab-size 1000"
@@ -103,6 +104,8 @@ TEST(MegatronArguments, WhatIsNotFollowedIsNamed) {
   const std::string warnings = warnings_of(with("--lr 1e-4 --cpu-offloading-num-layers 2 --optimizer sgd --sparkle"));
   EXPECT_SAYS(warnings, "affect the cost but are not modelled: --cpu-offloading-num-layers, --optimizer\n");
   EXPECT_SAYS(warnings, "not known, and are not modelled: --sparkle\n");
+  EXPECT_SAYS(warnings_of(with("--cp-comm-type p2p a2a")), "not modelled: --cp-comm-type");
+  EXPECT_SAYS(warnings_of(with("if true; then A+=\" --bf16\"; fi")), "job.args:3: the script is not run");
   EXPECT_SAYS(input_error_of(with("--micro-batch-size $MBS")), "job.args:3: --micro-batch-size: '$MBS' depends on");
   EXPECT_SAYS(input_error_of(with("--num-experts 4 --moe-layer-freq 2")), "dense layers between expert layers");
 }
