@@ -1,4 +1,5 @@
 """Each way to install gives programs that run the main job from any folder, and need no checkout."""
+import filecmp
 import json
 import os
 import re
@@ -25,7 +26,7 @@ def check_main_job(prefix, folder):
     assert len(best) == 10 and all(point["fits"] for point in best)
 
 
-def check_contents(prefix):
+def check_contents(prefix, folder):
     for program in (prefix / "bin").iterdir():
         assert str(BUILD) not in call("readelf", "--dynamic", program).stdout
         script = prefix / "share" / "bash-completion" / "completions" / f"{program.name}.bash"
@@ -35,7 +36,8 @@ def check_contents(prefix):
     assert (data / "slurm" / "sweep.sbatch").is_file()
     assert (prefix / "share" / "doc" / "ranksweep" / "docs" / "spec.md").is_file()
     if cache_entry("RANKSWEEP_WASM_WORKS") and cache_entry("RANKSWEEP_ANALYZER") == "ON":
-        assert "WebAssembly" in (data / "analyzer.html").read_text()
+        call(prefix / "bin" / "ranksweep-report", "analyzer", "-o", folder / "fresh.html")
+        assert filecmp.cmp(data / "analyzer.html", folder / "fresh.html", shallow=False)
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +49,7 @@ def prefix(tmp_path_factory):
 
 
 def test_cmake_install(prefix, tmp_path):
-    check_contents(prefix)
+    check_contents(prefix, tmp_path)
     check_main_job(prefix, tmp_path / "work")
 
 
@@ -77,7 +79,7 @@ def test_debian_package(tmp_path):
               for name in re.findall(r"\(NEEDED\).*\[(.*)\]", call("readelf", "--dynamic", binary).stdout)}
     owners = call("dpkg-query", "--search", *(f"*/{name}" for name in needed)).stdout.splitlines()
     assert {Path(line.split()[-1]).name for line in owners if line.split(":")[0] in depends} == needed
-    check_contents(prefix)
+    check_contents(prefix, tmp_path)
     check_main_job(prefix, tmp_path / "work")
 
 
