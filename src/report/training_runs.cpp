@@ -183,7 +183,13 @@ std::vector<TrainingRun> runs_of_sweep(const InputFile& input, const InputOption
   if (std::ranges::find(groups, "device") == groups.end()) groups.insert(groups.begin(), "device");
   const Table points = stored_rows(file.table("/results"),
                                    best_rows(file, {.top = 1, .where = options.where, .group_by = groups}, &notes));
-  const std::optional<Sweep> sweep = stored_sweep(file);
+  std::optional<Sweep> sweep;
+  try {
+    sweep = stored_sweep(file);
+  } catch (const InputError& error) {
+    notes.push_back(
+        fmt::format("cores come from the catalogue, since the stored spec cannot be read: {}", error.what()));
+  }
   std::vector<TrainingRun> runs;
   for (const std::vector<Value>& row : points.rows) {
     const Table point{points.columns, {row}};
