@@ -7,7 +7,7 @@ import subprocess
 import time
 
 import pytest
-from harness import RANKSWEEP, call, ranksweep, ranksweep_json
+from harness import RANKSWEEP, ROOT, call, ranksweep, ranksweep_json
 from sweeps import (BENCH, MEDIUM, SMALL, assert_same, bytes_in, family_of, logs_of, parts_of, signal_family, started,
                     wait_until)
 
@@ -61,6 +61,18 @@ def test_fifty_kills_at_random_moments_lose_nothing(reference, output):
             output.unlink()
     ranksweep("run", *MEDIUM, "-o", output)
     assert_same(output, reference)
+
+
+def test_a_killed_corpus_of_traces_resumes_on_other_ranks(output, tmp_path):
+    corpus = ["trace", ROOT / "sweeps" / "reference-job.yaml", "--set", "trace.jitter=2%", "--set", "trace.seed=1,2,3"]
+    ranksweep(*corpus, "-o", tmp_path / "calm.h5")
+    ranksweep(*corpus, "-o", output, "--task", "2/3")
+    saved = bytes_in(output, "blocks-*")
+    with started(*corpus, "-o", output, "--no-merge", "--threads", 1) as run:
+        wait_until(lambda: bytes_in(output, "blocks-*") > saved)
+        run.kill()
+    assert "Resuming" in ranksweep(*corpus, "-o", output, ranks=3).stderr
+    assert_same(output, tmp_path / "calm.h5")
 
 
 def test_a_death_after_the_rename_leaves_only_tidying(reference, output):
