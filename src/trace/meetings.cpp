@@ -255,7 +255,7 @@ class FirstPass {
       const double port_nanos = next_of(cohort)->port_nanos;
       for (int index = 0; index < team.channels; ++index) {
         const int channel = team.first_channel + index;
-        const double nanos = whole_nanos(port_nanos * paces[index]);
+        const double nanos = nearest_whole(port_nanos * paces[index]);
         if (!wiring_.channels[channel].uses_network || nanos == 0) continue;
         const int slot = team.slots[member + index];
         free_at_[channel] = std::max({free_at_[channel], outgoing_[slot].book(starts_[channel], nanos, horizon_),

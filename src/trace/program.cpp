@@ -69,7 +69,7 @@ class StageCompiler {
             {.kind = Instruction::Kind::message,
              .track = track_of(Group::pp, Collective::p2p, purpose),
              .nanos = send->seconds * kNanosPerSecond,
-             .slack = send->exposed_seconds() > 0 ? whole_nanos(send->slack * kNanosPerSecond) : kNeverWaits,
+             .slack = send->exposed_seconds() > 0 ? nearest_whole(send->slack * kNanosPerSecond) : kNeverWaits,
              .port_nanos = port_nanos(send->size_bytes)});
       }
       add_to_order(known->second);
@@ -101,8 +101,8 @@ class StageCompiler {
             .track = track_of(activity.group, activity.collective, purpose_of(activity.block, activity.phase)),
             .needs_input = in_task,
             .nanos = nanos,
-            .lead = whole_nanos(activity.lead * kNanosPerSecond),
-            .slack = whole_nanos(activity.slack * kNanosPerSecond),
+            .lead = nearest_whole(activity.lead * kNanosPerSecond),
+            .slack = nearest_whole(activity.slack * kNanosPerSecond),
             .port_nanos = port_nanos(activity.network_bytes)};
   }
 

@@ -7,7 +7,7 @@ namespace ranksweep {
 namespace {
 
 std::int64_t scaled_count(std::int64_t count, double factor) {
-  return static_cast<std::int64_t>(static_cast<double>(count) * factor + 0.25);
+  return static_cast<std::int64_t>(nearest_whole(static_cast<double>(count) * factor));
 }
 
 // Where a rank is on one track.

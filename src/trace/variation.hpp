@@ -52,14 +52,14 @@ inline double triangular_noise(std::uint32_t key, std::uint32_t counter) {
 inline double later_of(double one, double other) { return one > other ? one : other; }
 
 // The nearest whole number, for values from 0 to 2^52. Unlike std::round it vectorises on every target.
-inline double whole_nanos(double nanos) {
+inline double nearest_whole(double value) {
   constexpr double kShift = 4503599627370496.0;
-  return (nanos + kShift) - kShift;
+  return (value + kShift) - kShift;
 }
 
 // An event's duration in whole nanoseconds, and at least one.
 inline double jittered(double nanos, double jitter, std::uint32_t key, std::uint32_t counter) {
-  return whole_nanos(later_of(nanos * (1 + jitter * triangular_noise(key, counter)), 1.0));
+  return nearest_whole(later_of(nanos * (1 + jitter * triangular_noise(key, counter)), 1.0));
 }
 
 // Where the router sends a microbatch's tokens in one layer.
