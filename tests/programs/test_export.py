@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from harness import ranksweep, report, report_json
+from harness import ROOT, ranksweep, report, report_json
 from replays import read_chakra, read_goal, replay
 from traces import EXPERTS, make_file, read_results, read_traces, write_spec
 
@@ -257,3 +257,16 @@ def test_tables_that_disagree_are_reported_as_damage(corpus, tmp_path, column, v
         file[f"traces/0/{column}"][1] = value
     assert "damaged" in export(damaged, "goal", tmp_path / "out", "--trace", 0, status=2).replace("damaged.h5", "")
     assert [path.name for path in tmp_path.iterdir()] == ["damaged.h5"]
+
+
+def test_a_file_of_format_version_1_still_opens(tmp_path):
+    fixture = ROOT / "tests" / "fixtures" / "trace-v1.h5"
+    (trace,), summary = read_traces(fixture), report_json("summary", fixture)
+    assert [row["compute_s"] for row in summary["ranks"]] == pytest.approx(
+        (trace.compute.groupby("rank").duration_ns.sum() / 1e9).tolist())
+    assert summary["slowest_ranks"][0]["rank"] == 1 and not trace.peer_bytes.empty
+    for target in FORMATS:
+        export(fixture, target, tmp_path / target)
+    messages = pd.read_csv(tmp_path / "csv" / "messages_timeseries.csv")
+    for name in ["group", "collective_type", "wire_bytes"]:
+        assert messages[name].tolist() == trace.messages[name].tolist()
