@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <thread>
+#include <algorithm>
 
 #include "run/progress.hpp"
 #include "run/signals.hpp"
@@ -42,13 +42,19 @@ Merge::Merge(Parts& parts, const SavedPlan& plan, Reducer* reducer)
     : parts_(parts), plan_(plan.job), reducer_(reducer), index_(parts, plan), scratch_(parts.new_scratch_path()) {}
 
 Merge::~Merge() {
-  phase_ = Phase::abandoned;
+  enter(Phase::abandoned);
   if (early_.valid()) early_.wait();
   unlink(scratch_.c_str());
 }
 
+void Merge::enter(Phase phase) {
+  const std::scoped_lock lock(mutex_);
+  phase_ = phase;
+  phase_changed_.notify_one();
+}
+
 void Merge::start_early() {
-  phase_ = Phase::computing;
+  enter(Phase::computing);
   early_ = std::async(std::launch::async, [this] {
     try {
       return copy_blocks();
@@ -60,16 +66,19 @@ void Merge::start_early() {
 }
 
 bool Merge::wait_for(std::int64_t block) {
-  constexpr double kMostShareOfTimeLooking = 0.05;
+  constexpr double kShortestPause = 0.05;
+  constexpr double kLongestPause = 5;
+  constexpr double kMostShareOfTimeLooking = 0.02;
   while (phase_ != Phase::abandoned && !index_.has(block)) {
-    const bool last_look = phase_ == Phase::computed;
+    std::unique_lock lock(mutex_);
+    phase_changed_.wait_for(lock, std::chrono::duration<double>(std::max(pause_, kShortestPause)),
+                            [&] { return phase_ != Phase::computing; });
+    const bool last_look = phase_ != Phase::computing;
+    lock.unlock();
     const Stopwatch looking;
     index_.update();
-    if (last_look || index_.has(block)) break;
-    const double pause = looking.seconds() / kMostShareOfTimeLooking;
-    do {
-      std::this_thread::sleep_for(std::chrono::milliseconds(5));
-    } while (phase_ == Phase::computing && looking.seconds() < pause);
+    pause_ = std::min(looking.seconds() / kMostShareOfTimeLooking, kLongestPause);
+    if (last_look) break;
   }
   return phase_ != Phase::abandoned && index_.has(block);
 }
@@ -93,7 +102,7 @@ bool Merge::copy_blocks() {
 }
 
 bool Merge::finish(bool force) {
-  phase_ = Phase::computed;
+  enter(Phase::computed);
   try {
     if (!(early_.valid() ? early_.get() : copy_blocks())) {
       index_.update();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
 #include <future>
 
 #include "run/block_index.hpp"
@@ -27,6 +28,7 @@ class Merge {
  private:
   enum class Phase { computing, computed, abandoned };
 
+  void enter(Phase phase);
   bool wait_for(std::int64_t block);
   bool copy_blocks();
 
@@ -36,6 +38,9 @@ class Merge {
   BlockIndex index_;
   std::string scratch_;
   std::atomic<Phase> phase_ = Phase::computed;
+  std::mutex mutex_;
+  std::condition_variable phase_changed_;
+  double pause_ = 0;  // seconds between two looks at the logs
   std::future<bool> early_;
 };
 
