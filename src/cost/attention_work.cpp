@@ -19,7 +19,7 @@ AttentionWork::AttentionWork(const PieceContext& context) : context_(context) {
     block_.before += context.pointwise(context.tokens * (heads_ + kv_heads_) * rotated, 2, 2);
   }
   add_core();
-  block_.row = context.timer.linear(context.tokens, heads_ * model.head_dim, context.hidden, true);
+  block_.row = context.row_linear(heads_ * model.head_dim, context.hidden);
   block_.after = context.residual();
   kept_bytes += context.edge_bytes() + query_bytes_ + key_bytes_ + value_bytes_ + output_bytes_;
 }
@@ -27,7 +27,7 @@ AttentionWork::AttentionWork(const PieceContext& context) : context_(context) {
 void AttentionWork::add_projections() {
   const Model& model = context_.model;
   const double width = (model.heads + 2.0 * model.kv_heads) * model.head_dim;
-  block_.column = context_.timer.linear(context_.tokens, context_.hidden, width / context_.layout.tp, true);
+  block_.column = context_.column_linear(context_.hidden, width / context_.layout.tp);
   if (model.kv_heads < context_.layout.tp) shared_qkv_bytes_ = context_.tokens * width * context_.element;
   if (model.qk_norm) {
     block_.before += context_.norm((query_bytes_ + key_bytes_) / context_.element);
@@ -42,8 +42,8 @@ void AttentionWork::add_latent_projections() {
   block_.before += timer.linear(context_.own_tokens, context_.hidden, latent + model.rope_head_dim, true);
   block_.before += context_.norm(context_.own_tokens * latent);
   const double query_input = model.q_lora_rank > 0 ? model.q_lora_rank : context_.hidden;
-  block_.column = timer.linear(context_.tokens, query_input, heads_ * model.key_dim(), true);
-  block_.column += timer.linear(context_.tokens, model.kv_lora_rank, heads_ * 2 * model.head_dim, true);
+  block_.column = context_.column_linear(query_input, heads_ * model.key_dim());
+  block_.column += context_.column_linear(model.kv_lora_rank, heads_ * 2 * model.head_dim);
   // The values are copied out of the joint projection.
   block_.before += context_.pointwise(value_bytes_ / context_.element, 2, 2);
   kept_bytes += context_.own_tokens * latent * (context_.element + context_.input_element);
@@ -85,7 +85,7 @@ void AttentionWork::exchange_inputs() const {
 void AttentionWork::ring_step(double bytes, const Kernels& beside) const {
   Recorder& recorder = context_.recorder;
   const Message message{Collective::p2p, Group::cp, bytes};
-  recorder.send(message, 0, recorder.hidden(message, beside.seconds, context_.training.profile.tp_overlap_cost));
+  recorder.send(message, 0, recorder.hidden(message, beside.seconds, context_.training.profile.cp_overlap_cost));
   // Each step is a kernel of its own, and adds its part into the running result.
   Kernels step = beside + context_.timer.elementwise(3 * output_bytes_);
   step.launches = 3;

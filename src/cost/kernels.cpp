@@ -55,30 +55,26 @@ Kernels KernelTimer::elementwise(double bytes, double launches) const {
   return streaming(bytes, launches, training_.profile.elementwise_traffic);
 }
 
-Kernels KernelTimer::gemm(GemmShape shape, bool eight_bit, double result_bytes) const {
+Kernels KernelTimer::gemm(GemmShape shape, bool eight_bit) const {
   eight_bit = eight_bit && is_eight_bit(training_.dtype);
-  const double rate = training_.profile.gemm_share *
-                      (eight_bit ? narrow_peak_ * device_.gemm8_efficiency : wide_peak_ * device_.gemm_efficiency);
+  const double rate = eight_bit ? narrow_peak_ * device_.gemm8_efficiency : wide_peak_ * device_.gemm_efficiency;
   const double area = shape.batch * padded(shape.m, kLeastTileSide) * padded(shape.n, kLeastTileSide) +
                       device_.gemm_tail_waves * multiprocessors_ * kTileArea;
   // A tile's prologue and epilogue take the same time in any dtype, which is twice the depth in 8 bits.
   const double depth = shape.k + device_.gemm_ramp_depth * (eight_bit ? 2 : 1);
-  const double bytes = shape.batch * ((eight_bit ? 1 : element_) * (shape.m + shape.n) * shape.k +
-                                      (result_bytes > 0 ? result_bytes : element_) * shape.m * shape.n);
+  const double bytes =
+      shape.batch * ((eight_bit ? 1 : element_) * (shape.m + shape.n) * shape.k + element_ * shape.m * shape.n);
   return roofline(2 * shape.batch * shape.m * shape.n * shape.k, 2 * area * depth / rate, bytes);
 }
 
 LinearKernels KernelTimer::linear(double tokens, double in, double out, bool eight_bit, double copies) const {
-  const double gradient = stored_bytes(training_.grad_dtype);
-  const bool fused = has_fused_kernels(training_.stack);
   LinearKernels kernels{gemm({tokens, out, in, copies}, eight_bit), gemm({tokens, in, out, copies}, eight_bit),
-                        gemm({out, in, tokens, copies}, eight_bit, fused ? 2 * gradient : element_)};
-  if (!fused) kernels.weight_gradient += streaming(copies * in * out * (element_ + 2 * gradient), 1, 1);
-  if (eight_bit && is_eight_bit(training_.dtype)) {
-    // Each input is read, then written in 8 bits both as it is and transposed.
-    kernels.forward += elementwise(copies * tokens * in * (element_ + 2));
-    kernels.input_gradient += elementwise(copies * tokens * out * (element_ + 2));
-  }
+                        gemm({out, in, tokens, copies}, eight_bit)};
+  // The gradient buffer is read and written: in the GEMM's epilogue, or by a kernel that reads its result again.
+  const double buffer = 2.0 * stored_bytes(training_.grad_dtype);
+  const bool fused = has_fused_kernels(training_.stack);
+  kernels.weight_gradient +=
+      streaming(copies * in * out * (fused ? buffer - element_ : buffer + element_), fused ? 0 : 1, 1);
   return kernels;
 }
 

@@ -66,7 +66,7 @@ class KernelTimer {
   Kernels streaming(double bytes, double launches, double traffic_factor) const;
   Kernels elementwise(double bytes, double launches = 1) const;
   // `eight_bit` has no effect unless the training is.
-  Kernels gemm(GemmShape shape, bool eight_bit = false, double result_bytes = 0) const;
+  Kernels gemm(GemmShape shape, bool eight_bit = false) const;
   // `copies` layers side by side, as the experts of one rank are.
   LinearKernels linear(double tokens, double in, double out, bool eight_bit, double copies = 1) const;
   AttentionKernels flash_attention(const AttentionShape& shape) const;

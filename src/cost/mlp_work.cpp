@@ -28,9 +28,9 @@ MlpWork::MlpWork(const PieceContext& context, bool has_experts) : context_(conte
 void MlpWork::add_dense(double width) {
   const double up = context_.model.gated_mlp ? 2 * width : width;
   has_dense_ = true;
-  dense_.column = context_.timer.linear(context_.tokens, context_.hidden, up, true);
+  dense_.column = context_.column_linear(context_.hidden, up);
   dense_.core = context_.activation(context_.tokens * width);
-  dense_.row = context_.timer.linear(context_.tokens, width, context_.hidden, true);
+  dense_.row = context_.row_linear(width, context_.hidden);
   kept_bytes += context_.tokens * (up * context_.element + width * context_.input_element);
   working_bytes = std::max(working_bytes, context_.tokens * up * context_.element);
 }
@@ -59,9 +59,9 @@ void MlpWork::add_experts() {
     experts_ += context_.pointwise((4 * received + gathered) * context_.hidden, 1, 1);
     working_bytes = 2 * gathered * context_.hidden * context_.element;
   }
-  LinearKernels gemms = timer.linear(received / local, context_.hidden, up, true, local);
-  gemms += timer.linear(received / local, width, context_.hidden, true, local);
-  experts_ += gemms;
+  experts_ += timer.linear(received / local, context_.hidden, up, true, local);
+  experts_ += timer.linear(received / local, width, context_.hidden, true, local);
+  experts_ += context_.casts(received * (context_.hidden + width), received * (context_.hidden + up), false);
   experts_ += context_.activation(received * width);
   kept_bytes += received * ((context_.hidden + width) * context_.input_element + up * context_.element) +
                 copies * context_.hidden * context_.element;

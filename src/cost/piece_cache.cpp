@@ -9,6 +9,8 @@ constexpr std::size_t kMostContexts = 64;
 constexpr std::array kPieceGroups = {Group::tp,     Group::cp, Group::ep,       Group::etp,
                                      Group::etp_ep, Group::dp, Group::expert_dp};
 
+bool shards_state(Group group) { return group == Group::dp || group == Group::expert_dp; }
+
 }  // namespace
 
 void PieceCache::Entry::describe(const Layout& layout, std::size_t option) {
@@ -70,8 +72,7 @@ PieceCache::Entry& PieceCache::entry(std::size_t pool_index, const Layout& layou
   for (std::size_t index = 0; index < kPieceGroups.size(); ++index) {
     const Group group = kPieceGroups[index];
     const bool for_dense = group == Group::tp || group == Group::cp || group == Group::dp;
-    const bool for_sharding = group == Group::dp || group == Group::expert_dp;
-    if ((for_dense || model_.has_experts()) && (sharded || !for_sharding)) {
+    if ((for_dense || model_.has_experts()) && (sharded || !shards_state(group))) {
       key.spans[index] = span_of(group, layout, dp, pool);
     }
   }
@@ -82,8 +83,9 @@ PieceCache::Entry& PieceCache::entry(std::size_t pool_index, const Layout& layou
     entry.owner_ = this;
     entry.parameters = count_piece_parameters(setting_, layout);
     for (std::size_t index = 0; index < kPieceGroups.size(); ++index) {
-      entry.routes_[index_of(kPieceGroups[index])] =
-          Route(pool, key.spans[index], setting_.training->profile.collective_share);
+      const StackProfile& stack = setting_.training->profile;
+      const double share = shards_state(kPieceGroups[index]) ? stack.sharded_collective_share : stack.collective_share;
+      entry.routes_[index_of(kPieceGroups[index])] = Route(pool, key.spans[index], share);
     }
     bytes_ += sizeof(Entry);
   }

@@ -32,6 +32,28 @@ LinearKernels PieceContext::activation(double elements) const {
   return pointwise(elements, inputs + 1, 2 * inputs + 1 + (model.linear_bias ? inputs : 0));
 }
 
+LinearKernels PieceContext::casts(double input_elements, double output_elements, bool fused) const {
+  if (!is_eight_bit(training.dtype)) return {};
+  // Each tensor is needed as it is and transposed. Unfused, it is first copied to pad it, and then read again.
+  const double bytes = fused ? 2 : 3 * element + 2;
+  return {timer.elementwise(input_elements * bytes), timer.elementwise(output_elements * bytes), {}};
+}
+
+LinearKernels PieceContext::column_linear(double in, double out) const {
+  LinearKernels kernels = timer.linear(tokens, in, out, true);
+  return kernels += casts(own_tokens * in, tokens * out, true);
+}
+
+LinearKernels PieceContext::row_linear(double in, double out) const {
+  LinearKernels kernels = timer.linear(tokens, in, out, true);
+  return kernels += casts(tokens * in, own_tokens * out, true);
+}
+
+// An 8-bit GEMM's input is cast before it is gathered.
+Message PieceContext::gather_for(const ParallelBlock& block) const {
+  return {Collective::all_gather, Group::tp, tokens * hidden * (block.block == Block::loss ? element : input_element)};
+}
+
 double PieceContext::edge_bytes() const {
   return own_tokens * hidden * (element + input_element + (model.dropout ? 1 : 0));
 }
@@ -47,7 +69,7 @@ double PieceContext::pipelined_with(const Message& message, const Kernels& gemm)
 void PieceContext::enter_forward(const ParallelBlock& block) const {
   recorder.begin(block.block);
   if (layout.sequence_parallel) {
-    const Message gather = tp_message(Collective::all_gather);
+    const Message gather = gather_for(block);
     recorder.send(gather, 0, pipelined_with(gather, block.column.forward));
   }
   recorder.compute(block.before.forward + block.column.forward);
@@ -62,7 +84,7 @@ void PieceContext::leave_forward(const ParallelBlock& block) const {
 void PieceContext::enter_backward(const ParallelBlock& block) const {
   recorder.begin(block.block);
   if (layout.sequence_parallel) {
-    const Message gather = tp_message(Collective::all_gather);
+    const Message gather = gather_for(block);
     recorder.send(gather, 0, pipelined_with(gather, block.row.input_gradient));
   }
   recorder.compute(backward_of(block.after) + backward_of(block.row));
@@ -76,7 +98,7 @@ void PieceContext::leave_backward(const ParallelBlock& block) const {
   const double cost = training.profile.tp_overlap_cost;
   double lead = recorder.hidden(sum, block.column.weight_gradient.seconds, cost);
   if (layout.sequence_parallel) {
-    const Message gather = tp_message(Collective::all_gather);
+    const Message gather = gather_for(block);
     lead += recorder.hidden(gather, block.column.input_gradient.seconds, cost);
     recorder.send(gather, lead);
     lead = std::max(0.0, lead - recorder.seconds_of(gather));
@@ -88,7 +110,7 @@ void PieceContext::deferred_weight_gradients(const ParallelBlock& block) const {
   if (!deferred) return;
   recorder.begin(Pass::weight_gradient, Phase::weight_gradient, block.block);
   if (layout.sequence_parallel) {
-    const Message gather = tp_message(Collective::all_gather);
+    const Message gather = gather_for(block);
     recorder.send(gather, 0,
                   recorder.hidden(gather, block.row.weight_gradient.seconds, training.profile.tp_overlap_cost));
   }

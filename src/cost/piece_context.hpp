@@ -30,6 +30,11 @@ struct PieceContext {
   LinearKernels pointwise(double elements, double forward_passes, double backward_passes) const;
   LinearKernels norm(double elements) const { return pointwise(elements, 2, 4); }
   LinearKernels residual() const;
+  // In 8-bit training, the casts of a linear's input and of its output's gradient. `fused` ones happen inside the
+  // kernel that makes the tensor.
+  LinearKernels casts(double input_elements, double output_elements, bool fused) const;
+  LinearKernels column_linear(double in, double out) const;
+  LinearKernels row_linear(double in, double out) const;
   LinearKernels activation(double elements) const;
   // What the norm and the residual of a block keep, with the column linear's input.
   double edge_bytes() const;
@@ -60,6 +65,7 @@ struct PieceContext {
   double own_tokens;  // outside the split linears: fewer with sequence parallelism
 
  private:
+  Message gather_for(const ParallelBlock& block) const;
   double pipelined_with(const Message& message, const Kernels& gemm) const;
 };
 

@@ -65,7 +65,6 @@ void describe_embedding(const PieceContext& context, double table) {
   const bool sequence_parallel = context.layout.sequence_parallel;
   LinearKernels kernels = context.pointwise(context.tokens * context.hidden, learned ? 5 : 2, learned ? 4 : 3);
   if (context.model.embedding_norm) kernels += context.norm(context.tokens * context.hidden);
-  kernels.forward.seconds += context.training.profile.microbatch_overhead_us * kMicrosecond;
   // The lookup's gradient is a whole table of zeros with a few rows set, which is then added to the gradient buffer.
   kernels.input_gradient +=
       context.timer.streaming(2 * table * (context.element + stored_bytes(context.training.grad_dtype)), 3, 1);

@@ -28,7 +28,6 @@ struct StageTime {
   Load load;
   PassSeconds stretch{};    // of each pass's device time, by a slow host and by stragglers
   PassSeconds send_hold{};  // the time for which a pipeline send stops the stage
-  double send_slack = 0;    // the most of a pipeline send that runs beside the next pass
 };
 
 StageTime time_stage(const GridCosts& grid, const Layout& layout, const StageGroup& group, const PieceCosts& pieces);

@@ -26,7 +26,9 @@ StageTime time_stage(const GridCosts& grid, const Layout& layout, const StageGro
   StageTime time;
   StageSeconds& seconds = time.seconds;
   PassSeconds device{};
-  PassSeconds host{};
+  const StackProfile& stack = grid.setting.training->profile;
+  const double pass_launches = layout.vpp * stack.pass_launch_us * kMicrosecond;
+  PassSeconds host = {pass_launches, pass_launches, 0};
   for (std::size_t piece = 0; piece < pieces.size(); ++piece) {
     const double count = group.all[piece];
     if (count == 0) continue;
@@ -56,11 +58,11 @@ StageTime time_stage(const GridCosts& grid, const Layout& layout, const StageGro
   seconds.weight_gradient = device[kWeights];
 
   const bool blocking = layout.vpp == 1 && !defers_weight_gradients(layout.schedule);
-  time.send_slack = blocking ? 0 : kSendWindow * std::min(device[kForward], device[kBackward]) / layout.vpp;
+  const double window = blocking ? 0 : kSendWindow * std::min(device[kForward], device[kBackward]) / layout.vpp;
   const auto add_sends = [&](DirectionSeconds& direction, std::size_t pass, int boundary, bool from_first,
                              bool from_last) {
     const Transfer& send = grid.boundaries[boundary].send[layout.sequence_parallel ? 1 : 0];
-    const double hold = std::max(0.0, send.seconds - time.send_slack);
+    const double hold = send.seconds - std::min(send.seconds, window) * (1 - stack.pp_overlap_cost);
     const int sends = layout.vpp - (from_first && from_last ? 0 : 1);
     const bool alone = layout.vpp == 1;
     direction.all = device[pass] + sends * hold;

@@ -54,7 +54,8 @@ class StagePlanner {
     const std::size_t kind = layout_.sequence_parallel ? 1 : 0;
     Activity activity =
         message_activity(block, phase, {Collective::p2p, Group::pp, boundary.bytes[kind]}, boundary.send[kind]);
-    activity.slack = std::min(activity.seconds, member_.time.send_slack);
+    activity.slack =
+        activity.seconds - member_.time.send_hold[index_of(phase == Phase::forward ? Pass::forward : Pass::backward)];
     return activity;
   }
 

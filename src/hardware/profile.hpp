@@ -36,20 +36,22 @@ struct DeviceProfile {
 };
 
 struct StackProfile {
-  double gemm_share = 1;
   double attention_share = 1;
   double elementwise_traffic = 1.2;
   double softmax_traffic = 1.2;
   double loss_traffic = 1.2;
   double optimizer_traffic = 1.2;
-  double kernel_launch_us = 10;
-  double collective_launch_us = 30;
-  double microbatch_overhead_us = 200;
+  double kernel_launch_us = 50;
+  double collective_launch_us = 100;
+  double pass_launch_us = 500;
   double step_overhead_us = 3000;
   double pipeline_send_us = 50;
   double collective_share = 1;
+  double sharded_collective_share = 0.7;
   double tp_overlap_cost = 0.3;
+  double cp_overlap_cost = 0.2;
   double dp_overlap_cost = 0.2;
+  double pp_overlap_cost = 0.3;
   double expert_imbalance = 1.1;
   double straggler_loss = 0.003;
 

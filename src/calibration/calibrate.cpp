@@ -1,0 +1,155 @@
+#include "calibration/calibrate.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <map>
+#include <memory>
+#include <set>
+
+#include "cost/estimator.hpp"
+#include "spec/catalogue.hpp"
+#include "support/errors.hpp"
+#include "support/text_file.hpp"
+
+namespace ranksweep {
+namespace {
+
+constexpr std::size_t kMostInputBytes = std::size_t{256} << 20;
+// One source's runs share their machine and their software, so together they count as this many independent ones.
+constexpr double kRunsPerSource = 30;
+constexpr double kMostRunWeight = 2;
+constexpr std::size_t kMostRunFolds = 10;
+
+void set_constants(const CalibrationRequest& request, const Profile& profile, Point& point, bool with_stack) {
+  for (Pool& pool : point.cluster.pools) {
+    if (request.fresh) {
+      pool.device.profile = {};
+      apply_profile(profile, pool.device);
+    } else {
+      apply_profiles(profile, pool.device);
+    }
+  }
+  if (!with_stack) return;
+  point.training.profile = request.fresh ? StackProfile{} : stack_profile(profile, point.training.stack);
+  apply_profile(profile, point.training.stack, point.training.profile);
+}
+
+FitResult fit_into(const CalibrationRequest& request, std::vector<Observation> observations, Profile& profile) {
+  for (Observation& observation : observations)
+    set_constants(request, profile, observation.point, observation.depends_on_stack);
+  FitResult result = fit_constants(std::move(observations), request.fresh ? FitScope::architecture : FitScope::device);
+  for (auto& [device, values] : result.profile.devices) {
+    values.merge(profile.devices[device]);
+    profile.devices[device] = values;
+  }
+  for (auto& [stack, values] : result.profile.stacks) {
+    values.merge(profile.stacks[stack]);
+    profile.stacks[stack] = values;
+  }
+  return result;
+}
+
+void read_inputs(const CalibrationRequest& request, std::vector<Observation>& timings, std::vector<MeasuredRun>& runs) {
+  for (const std::string& path : request.inputs) {
+    const std::string text = path.ends_with(".gz") ? "" : read_text_file(path, kMostInputBytes);
+    std::vector<Observation> more;
+    if (is_nccl_tests_output(text)) {
+      more = read_nccl_tests(text, path, request.hints);
+    } else if (const TextTable table = read_text_table(path); is_timing_table(table)) {
+      for (const std::string& note : table.notes) warn(note);
+      more = read_timing_table(table, request.hints);
+    } else {
+      std::vector<MeasuredRun> rows = read_measured_runs(path);
+      check_runs(rows);
+      for (MeasuredRun& run : rows) {
+        if (run.point && !std::isnan(run.step_time)) {
+          runs.push_back(std::move(run));
+        } else {
+          warn(fmt::format("{}:{}: run {} is left out: {}", path, run.line, run.id,
+                           run.point ? "it has no step_time_s" : run.problem));
+        }
+      }
+    }
+    timings.insert(timings.end(), more.begin(), more.end());
+  }
+}
+
+void fit_timings(const CalibrationRequest& request, const std::vector<Observation>& timings, Calibration& calibration) {
+  const FitResult result = fit_into(request, timings, calibration.profile);
+  const auto mean_error = [&](const std::vector<double>& predicted) {
+    double sum = 0;
+    for (std::size_t row = 0; row < timings.size(); ++row) sum += std::abs(predicted[row] / timings[row].seconds - 1);
+    return sum / timings.size();
+  };
+  calibration.timings = static_cast<int>(timings.size());
+  calibration.timing_error_before = mean_error(result.before);
+  calibration.timing_error_after = mean_error(result.fitted);
+}
+
+void record_evidence(Calibration& calibration) {
+  std::map<std::pair<std::string, Stack>, Evidence> pairs;
+  for (std::size_t row = 0; row < calibration.held_out.size(); ++row) {
+    const MeasuredRun& run = calibration.runs[row];
+    for (const Pool& pool : run.point->cluster.pools) {
+      Evidence& evidence = pairs[{pool.device.name, run.point->training.stack}];
+      ++evidence.runs;
+      evidence.mean_error += std::abs(step_time_error(run, calibration.held_out[row]));
+    }
+  }
+  std::vector<Profile::MeasuredPair>& errors = calibration.profile.errors;
+  std::erase_if(errors, [&](const Profile::MeasuredPair& old) { return pairs.contains({old.device, old.stack}); });
+  for (const auto& [pair, sums] : pairs) {
+    errors.push_back({pair.first, pair.second, {sums.runs, std::round(sums.mean_error / sums.runs * 1000) / 1000}});
+  }
+}
+
+void fit_runs(const CalibrationRequest& request, Calibration& calibration) {
+  const std::vector<MeasuredRun>& runs = calibration.runs;
+  std::map<std::string, int> source_sizes;
+  std::set<int> widths;  // one model goes under several labels, and with fewer layers too
+  for (const MeasuredRun& run : runs) {
+    ++source_sizes[run.source];
+    widths.insert(run.point->model.hidden);
+  }
+  calibration.holds_out_models = widths.size() > 1;
+  Estimator estimator;
+  const auto predict = [&estimator](const Point& point) {
+    return estimator.evaluate(point.setting(), point.layout, 0).step_time;
+  };
+  std::vector<Observation> observations;
+  for (const MeasuredRun& run : runs) {
+    const std::size_t fold =
+        calibration.holds_out_models ? run.point->model.hidden : observations.size() % kMostRunFolds;
+    observations.push_back({*run.point, predict, run.step_time,
+                            std::min(kMostRunWeight, kRunsPerSource / source_sizes[run.source]), true,
+                            request.cross_validate ? std::to_string(fold) : ""});
+  }
+  const FitResult result = fit_into(request, std::move(observations), calibration.profile);
+  const std::vector<Prediction> memory = predict_runs(runs);
+  const auto with_times = [&](const std::vector<double>& seconds) {
+    std::vector<Prediction> predictions(memory.begin(), memory.begin() + std::ssize(seconds));
+    for (std::size_t row = 0; row < seconds.size(); ++row) predictions[row].step_time = seconds[row];
+    return predictions;
+  };
+  calibration.before = with_times(result.before);
+  calibration.fitted = with_times(result.fitted);
+  calibration.held_out = with_times(result.held_out);
+  record_evidence(calibration);
+}
+
+}  // namespace
+
+Calibration calibrate(const CalibrationRequest& request) {
+  Calibration calibration{request.start};
+  std::vector<Observation> timings;
+  read_inputs(request, timings, calibration.runs);
+  if (timings.empty() && calibration.runs.empty()) {
+    throw InputError("there is nothing to fit: give runs that have a step_time_s, timings, or nccl-tests output");
+  }
+  if (!timings.empty()) fit_timings(request, timings, calibration);
+  if (!calibration.runs.empty()) fit_runs(request, calibration);
+  return calibration;
+}
+
+}  // namespace ranksweep

@@ -1,0 +1,185 @@
+#include "calibration/timings.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+#include <sstream>
+
+#include "cost/kernels.hpp"
+#include "cost/route.hpp"
+#include "report/device_match.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
+#include "tabular/cell_text.hpp"
+
+namespace ranksweep {
+namespace {
+
+// Training sends little that is smaller, and such messages use other protocols, so they say less.
+constexpr double kLeastTypicalBytes = 1 << 20;
+constexpr double kSmallMessageWeight = 0.1;
+constexpr double kMostGpus = 1 << 20;
+
+constexpr std::array<std::pair<std::string_view, Collective>, 7> kTestNames = {
+    {{"allreduce", Collective::all_reduce},
+     {"allgather", Collective::all_gather},
+     {"reducescatter", Collective::reduce_scatter},
+     {"alltoall", Collective::all_to_all},
+     {"broadcast", Collective::broadcast},
+     {"sendrecv", Collective::p2p},
+     {"p2p", Collective::p2p}}};
+
+std::optional<Collective> collective_in(std::string_view text) {
+  std::string letters = lower_case(text);
+  std::erase_if(letters, [](char letter) { return letter == '_' || letter == '-' || letter == ' '; });
+  for (const auto& [name, collective] : kTestNames) {
+    if (letters.find(name) != std::string::npos) return collective;
+  }
+  return std::nullopt;
+}
+
+Pool pool_named(const std::string& name, const TimingHints& hints, const std::string& where,
+                std::set<std::string>& guessed) {
+  if (hints.pool) return *hints.pool;
+  if (const DeviceMatch match = match_device(name); match.entry != nullptr) {
+    if (match.doubtful && guessed.insert(name).second) {
+      warn(fmt::format("{}: taking {} as {}; name another device with --cluster", where, quoted_excerpt(name),
+                       match.entry->pool.device.name));
+    }
+    return match.entry->pool;
+  }
+  throw InputError(
+      fmt::format("{}: the device {} is not known; name it with --cluster, as in --cluster '16 x h100-sxm'", where,
+                  quoted_excerpt(name)));
+}
+
+Observation collective_timing(const Pool& pool, Collective collective, int gpus, int nodes, double bytes,
+                              double microseconds) {
+  const int per_domain =
+      pool.domain_size() > pool.gpus_per_node ? std::min(gpus, pool.domain_size()) : std::max(1, gpus / nodes);
+  // In a ring of sends, some rank's message crosses the network whenever there are several nodes.
+  const Span span = collective != Collective::p2p ? Span{gpus, per_domain, per_domain}
+                    : per_domain < gpus           ? Span{2, 1, 1}
+                                                  : Span{2, 2, 2};
+  const auto predict = [=](const Point& point) {
+    return Route(point.cluster.pools[0], span, 1).transfer(collective, bytes).seconds;
+  };
+  return {{.cluster = {"", {pool}}},
+          predict,
+          microseconds * kMicrosecond,
+          bytes < kLeastTypicalBytes ? kSmallMessageWeight : 1,
+          false};
+}
+
+Observation gemm_timing(const Pool& pool, Dtype dtype, GemmShape shape, double microseconds) {
+  const auto predict = [=](const Point& point) {
+    return KernelTimer(point.cluster.pools[0].device, point.training).gemm(shape, true).seconds;
+  };
+  return {{.cluster = {"", {pool}}, .training = {.dtype = dtype}}, predict, microseconds * kMicrosecond, 1, false};
+}
+
+std::vector<std::string> words_of(const std::string& line) {
+  std::istringstream stream(line);
+  return {std::istream_iterator<std::string>(stream), {}};
+}
+
+}  // namespace
+
+bool is_nccl_tests_output(std::string_view text) {
+  return text.find("out-of-place") != std::string_view::npos && text.find("busbw") != std::string_view::npos;
+}
+
+std::vector<Observation> read_nccl_tests(std::string_view text, const std::string& path, const TimingHints& hints) {
+  std::vector<Observation> observations;
+  std::set<std::string> guessed;
+  std::optional<Collective> collective =
+      collective_in(hints.collective.empty() ? path.substr(path.rfind('/') + 1) : hints.collective);
+  std::set<std::string> hosts;
+  std::vector<std::string> headings;
+  std::string device;
+  int gpus = 0;
+  int number = 0;
+  for (const std::string& line : split(text, '\n')) {
+    const std::string where = fmt::format("{}:{}", path, ++number);
+    const std::vector<std::string> words = words_of(line);
+    const auto after = [&](std::string_view word) {
+      return static_cast<std::size_t>(std::ranges::find(words, word) - words.begin()) + 1;
+    };
+    if (words.size() < 3) continue;
+    if (line.find("Collective test starting") != std::string::npos) {
+      collective = collective_in(words.back());
+      if (!collective)
+        throw InputError(
+            fmt::format("{}: training does not use {}; leave that test out", where, quoted_excerpt(words.back())));
+    } else if (words[0] == "#" && words[1] == "Rank" && after("on") < words.size()) {
+      if (words[2] == "0") std::tie(gpus, hosts) = std::pair(0, std::set<std::string>{});
+      ++gpus;
+      hosts.insert(words[after("on")]);
+      device = trimmed(line.substr(line.rfind(']') + 1));
+    } else if (words[0] == "#" && words[1] == "size") {
+      headings.assign(words.begin() + 1, words.end());
+    } else if (!headings.empty() && words[0].find_first_not_of("0123456789") == std::string::npos) {
+      const auto time_column = static_cast<std::size_t>(std::ranges::find(headings, "time") - headings.begin());
+      const auto time =
+          time_column + 2 < words.size() ? parse_number(words[time_column], DecimalMark::point) : std::nullopt;
+      if (!time || *time <= 0) {
+        warn(fmt::format("{}: left out, because it has no whole timing", where));
+      } else if (!collective) {
+        throw InputError(fmt::format(
+            "{}: the output does not name its collective; add --collective all_reduce, or whichever it is", path));
+      } else if (gpus < 2) {
+        throw InputError(
+            fmt::format("{}: fewer than two '# Rank' lines come before this timing; keep the output's head", where));
+      } else {
+        observations.push_back(collective_timing(pool_named(device, hints, path, guessed), *collective, gpus,
+                                                 static_cast<int>(hosts.size()), std::stod(words[0]), *time));
+      }
+    }
+  }
+  if (observations.empty()) throw InputError(fmt::format("{}: this nccl-tests output has no timings", path));
+  return observations;
+}
+
+bool is_timing_table(const TextTable& table) { return table.find("time_us").has_value(); }
+
+std::vector<Observation> read_timing_table(const TextTable& table, const TimingHints& hints) {
+  std::vector<Observation> observations;
+  std::set<std::string> guessed;
+  for (const TextTableRow& row : table.rows) {
+    const std::string where = fmt::format("{}:{}", table.name, row.line);
+    const auto text = [&](std::string_view key) {
+      return table.find(key) ? table.plain_text(row, *table.find(key)) : "";
+    };
+    const auto number = [&](std::string_view key, double fallback = 0, double most = 1e15) {
+      const double value = (table.find(key) ? table.number(row, *table.find(key)) : std::nullopt).value_or(fallback);
+      if (value <= 0 || value > most)
+        throw InputError(fmt::format("{}: '{}' needs a number above 0, and at most {}", where, key, most));
+      return value;
+    };
+    const Pool pool = pool_named(text("device"), hints, where, guessed);
+    if (table.find("op")) {
+      const std::optional<Collective> collective = collective_in(text("op"));
+      const int gpus = static_cast<int>(number("gpus", 0, kMostGpus));
+      if (!collective || gpus < 2) {
+        throw InputError(
+            fmt::format("{}: 'op' must be all_reduce, all_gather, reduce_scatter, alltoall, broadcast or sendrecv, on "
+                        "2 GPUs or more",
+                        where));
+      }
+      observations.push_back(collective_timing(pool, *collective, gpus,
+                                               std::max(1, static_cast<int>(number("nodes", 1, gpus))), number("bytes"),
+                                               number("time_us")));
+      continue;
+    }
+    const std::optional<Dtype> dtype = enum_named<Dtype>(lower_case(text("dtype")));
+    if (!dtype || pool.device.peak_for(*dtype) <= 0) {
+      throw InputError(fmt::format("{}: 'dtype' must be one of fp32, bf16, fp16, fp8 and int8 that {} has", where,
+                                   pool.device.name));
+    }
+    observations.push_back(
+        gemm_timing(pool, *dtype, {number("m"), number("n"), number("k"), number("batch", 1)}, number("time_us")));
+  }
+  return observations;
+}
+
+}  // namespace ranksweep

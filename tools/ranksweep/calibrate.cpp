@@ -1,0 +1,65 @@
+#include <fmt/core.h>
+
+#include <memory>
+
+#include "calibration/accuracy_tables.hpp"
+#include "cli/command.hpp"
+#include "spec/profile_file.hpp"
+#include "spec/spec.hpp"
+#include "support/errors.hpp"
+#include "support/text.hpp"
+#include "support/text_file.hpp"
+
+namespace ranksweep {
+namespace {
+
+// The spec reader parses the cluster, and wants a job to go with it.
+Pool pool_of_cluster_flag(const std::string& cluster) {
+  const Sweep sweep = load_spec({.model = "llama-3-8b", .cluster = cluster, .seq_len = "1", .global_batch = "1"}).sweep;
+  if (sweep.clusters.size() > 1 || sweep.clusters[0].is_mixed())
+    throw InputError("--cluster: timings are of one pool, as in '16 x h100-sxm'");
+  return sweep.clusters[0].pools[0];
+}
+
+Action define_calibrate(Command& command) {
+  struct Options {
+    CalibrationRequest request;
+    std::string output;
+    std::string profile;
+    std::string cluster;
+    bool force = false;
+    bool quick = false;
+    Format format = Format::table;
+  };
+  const auto options = std::make_shared<Options>();
+  command.list("INPUT", options->request.inputs,
+               "Tables of runs, nccl-tests output, or tables of GEMM or collective timings", Need::required);
+  command.option("-o,--output", options->output, "The profile to write, for --profile", Need::required);
+  command.flag("--force", options->force, "Replace the output if it exists");
+  command.option("--profile", options->profile, "An earlier profile to start from");
+  command.option("--cluster", options->cluster,
+                 "Where the timings were made, if not on the named device's usual network");
+  command.choice("--collective", options->request.hints.collective,
+                 {"all_reduce", "all_gather", "reduce_scatter", "alltoall", "broadcast", "sendrecv"},
+                 "The test that was run, for nccl-tests output that does not say");
+  command.flag("--fresh", options->request.fresh, "Ignore the built-in profile, and fit by architecture");
+  command.flag("--no-cross-validation", options->quick, "Skip the fits that measure the error on unseen runs");
+  command.format(options->format);
+  command.example("ranksweep calibrate my-runs.csv all_reduce_perf.log -o my-cluster.yaml");
+  return [options] {
+    refuse_to_replace(options->output, options->force);
+    CalibrationRequest request = options->request;
+    request.cross_validate = !options->quick;
+    if (!options->profile.empty()) request.start = read_profile(options->profile);
+    if (!options->cluster.empty()) request.hints.pool = pool_of_cluster_flag(options->cluster);
+    const Calibration calibration = calibrate(request);
+    write_file(options->output, profile_text(calibration.profile));
+    print(render_calibration(calibration, options->format));
+    fmt::print(stderr, "Wrote {0}. Use it with --profile {0}\n", printable(shell_word(options->output)));
+  };
+}
+
+const CommandRegistration kCalibrate(65, "calibrate", "Fit a profile to measured runs and timings", define_calibrate);
+
+}  // namespace
+}  // namespace ranksweep
