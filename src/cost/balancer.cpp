@@ -20,8 +20,6 @@ constexpr int kShallowPipeline = 4;
 constexpr double kMostShallowTrials = 500;
 constexpr double kMostDeepTrials = 40;
 
-double device_seconds(const PieceCost& cost) { return std::accumulate(cost.device.begin(), cost.device.end(), 0.0); }
-
 }  // namespace
 
 template <typename Visit>
@@ -72,8 +70,7 @@ void Balancer::draw_lines(const Layout& layout) {
       const double layer_memory = (layer_state + chunks / layout.vpp * kept) / usable;
       if (lane == 0) {
         line = {site.pool, least_stage_layers(layout, stage),
-                ends.front() * device_seconds(pieces.front()) + ends.back() * device_seconds(head),
-                device_seconds(pieces[layer])};
+                ends.front() * pieces.front().seconds() + ends.back() * head.seconds(), pieces[layer].seconds()};
         line.seconds *= grid_.straggler_stretch;
         line.layer_seconds *= grid_.straggler_stretch;
       }

@@ -24,10 +24,6 @@ class Estimator {
   const Estimate& evaluate(const Setting& setting, const Layout& layout, double headroom);
   DetailedEstimate detail_of_last(const Layout& layout);
 
-  // A time that no pipeline option beats with this grid and these layer and data options. It needs only `set_grid`.
-  double least_step_time(const Layout& layout);
-  // Likewise for the fullest GPU's share of its memory, with any options up to that ZeRO stage.
-  double least_memory_share(const Layout& layout, int zero) const;
   // False only if the point, with a balanced split, is sure to take longer than `seconds` or to lack the headroom.
   bool balance_might_reach(const Layout& layout, double headroom, double seconds) {
     return balancer_.might_reach(layout, 1 - headroom, seconds);

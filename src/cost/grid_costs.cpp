@@ -19,7 +19,12 @@ void GridCosts::set_setting(const Setting& chosen) {
   cache_.set_setting(setting);
   const Training& training = *setting.training;
   double peak = 0;
-  for (const Pool& each : setting.cluster->pools) peak += each.gpus * each.device.peak_for(training.dtype);
+  auto pace = paces.begin();
+  for (const Pool& each : setting.cluster->pools) {
+    const Device& device = each.device;
+    peak += each.gpus * device.peak_for(training.dtype);
+    *pace++ = {1 / device.peak_for(training.dtype), 1 / device.memory_bandwidth, 1 / device.link, 1 / each.network};
+  }
   step_tokens = 1.0 * training.global_batch * training.seq_len;
   ideal_seconds = step_tokens * model_flops_per_token(*setting.model, training.seq_len) / peak;
   straggler_stretch = 1 + training.profile.straggler_loss * doublings(setting.cluster->gpus());

@@ -30,6 +30,14 @@ struct PoolRoutes {
   Route tp;
 };
 
+// Seconds for a FLOP or a byte, at the peak rates.
+struct PoolPaces {
+  double flop = 0;
+  double memory = 0;
+  double link = 0;
+  double network = 0;
+};
+
 class GridCosts {
  public:
   void set_setting(const Setting& chosen);
@@ -63,6 +71,7 @@ class GridCosts {
   std::vector<int> pool_order;
 
   Setting setting;
+  std::array<PoolPaces, kMostPools> paces;
   int lanes = 1;
   double step_tokens = 0;
   double ideal_seconds = 0;      // of a step at an MFU of 1

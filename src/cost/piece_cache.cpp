@@ -16,14 +16,14 @@ bool shards_state(Group group) { return group == Group::dp || group == Group::ex
 void PieceCache::Entry::describe(const Layout& layout, std::size_t option) {
   const Setting& setting = owner_->setting_;
   costs_[option] = std::make_unique<PieceCosts>(
-      describe_pieces(setting, setting.cluster->pools[pool_].device, layout, routes_, parameters, nullptr));
+      describe_pieces(setting, setting.cluster->pools[pool_], layout, routes_, parameters, nullptr));
   owner_->bytes_ += sizeof(PieceCosts);
 }
 
 PieceLists PieceCache::Entry::lists(const Layout& layout) const {
   const Setting& setting = owner_->setting_;
   PieceLists lists;
-  describe_pieces(setting, setting.cluster->pools[pool_].device, layout, routes_, parameters, &lists);
+  describe_pieces(setting, setting.cluster->pools[pool_], layout, routes_, parameters, &lists);
   return lists;
 }
 

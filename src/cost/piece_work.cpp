@@ -106,29 +106,39 @@ void describe_head(const PieceContext& context, double vocab) {
 }
 
 // From ZeRO 2 on, each microbatch reduces a piece's gradients; with ZeRO 3 each pass gathers its weights first.
-void add_sharding(const PieceContext& context, const ParameterCounts& parameters) {
+void add_sharding(const PieceContext& context, const ParameterCounts& parameters, double network) {
   Recorder& recorder = context.recorder;
-  const double cost = context.training.profile.dp_overlap_cost;
-  const Pass last_pass = context.deferred ? Pass::weight_gradient : Pass::backward;
-  PassSeconds windows = context.layout.dp_overlap ? recorder.cost().device : PassSeconds{};
-  const auto take_window = [&](Pass pass, const Message& message) {
-    double& window = windows[index_of(pass)];
-    const double hidden = recorder.hidden(message, window, cost);
-    window = std::max(0.0, window - recorder.seconds_of(message));
-    return hidden;
-  };
-  for (const auto& [group, elements] :
-       {std::pair(Group::dp, parameters.dense), std::pair(Group::expert_dp, parameters.expert)}) {
-    const Message gather{Collective::all_gather, group, context.layout.zero == 3 ? elements * context.element : 0};
-    for (const auto& [pass, phase] :
-         {std::pair(Pass::forward, Phase::forward), std::pair(Pass::backward, Phase::backward)}) {
-      recorder.begin(pass, phase, Block::parameters);
-      if (gather.bytes > 0) recorder.prefetch(gather, take_window(pass, gather));
-    }
-    const Message reduce{Collective::reduce_scatter, group, elements * stored_bytes(context.training.grad_dtype)};
-    recorder.begin(last_pass, context.deferred ? Phase::weight_gradient : Phase::backward, Block::gradients);
-    if (reduce.bytes > 0) recorder.send(reduce, take_window(last_pass, reduce));
+  PassSeconds windows{};
+  if (context.layout.dp_overlap) {
+    const PieceCost& cost = recorder.cost();
+    const bool shares_card = recorder.uses_network(Group::dp) || recorder.uses_network(Group::expert_dp);
+    const double free_share = shares_card ? free_card_share(cost.load, cost.seconds(), network) : 1;
+    for (std::size_t pass = 0; pass < windows.size(); ++pass) windows[pass] = cost.device[pass] * free_share;
   }
+  // The dense and the expert message follow one another. `place` gets each with the seconds that are still hidden.
+  const auto add_pair = [&](Pass pass, Phase phase, Collective collective, double element, auto place) {
+    recorder.begin(pass, phase, collective == Collective::all_gather ? Block::parameters : Block::gradients);
+    const std::array messages = {Message{collective, Group::dp, parameters.dense * element},
+                                 Message{collective, Group::expert_dp, parameters.expert * element}};
+    double seconds = 0;
+    for (const Message& message : messages) seconds += message.bytes > 0 ? recorder.seconds_of(message) : 0;
+    double& window = windows[index_of(pass)];
+    double hidden = std::min(seconds, window) * (1 - context.training.profile.dp_overlap_cost);
+    window = std::max(0.0, window - seconds);
+    for (const Message& message : messages) {
+      place(message, hidden);
+      hidden = std::max(0.0, hidden - recorder.seconds_of(message));
+    }
+  };
+  if (context.layout.zero == 3) {
+    const auto prefetch = [&](const Message& message, double hidden) { recorder.prefetch(message, hidden); };
+    add_pair(Pass::forward, Phase::forward, Collective::all_gather, context.element, prefetch);
+    add_pair(Pass::backward, Phase::backward, Collective::all_gather, context.element, prefetch);
+  }
+  add_pair(context.deferred ? Pass::weight_gradient : Pass::backward,
+           context.deferred ? Phase::weight_gradient : Phase::backward, Collective::reduce_scatter,
+           stored_bytes(context.training.grad_dtype),
+           [&](const Message& message, double hidden) { recorder.send(message, hidden); });
 }
 
 }  // namespace
@@ -153,7 +163,7 @@ PieceParameters count_piece_parameters(const Setting& setting, const Layout& lay
   return counts;
 }
 
-PieceCosts describe_pieces(const Setting& setting, const Device& device, const Layout& layout, const Routes& routes,
+PieceCosts describe_pieces(const Setting& setting, const Pool& pool, const Layout& layout, const Routes& routes,
                            const PieceParameters& parameters, PieceLists* lists) {
   PieceCosts costs{};
   const double vocab = 1.0 * padded_vocab(*setting.model, layout.tp) / layout.tp;
@@ -161,7 +171,7 @@ PieceCosts describe_pieces(const Setting& setting, const Device& device, const L
     const auto piece = static_cast<Piece>(index);
     if (!has_piece(*setting.model, piece)) continue;
     Recorder recorder(routes, setting.training->profile, costs[index], lists == nullptr ? nullptr : &(*lists)[index]);
-    const PieceContext context(setting, device, layout, recorder);
+    const PieceContext context(setting, pool.device, layout, recorder);
     if (piece == Piece::embedding) {
       describe_embedding(context, vocab * context.hidden);
     } else if (piece == Piece::head) {
@@ -169,7 +179,7 @@ PieceCosts describe_pieces(const Setting& setting, const Device& device, const L
     } else {
       describe_layer(context, piece == Piece::expert_layer);
     }
-    if (layout.zero >= 2) add_sharding(context, parameters[index]);
+    if (layout.zero >= 2) add_sharding(context, parameters[index], pool.network);
   }
   return costs;
 }

@@ -23,7 +23,7 @@ std::vector<Tensor> local_tensors(const Setting& setting, const Layout& layout, 
 PieceParameters count_piece_parameters(const Setting& setting, const Layout& layout);
 
 // `lists` may be null. Pieces that the model lacks stay empty.
-PieceCosts describe_pieces(const Setting& setting, const Device& device, const Layout& layout, const Routes& routes,
+PieceCosts describe_pieces(const Setting& setting, const Pool& pool, const Layout& layout, const Routes& routes,
                            const PieceParameters& parameters, PieceLists* lists);
 
 }  // namespace ranksweep

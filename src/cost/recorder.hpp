@@ -37,6 +37,11 @@ struct Load {
   }
 };
 
+// The share of `seconds` of work in which its own traffic leaves the network card free for other messages.
+inline double free_card_share(const Load& load, double seconds, double network) {
+  return load.network_bytes > 0 ? std::max(0.0, 1 - load.network_bytes / (network * seconds)) : 1;
+}
+
 using PassSeconds = std::array<double, kCountOf<Pass>>;
 
 // One microbatch through one piece, on one GPU.
@@ -46,6 +51,8 @@ struct PieceCost {
   Load load;
   double kept_bytes = 0;     // from its forward pass until its backward pass
   double working_bytes = 0;  // at most, while one of its passes runs
+
+  double seconds() const { return device[0] + device[1] + device[2]; }
 };
 
 using Routes = std::array<Route, kCountOf<Group>>;
@@ -97,6 +104,7 @@ class Recorder {
     }
   }
 
+  bool uses_network(Group group) const { return routes_[index_of(group)].uses_network(); }
   PieceCost& cost() { return cost_; }
 
  private:

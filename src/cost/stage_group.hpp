@@ -9,6 +9,16 @@ namespace ranksweep {
 // How many there are of each piece.
 using PieceMix = std::array<double, kCountOf<Piece>>;
 
+inline ParameterCounts parameters_of(const PieceMix& mix, const PieceParameters& each) {
+  ParameterCounts sum;
+  for (std::size_t piece = 0; piece < mix.size(); ++piece) {
+    sum.dense += mix[piece] * each[piece].dense;
+    sum.expert += mix[piece] * each[piece].expert;
+    sum.replicated += mix[piece] * each[piece].replicated;
+  }
+  return sum;
+}
+
 struct StageGroup {
   int lane = 0;
   int first = 0;
@@ -58,14 +68,25 @@ MemoryBreakdown state_memory(const GridCosts& grid, const Layout& layout, const 
 StageState stage_state(const GridCosts& grid, const Layout& layout, const StageGroup& group);
 
 // The seconds of `traffic` that run beside the first forward or the last backward passes.
-double hidden_bucket_seconds(const Setting& setting, const Layout& layout, const StageGroup& group,
-                             const StageSeconds& seconds, const BucketTraffic& traffic, Pass beside);
+double hidden_bucket_seconds(const GridCosts& grid, const Layout& layout, const StageGroup& group,
+                             const StageTime& time, const BucketTraffic& traffic, Pass beside);
 
 // The chunks of activations that a stage holds at its peak.
 double chunks_in_flight(const Layout& layout, int stage, int microbatches);
 
-// `state` with the activations and buffers of one of the group's stages.
-MemoryBreakdown stage_memory(const Layout& layout, const StageGroup& group, int stage, int microbatches,
-                             const PieceCosts& pieces, MemoryBreakdown state);
+// What the passes of one of the group's stages need beyond its state.
+struct PassMemory {
+  double activations = 0;
+  double buffers = 0;
+
+  MemoryBreakdown with(MemoryBreakdown state) const {
+    state.activations = activations;
+    state.buffers += buffers;
+    return state;
+  }
+};
+
+PassMemory pass_memory(const Layout& layout, const StageGroup& group, int stage, int microbatches,
+                       const PieceCosts& pieces);
 
 }  // namespace ranksweep

@@ -68,19 +68,20 @@ double chunks_in_flight(const Layout& layout, int stage, int microbatches) {
   return ahead + kDeferredShare * std::min(weight_gradient_lag(layout.schedule, stage), microbatches - ahead);
 }
 
-MemoryBreakdown stage_memory(const Layout& layout, const StageGroup& group, int stage, int microbatches,
-                             const PieceCosts& pieces, MemoryBreakdown state) {
+PassMemory pass_memory(const Layout& layout, const StageGroup& group, int stage, int microbatches,
+                       const PieceCosts& pieces) {
+  PassMemory memory;
   const double chunks = chunks_in_flight(layout, stage, microbatches);
   const double per_microbatch = kept_by_layers(group.all, pieces);
   if (layout.vpp == 1) {
-    state.activations = chunks * per_microbatch;
+    memory.activations = chunks * per_microbatch;
   } else {
     const double beyond = chunks - layout.pp * layout.vpp;
-    state.activations = layout.pp * per_microbatch +
-                        beyond * kept_by_layers(beyond > 0 ? group.widest_chunk : group.last_chunk, pieces);
+    memory.activations = layout.pp * per_microbatch +
+                         beyond * kept_by_layers(beyond > 0 ? group.widest_chunk : group.last_chunk, pieces);
   }
   const double at_ends = layout.vpp == 1 ? chunks : 1;
-  state.activations += at_ends * group.has(Piece::embedding) * pieces[index_of(Piece::embedding)].kept_bytes;
+  memory.activations += at_ends * group.has(Piece::embedding) * pieces[index_of(Piece::embedding)].kept_bytes;
   // The logits are gone by the time that the layers' backward passes need room.
   double working = 0;
   for (const Piece piece : {Piece::dense_layer, Piece::expert_layer}) {
@@ -90,8 +91,8 @@ MemoryBreakdown stage_memory(const Layout& layout, const StageGroup& group, int 
     const PieceCost& head = pieces[index_of(Piece::head)];
     working = (at_ends - 1) * head.kept_bytes + std::max(working, head.kept_bytes + head.working_bytes);
   }
-  state.buffers += working;
-  return state;
+  memory.buffers = working;
+  return memory;
 }
 
 }  // namespace ranksweep

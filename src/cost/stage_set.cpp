@@ -99,6 +99,8 @@ void StageSet::time_passes(const Layout& layout) {
   }
   auto clock = clocks_.begin();
   for (Member& member : members_) {
+    member.memory =
+        pass_memory(layout, member.group, member.group.first, lane_microbatches_[member.group.lane], *member.pieces);
     member.start = clock->start;
     member.end = 0;
     for (int stage = 0; stage < member.group.count; ++stage) member.end = std::max(member.end, (clock++)->end);
@@ -157,7 +159,7 @@ void StageSet::time_step(const Layout& layout) {
     busiest.offer(lane_microbatches_[group.lane] * seconds.microbatch(), member);
 
     const auto exposed = [&](const BucketTraffic& traffic, Pass beside) {
-      return traffic.transfer.seconds - hidden_bucket_seconds(setting, layout, group, seconds, traffic, beside);
+      return traffic.transfer.seconds - hidden_bucket_seconds(grid_, layout, group, member.time, traffic, beside);
     };
     const double gather = exposed(state.gather, Pass::forward);
     const bool at_an_end = group.has(Piece::embedding) + group.has(Piece::head) > 0;
@@ -194,7 +196,7 @@ void StageSet::time_step(const Layout& layout) {
 }
 
 Utilization StageSet::work_of(const Layout& layout, const Member& member) const {
-  const Pool& pool = grid_.pool(member.group.site.pool);
+  const PoolPaces& pace = grid_.paces[member.group.site.pool];
   const StageState& state = state_of(member, layout);
   const Load& load = member.time.load;
   const double microbatches = lane_microbatches_[member.group.lane];
@@ -202,10 +204,9 @@ Utilization StageSet::work_of(const Layout& layout, const Member& member) const 
   const double network = state.reduce.transfer.network_bytes + state.gather.transfer.network_bytes;
   const double link_bytes = microbatches * load.link_bytes + (wire - network);
   const double network_bytes = microbatches * load.network_bytes + network;
-  return {0, microbatches * load.flops / pool.device.peak_for(grid_.setting.training->dtype),
-          (microbatches * load.memory_bytes + state.update.bytes) / pool.device.memory_bandwidth,
-          std::max(link_bytes > 0 ? link_bytes / pool.device.link : 0,
-                   network_bytes > 0 ? network_bytes / pool.network : 0)};
+  return {0, microbatches * load.flops * pace.flop,
+          (microbatches * load.memory_bytes + state.update.bytes) * pace.memory,
+          std::max(link_bytes * pace.link, network_bytes * pace.network)};
 }
 
 void StageSet::judge(const Layout& layout) {
@@ -216,9 +217,7 @@ void StageSet::judge(const Layout& layout) {
     most.compute = std::max(most.compute, work.compute);
     most.local_bandwidth = std::max(most.local_bandwidth, work.local_bandwidth);
     most.network = std::max(most.network, work.network);
-    // Earlier stages hold more microbatches.
-    const MemoryBreakdown memory = stage_memory(layout, group, group.first, lane_microbatches_[group.lane],
-                                                *member.pieces, state_of(member, layout).memory);
+    const MemoryBreakdown memory = member.memory.with(state_of(member, layout).memory);
     if (const double share = memory.total() / grid_.pool(group.site.pool).device.usable_memory; share > most.memory) {
       most.memory = share;
       estimate_.memory = memory;
@@ -236,7 +235,7 @@ StageEstimate StageSet::stage_estimate(const Layout& layout, const Member& membe
   const StageGroup& group = member.group;
   const StageState& state = state_of(member, layout);
   const int microbatches = lane_microbatches_[group.lane];
-  const MemoryBreakdown memory = stage_memory(layout, group, stage, microbatches, *member.pieces, state.memory);
+  const MemoryBreakdown memory = pass_memory(layout, group, stage, microbatches, *member.pieces).with(state.memory);
   const Utilization work = work_of(layout, member);
   const double steps_per_s = 1 / estimate_.step_time;
   return {group.lane,

@@ -15,8 +15,9 @@ class StageSet {
     StageTime time;
     const PieceCosts* pieces = nullptr;
     std::size_t first_state = 0;
-    double start = 0;  // of its first pass
-    double end = 0;    // of its last
+    PassMemory memory;  // of its first stage, which holds the most microbatches
+    double start = 0;   // of its first pass
+    double end = 0;     // of its last
   };
 
   explicit StageSet(GridCosts& grid) : grid_(grid) {}

@@ -53,12 +53,7 @@ StageState stage_state(const GridCosts& grid, const Layout& layout, const StageG
   const double element = stored_bytes(training.dtype);
   const double gradient = stored_bytes(training.grad_dtype);
   StageState state;
-  ParameterCounts& parameters = state.parameters;
-  for (std::size_t piece = 0; piece < group.all.size(); ++piece) {
-    parameters.dense += group.all[piece] * grid.parameters()[piece].dense;
-    parameters.expert += group.all[piece] * grid.parameters()[piece].expert;
-    parameters.replicated += group.all[piece] * grid.parameters()[piece].replicated;
-  }
+  const ParameterCounts& parameters = state.parameters = parameters_of(group.all, grid.parameters());
   state.memory = state_memory(grid, layout, group);
 
   const Buckets buckets(grid, layout, group, parameters.total());
@@ -83,9 +78,10 @@ StageState stage_state(const GridCosts& grid, const Layout& layout, const StageG
   return state;
 }
 
-double hidden_bucket_seconds(const Setting& setting, const Layout& layout, const StageGroup& group,
-                             const StageSeconds& seconds, const BucketTraffic& traffic, Pass beside) {
+double hidden_bucket_seconds(const GridCosts& grid, const Layout& layout, const StageGroup& group,
+                             const StageTime& time, const BucketTraffic& traffic, Pass beside) {
   if (!layout.dp_overlap) return 0;
+  const StageSeconds& seconds = time.seconds;
   const DirectionSeconds& direction = beside == Pass::forward ? seconds.forward : seconds.backward;
   // The other chunks' buckets have the passes of the first chunk's pp microbatches beside them, and so on.
   double window = layout.pp * (direction.all - direction.last_chunk);
@@ -93,7 +89,9 @@ double hidden_bucket_seconds(const Setting& setting, const Layout& layout, const
     const bool deferred = beside != Pass::forward && defers_weight_gradients(layout.schedule);
     window += deferred ? seconds.weight_gradient : direction.first_chunk;
   }
-  return std::min(traffic.hideable, window) * (1 - setting.training->profile.dp_overlap_cost);
+  if (traffic.inter_node_share > 0)
+    window *= free_card_share(time.load, seconds.microbatch(), grid.pool(group.site.pool).network);
+  return std::min(traffic.hideable, window) * (1 - grid.setting.training->profile.dp_overlap_cost);
 }
 
 }  // namespace ranksweep

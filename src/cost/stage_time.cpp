@@ -59,10 +59,14 @@ StageTime time_stage(const GridCosts& grid, const Layout& layout, const StageGro
 
   const bool blocking = layout.vpp == 1 && !defers_weight_gradients(layout.schedule);
   const double window = blocking ? 0 : kSendWindow * std::min(device[kForward], device[kBackward]) / layout.vpp;
+  const double network = grid.pool(group.site.pool).network;
+  const double free_share =
+      blocking ? 1 : free_card_share(time.load, device[kForward] + device[kBackward] + device[kWeights], network);
   const auto add_sends = [&](DirectionSeconds& direction, std::size_t pass, int boundary, bool from_first,
                              bool from_last) {
     const Transfer& send = grid.boundaries[boundary].send[layout.sequence_parallel ? 1 : 0];
-    const double hold = send.seconds - std::min(send.seconds, window) * (1 - stack.pp_overlap_cost);
+    const double beside = send.network_bytes > 0 ? window * free_share : window;
+    const double hold = send.seconds - std::min(send.seconds, beside) * (1 - stack.pp_overlap_cost);
     const int sends = layout.vpp - (from_first && from_last ? 0 : 1);
     const bool alone = layout.vpp == 1;
     direction.all = device[pass] + sends * hold;

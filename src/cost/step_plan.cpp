@@ -125,7 +125,7 @@ class StagePlanner {
   }
 
   double hidden(const BucketTraffic& traffic, Pass beside) const {
-    return hidden_bucket_seconds(point_.setting(), layout_, member_.group, member_.time.seconds, traffic, beside);
+    return hidden_bucket_seconds(grid_, layout_, member_.group, member_.time, traffic, beside);
   }
 
   void add_step_ends(StagePlan& plan) const {

@@ -53,7 +53,7 @@ constexpr Constant<S> kStackConstants[] = {
     {"dp_overlap_cost", &S::dp_overlap_cost, 0.02, 1, 0.4, "The same for hidden data-parallel traffic"},
     {"pp_overlap_cost", &S::pp_overlap_cost, 0.02, 1, 0.7, "The same for hidden pipeline sends"},
     {"expert_imbalance", &S::expert_imbalance, 1, 2, 0.15, "Tokens on the busiest of many expert ranks, over the mean"},
-    {"straggler_loss", &S::straggler_loss, 0.0001, 0.01, 0.5,
+    {"straggler_loss", &S::straggler_loss, 0.0001, 0.005, 0.5,
      "Slowdown from the slowest GPU, for each doubling of the job"},
 };
 

@@ -1,7 +1,9 @@
 #include "space/best.hpp"
 
 #include <limits>
+#include <utility>
 
+#include "cost/bounds.hpp"
 #include "cost/estimator.hpp"
 #include "space/cells.hpp"
 
@@ -16,6 +18,11 @@ bool same_grid(const Layout& one, const Layout& other) {
   return one.tp == other.tp && one.pp == other.pp && one.cp == other.cp && one.ep == other.ep &&
          one.placement == other.placement;
 }
+
+struct Limits {
+  double seconds = kUnbounded;
+  double memory_share = 1;
+};
 
 // The best points so far.
 class Leaders {
@@ -79,15 +86,18 @@ class BestSearch::Search {
     if (!enter(setting)) return {};
     order_.clear();
     for (const Cell& cell : cells_.all()) {
-      estimator_.set_grid(cell.grid);
-      if (estimator_.least_memory_share(cell.grid, most_sharded(cell)) <= 1 - goal.headroom)
-        order_.emplace_back(least_time(cell), &cell);
+      if (const double bound = least_time(cell, 1 - goal.headroom); bound < kUnbounded)
+        order_.emplace_back(bound, &cell);
     }
     std::ranges::sort(order_);
     Leaders leaders(goal);
     for (const auto& [bound, cell] : order_) {
       if (bound > leaders.cutoff()) break;
-      if (bound <= leaders.cutoff(cell->grid)) search(*cell, goal.headroom, leaders);
+      if (bound > leaders.cutoff(cell->grid)) continue;
+      const auto limits = [&, at = cell] { return Limits{leaders.cutoff(at->grid), 1 - goal.headroom}; };
+      walk(*cell, goal.headroom, limits, [&, at = cell](std::int64_t number, const Estimate& estimate) {
+        leaders.offer(at->grid, number, estimate);
+      });
     }
     return leaders.ranking();
   }
@@ -96,18 +106,15 @@ class BestSearch::Search {
     if (!enter(setting)) return -1;
     order_.clear();
     for (const Cell& cell : cells_.all()) {
-      estimator_.set_grid(cell.grid);
-      order_.emplace_back(estimator_.least_memory_share(cell.grid, most_sharded(cell)), &cell);
+      enter(cell);
+      order_.emplace_back(bounds_.least_state_share(most_sharded(cell)), &cell);
     }
     std::ranges::sort(order_);
     std::tuple<double, double, std::int64_t> nearest{kUnbounded, kUnbounded, -1};
     for (const auto& [bound, cell] : order_) {
       if (bound > std::get<0>(nearest)) break;
-      const auto worth_a_look = [&](const Layout& layout, std::size_t /*option*/) {
-        return layout.split.kind != SplitKind::balanced ||
-               estimator_.balance_might_reach(layout, 1 - std::get<0>(nearest), kUnbounded);
-      };
-      walk(*cell, 0, worth_a_look, [&](std::int64_t number, const Estimate& estimate) {
+      const auto limits = [&] { return Limits{kUnbounded, std::get<0>(nearest)}; };
+      walk(*cell, 0, limits, [&](std::int64_t number, const Estimate& estimate) {
         nearest = std::min(nearest, {estimate.utilization.memory, estimate.step_time, number});
       });
     }
@@ -125,60 +132,77 @@ class BestSearch::Search {
 
   static int most_sharded(const Cell& cell) { return std::ranges::max(cell.data, {}, &DataOption::zero).zero; }
 
-  // Recompute, ZeRO 2 and 3, and leaving TP unoverlapped only add time, so their plainer twins bound them.
-  double least_time(const Cell& cell) {
-    Layout layout = cell.grid;
-    const bool defers = std::ranges::any_of(cell.pipelines, defers_weight_gradients, &PipelineOption::schedule);
-    const bool overlaps = std::ranges::any_of(cell.layers, &LayerOption::tp_overlap);
-    double least = kUnbounded;
-    for (const LayerOption& option : cell.layers) {
-      if (option.recompute != cell.layers[0].recompute || (overlaps && option.sequence_parallel && !option.tp_overlap))
-        continue;
-      Cells::apply(option, layout);
-      layout.recompute = Recompute::none;
-      for (const Schedule schedule : {Schedule::one_f_one_b, Schedule::zb_1p}) {
-        layout.schedule = schedule;
-        least = std::min(least, estimator_.least_step_time(layout));
-        if (!defers) break;
-      }
-    }
-    return least;
+  void enter(const Cell& cell) {
+    estimator_.set_grid(cell.grid);
+    bounds_.set_grid(cell.grid);
   }
 
-  // Evaluates the cell's points for which `worth_a_look(layout, index of its layer and data options)` holds.
-  template <typename Filter, typename Take>
-  void walk(const Cell& cell, double headroom, Filter worth_a_look, Take take) {
+  // Of the cell's points that might keep within `memory_share`.
+  double least_time(const Cell& cell, double memory_share) {
+    enter(cell);
+    const int zero = most_sharded(cell);
+    memory_share *= kRoundingMargin;
+    if (bounds_.least_state_share(zero) > memory_share) return kUnbounded;
+    // The bounds of an even split hold for all its pipeline options when taken at the right vpp.
     Layout layout = cell.grid;
-    estimator_.set_grid(layout);
-    std::int64_t number = first_point_ + cell.first;
+    int most_chunks = 1;
+    bool defers = false;
+    for (const PipelineOption& option : cell.pipelines) {
+      if (option.split != 0 || option.ends_as_layers) layout.split.kind = SplitKind::balanced;
+      most_chunks = std::max(most_chunks, option.vpp);
+      defers = defers || defers_weight_gradients(option.schedule);
+    }
+    const auto fastest = [&](Schedule schedule) {
+      layout.schedule = schedule;
+      double least = kUnbounded;
+      for (const LayerOption& option : cell.layers) {
+        Cells::apply(option, layout);
+        // ZeRO 2 and 3 only add time.
+        std::tie(layout.vpp, layout.zero) = std::pair(most_chunks, 0);
+        const double seconds = bounds_.least_step_time(layout);
+        std::tie(layout.vpp, layout.zero) = std::pair(1, zero);
+        if (seconds < least && bounds_.least_memory_share(layout) <= memory_share) least = seconds;
+      }
+      return least;
+    };
+    return std::min(fastest(Schedule::one_f_one_b), defers ? fastest(Schedule::zb_1p) : kUnbounded);
+  }
+
+  // Evaluates the cell's points that might keep within `limits()`.
+  template <typename GetLimits, typename Take>
+  void walk(const Cell& cell, double headroom, GetLimits limits, Take take) {
+    enter(cell);
+    Layout layout = cell.grid;
+    Limits within = limits();
+    std::int64_t number = first_point_ + cell.first - 1;
     for (const PipelineOption& pipeline : cell.pipelines) {
       cells_.apply(pipeline, layout);
-      estimator_.set_pipeline(layout);
-      std::size_t option = 0;
+      bool is_cut = false;
       for (const LayerOption& layer : cell.layers) {
         Cells::apply(layer, layout);
+        layout.zero = 0;
+        if (bounds_.least_step_time(layout) > within.seconds) {
+          number += std::ssize(cell.data);
+          continue;
+        }
         for (const DataOption& data : cell.data) {
-          Cells::apply(data, layout);
-          if (worth_a_look(layout, option++)) take(number, estimator_.evaluate(layout, headroom));
           ++number;
+          Cells::apply(data, layout);
+          if (bounds_.least_memory_share(layout) > within.memory_share * kRoundingMargin) continue;
+          if (!std::exchange(is_cut, true)) estimator_.set_pipeline(layout);
+          const bool is_balanced = layout.split.kind == SplitKind::balanced;
+          if (is_balanced && !estimator_.balance_might_reach(layout, 1 - within.memory_share, within.seconds)) continue;
+          take(number, estimator_.evaluate(layout, headroom));
+          within = limits();
         }
       }
     }
   }
 
-  void search(const Cell& cell, double headroom, Leaders& leaders) {
-    const auto worth_a_look = [&](const Layout& layout, std::size_t /*option*/) {
-      const double cutoff = leaders.cutoff(cell.grid);
-      if (estimator_.least_step_time(layout) > cutoff) return false;
-      return layout.split.kind != SplitKind::balanced || estimator_.balance_might_reach(layout, headroom, cutoff);
-    };
-    walk(cell, headroom, worth_a_look,
-         [&](std::int64_t number, const Estimate& estimate) { leaders.offer(cell.grid, number, estimate); });
-  }
-
   const Space& space_;
   Cells cells_;
   Estimator estimator_;
+  Bounds bounds_{estimator_.grid()};
   std::int64_t first_point_ = 0;
   std::vector<std::pair<double, const Cell*>> order_;
 };

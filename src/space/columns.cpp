@@ -59,12 +59,12 @@ T read_value(const std::byte* data, std::size_t row) {
 
 // A column while it is being filled. It stays one value for as long as it can.
 struct ColumnBuffer {
-  std::vector<std::uint64_t> words;
+  std::unique_ptr<std::byte[]> bytes;  // not cleared, so that a constant or narrow column touches few pages
   bool constant = true;
 
   template <typename T>
   T* as() {
-    return reinterpret_cast<T*>(words.data());
+    return reinterpret_cast<T*>(bytes.get());
   }
 
   template <typename T>
@@ -75,7 +75,7 @@ struct ColumnBuffer {
       return;
     }
     if (constant) {
-      if (std::memcmp(words.data(), &value, sizeof(T)) == 0) return;
+      if (std::memcmp(bytes.get(), &value, sizeof(T)) == 0) return;
       constant = false;
       std::fill_n(as<T>(), row, T(*as<T>()));
     }
@@ -128,9 +128,10 @@ class RowEvaluator::Rows {
   void begin(std::size_t rows) {
     row_ = 0;
     for (ColumnBuffer& buffer : buffers_) {
-      if (buffer.words.size() <= rows) buffer.words.resize(rows + 1);
+      if (rows >= capacity_) buffer.bytes = std::unique_ptr<std::byte[]>(new std::byte[(rows + 1) * sizeof(double)]);
       buffer.constant = false;
     }
+    capacity_ = std::max(capacity_, rows + 1);
   }
 
   void add(std::int64_t first, std::int64_t end) {
@@ -255,6 +256,7 @@ class RowEvaluator::Rows {
   std::size_t tokens_per_s_column_ = column_named(space_.sweep(), "tokens_per_s");
   std::int64_t listed_ = -1;
   std::size_t row_ = 0;
+  std::size_t capacity_ = 0;
 };
 
 RowEvaluator::RowEvaluator(const Space& space, double headroom) : rows_(std::make_unique<Rows>(space, headroom)) {}

@@ -40,6 +40,9 @@ struct Sweep {
   }
   std::size_t model_index(std::int64_t setting) const { return setting / (clusters.size() * trainings.size()); }
   std::size_t cluster_index(std::int64_t setting) const { return setting / trainings.size() % clusters.size(); }
+  std::int64_t setting_number(std::size_t model, std::size_t cluster, std::size_t training) const {
+    return static_cast<std::int64_t>((model * clusters.size() + cluster) * trainings.size() + training);
+  }
   Setting setting(std::int64_t number) const {
     return {&models[model_index(number)], &clusters[cluster_index(number)], &trainings[number % trainings.size()]};
   }

@@ -1,0 +1,69 @@
+#include "cost/bounds.hpp"
+
+#include "cost/stage_group.hpp"
+
+namespace ranksweep {
+
+void Bounds::set_grid(const Layout& layout) {
+  const Model& model = *grid_.setting.model;
+  const Training& training = *grid_.setting.training;
+  const std::vector<Pool>& pools = grid_.setting.cluster->pools;
+  counts_ = {1, 1.0 * (model.layers - model.expert_layers()), 1.0 * model.expert_layers(), 1};
+  layer_ = index_of(model.has_experts() ? Piece::expert_layer : Piece::dense_layer);
+  is_uniform_ = pools.size() == 1 && counts_[layer_] == model.layers;
+  microbatches_ = 1.0 * training.global_batch / layout.micro_batch;
+  replica_memory_ = 0;
+  for (const Pool& pool : pools) replica_memory_ += pool.device.usable_memory * pool.gpus;
+  replica_memory_ /= layout.tp * layout.cp * layout.dp;
+
+  const double dense_share = 1.0 / (layout.dp * layout.cp);
+  const double expert_share = 1.0 / layout.expert_dp();
+  const auto state_of = [&](const PieceMix& mix) {
+    const ParameterCounts parameters = parameters_of(mix, grid_.parameters());
+    const double whole = parameters.total();
+    const double shard = parameters.dense * dense_share + parameters.expert * expert_share;
+    const double weight = stored_bytes(training.dtype);
+    const double gradient = stored_bytes(training.grad_dtype);
+    const double optimizer = optimizer_bytes(training);
+    return std::array{(weight + gradient + optimizer) * whole, (weight + gradient) * whole + optimizer * shard,
+                      weight * whole + (gradient + optimizer) * shard, (weight + gradient + optimizer) * shard};
+  };
+  model_state_ = state_of(counts_);
+  first_stage_state_ = state_of({1, counts_[1] / layout.pp, counts_[2] / layout.pp, 0});
+}
+
+double Bounds::least_step_time(const Layout& layout) {
+  const std::vector<Pool>& pools = grid_.setting.cluster->pools;
+  if (has_like_stages(layout) && !defers_weight_gradients(layout.schedule)) {
+    // The last stage works on every microbatch, after the first has come to it and before the last has gone back.
+    const PieceCosts& pieces = grid_.pieces(0, layout).costs(layout);
+    const double layers = counts_[layer_] * pieces[layer_].seconds();
+    const double microbatches = microbatches_ / layout.dp;
+    const double ends =
+        microbatches * pieces.back().seconds() + (layout.pp == 1 ? microbatches : 1) * pieces.front().seconds();
+    return grid_.straggler_stretch *
+           ((microbatches * layout.vpp + layout.pp - 1) * layers / (layout.pp * layout.vpp) + ends);
+  }
+  // Every GPU is busy all the time. Pools that take stages may take the pieces that suit them, so there only the
+  // pieces of one kind are sure to be shared by speed.
+  const bool counts_all = pools.size() == 1 || grid_.lanes > 1;
+  double microbatches_per_s = 0;
+  for (std::size_t pool = 0; pool < pools.size(); ++pool) {
+    const PieceCosts& pieces = grid_.pieces(static_cast<int>(pool), layout).costs(layout);
+    double seconds = 0;
+    for (std::size_t piece = 0; piece < pieces.size(); ++piece) {
+      if (counts_all || piece == layer_) seconds += counts_[piece] * pieces[piece].seconds();
+    }
+    microbatches_per_s += pools[pool].gpus / (seconds * layout.tp * layout.cp);
+  }
+  return grid_.straggler_stretch * microbatches_ / microbatches_per_s;
+}
+
+double Bounds::least_memory_share(const Layout& layout) {
+  const double kept = counts_[layer_] * grid_.pieces(0, layout).costs(layout)[layer_].kept_bytes;
+  if (!has_like_stages(layout)) return (model_state_[layout.zero] + kept / 2) / replica_memory_;
+  const double chunks = chunks_in_flight(layout, 0, static_cast<int>(microbatches_ / layout.dp));
+  return (first_stage_state_[layout.zero] * layout.pp + chunks * kept / layout.vpp) / replica_memory_;
+}
+
+}  // namespace ranksweep

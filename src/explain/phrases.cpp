@@ -1,0 +1,128 @@
+#include "explain/phrases.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "cost/run_cost.hpp"
+#include "model/parameters.hpp"
+#include "support/text.hpp"
+
+namespace ranksweep {
+
+std::string numbers_text(const std::vector<int>& numbers) {
+  std::string text;
+  for (const int number : numbers) text += (text.empty() ? "" : ",") + std::to_string(number);
+  return text;
+}
+
+std::string stage_layers_text(const Layout& layout, const Arrangement& arrangement) {
+  std::vector<int> layers(layout.pp);
+  for (int stage = 0; stage < layout.pp; ++stage) layers[stage] = arrangement.stage_layers(stage, layout.pp);
+  return numbers_text(layers);
+}
+
+std::string pool_order_text(const Cluster& cluster, const Arrangement& arrangement) {
+  std::string text;
+  for (const int pool : arrangement.pool_order) text += (text.empty() ? "" : ",") + cluster.pools[pool].device.name;
+  return text;
+}
+
+std::string layout_text(const Layout& layout) {
+  std::vector<std::string> words;
+  const Layout defaults{.tp = 0, .pp = 0, .etp = layout.tp};
+  const auto add = [&]<typename T>(std::string_view key, std::string_view /*meaning*/, const T& value, const T& usual) {
+    if (value == usual) return;
+    if constexpr (std::is_same_v<T, bool>) {
+      words.emplace_back(key);
+    } else if constexpr (std::is_same_v<T, Split>) {
+      words.push_back(fmt::format(
+          "split {}", value.layers.empty() ? std::string(name_of(value.kind)) : numbers_text(value.layers)));
+    } else if constexpr (std::is_enum_v<T>) {
+      words.push_back(fmt::format("{} {}", key, name_of(value)));
+    } else {
+      words.push_back(fmt::format("{} {}", key, value));
+    }
+  };
+  visit_layout_keys(add, layout, defaults);
+  return joined(words);
+}
+
+std::string job_text(const Setting& setting) {
+  const Training& training = *setting.training;
+  return fmt::format("{} ({} parameters), {} sequences of {} tokens, {}, {}", setting.model->name,
+                     human_count(count_parameters(*setting.model, training.seq_len)),
+                     with_commas(training.global_batch), with_commas(training.seq_len), name_of(training.dtype),
+                     name_of(training.stack));
+}
+
+std::string pool_text(const Pool& pool) {
+  std::string text = fmt::format("{} x {}, {} a node", with_commas(pool.gpus), pool.device.name, pool.gpus_per_node);
+  if (pool.domain_size() != pool.gpus_per_node) text += fmt::format(", {} a link domain", pool.domain_size());
+  text += fmt::format(", network {:g} Gb/s a GPU", pool.network * 8e-9);
+  if (pool.oversubscription > 1) text += fmt::format(", spine oversubscribed {:g}:1", pool.oversubscription);
+  return text;
+}
+
+Evidence evidence_for(const Setting& setting) {
+  const auto evidence = [&](const Pool& pool) { return pool.device.evidence[index_of(setting.training->stack)]; };
+  return evidence(std::ranges::max(setting.cluster->pools, {}, [&](const Pool& pool) {
+    return std::pair(evidence(pool).runs == 0, evidence(pool).mean_error);
+  }));
+}
+
+std::string evidence_text(const Setting& setting) {
+  const Stack stack = setting.training->stack;
+  std::vector<std::string> sentences;
+  for (const Pool& pool : setting.cluster->pools) {
+    const Evidence evidence = pool.device.evidence[index_of(stack)];
+    sentences.push_back(evidence.runs > 0 ? fmt::format("Typical error for {} with {}: {:.0f}%, from {} measured runs.",
+                                                        pool.device.name, name_of(stack),
+                                                        std::max(1.0, 100 * evidence.mean_error), evidence.runs)
+                                          : fmt::format("No measurements stand behind {} with {}, so the error is "
+                                                        "unknown; `ranksweep calibrate` fits your own runs.",
+                                                        pool.device.name, name_of(stack)));
+  }
+  if (setting.cluster->is_mixed()) sentences.emplace_back("Mixed clusters are barely measured at all.");
+  return joined(sentences, " ");
+}
+
+std::string overflow_text(const Point& point, const DetailedEstimate& detail) {
+  const StageEstimate fullest =
+      std::ranges::max(detail.stages, {}, [](const StageEstimate& stage) { return stage.utilization.memory; });
+  const Device& device = point.cluster.pools[fullest.pool].device;
+  const double needed = fullest.memory.total();
+  return fmt::format("needs {:.1f} GiB on stage {}, which is {:.1f} GiB {} than the {:.1f} GiB that {} can use",
+                     needed / kGiB, fullest.stage, std::abs(needed - device.usable_memory) / kGiB,
+                     needed > device.usable_memory ? "more" : "less", device.usable_memory / kGiB, device.name);
+}
+
+std::string run_text(const Setting& setting, double tokens_per_s) {
+  const RunRates rates(setting);
+  const RunCost run = rates.at(tokens_per_s);
+  std::vector<std::string> parts;
+  if (!std::isnan(run.days)) {
+    parts = {fmt::format("{} tokens take {:.1f} days", human_count(rates.tokens), run.days),
+             human_count(run.gpu_hours) + " GPU-hours"};
+  }
+  if (!std::isnan(run.energy_mwh)) parts.push_back(fmt::format("{:.4g} MWh", run.energy_mwh));
+  if (!std::isnan(run.money)) parts.push_back("cost " + with_commas(std::llround(run.money)));
+  if (!std::isnan(run.money_per_billion_tokens))
+    parts.push_back(fmt::format("{:.2f} for a billion tokens", run.money_per_billion_tokens));
+  if (!std::isnan(rates.goodput)) {
+    parts.push_back(fmt::format("goodput {:.1f}% with a checkpoint every {}", 100 * rates.goodput,
+                                human_seconds(rates.checkpoint_interval)));
+  }
+  std::vector<std::string> unpriced;
+  for (const Pool& pool : setting.cluster->pools) {
+    if (std::isnan(pool.price)) unpriced.push_back(pool.device.name);
+  }
+  if (!parts.empty() && !unpriced.empty()) parts.push_back("no cost without a price for " + joined(unpriced, " and "));
+  return joined(parts);
+}
+
+std::string paragraph(std::string_view text, Format format) {
+  return format == Format::markdown ? markdown_text(text) + "\n\n" : printable(text) + "\n";
+}
+
+}  // namespace ranksweep

@@ -1,0 +1,74 @@
+#include <fmt/core.h>
+
+#include <memory>
+
+#include "cli/command.hpp"
+#include "planner/plan_text.hpp"
+#include "spec/spec.hpp"
+#include "spec/units.hpp"
+#include "support/errors.hpp"
+
+namespace ranksweep {
+namespace {
+
+struct PlanOptions {
+  SpecOptions spec{.layout_defaults_to_auto = true};
+  std::optional<std::int64_t> top;
+  std::string headroom, minimize = "time", deadline, budget, emit;
+  bool twins = false;
+  bool no_retime = false;
+  Format format = Format::table;
+};
+
+double plan_quantity(const char* flag, const std::string& text, Measure measure, double fallback) {
+  if (text.empty()) return fallback;
+  const std::optional<double> value = parse_quantity(text, measure);
+  if (!value) throw InputError(fmt::format("{}: '{}' will not do; {}", flag, text, quantity_advice(text, measure)));
+  if (*value < 0) throw InputError(fmt::format("{}: '{}' is below 0", flag, text));
+  return *value;
+}
+
+PlanGoal goal_of(const PlanOptions& options, const Sweep& sweep) {
+  constexpr std::int64_t kMostLayouts = 1000;
+  PlanGoal goal{.distinct = !options.twins, .retime = !options.no_retime, .least_cost = options.minimize == "cost"};
+  const std::int64_t usual =
+      sweep.clusters.size() > 1 ? std::max<std::int64_t>(goal.top, std::ssize(sweep.clusters)) : goal.top;
+  if (options.top > kMostLayouts) throw InputError(fmt::format("--top: at most {}; 'run' keeps more", kMostLayouts));
+  goal.top = static_cast<int>(options.top.value_or(usual));
+  goal.headroom = plan_quantity("--headroom", options.headroom, Measure::fraction, goal.headroom);
+  if (goal.headroom >= 1)
+    throw InputError(fmt::format("--headroom: '{}' leaves no memory; give a share such as 5%", options.headroom));
+  goal.deadline = plan_quantity("--deadline", options.deadline, Measure::seconds, kUnknown);
+  goal.budget = plan_quantity("--budget", options.budget, Measure::count, kUnknown);
+  return goal;
+}
+
+Action define_plan(Command& command) {
+  const auto options = std::make_shared<PlanOptions>();
+  add_spec_options(command, options->spec);
+  command.option("--top", options->top, "How many layouts: 5, or 1 with --emit", 1);
+  command.option("--headroom", options->headroom, "The share of usable memory to leave free: 8%");
+  command.choice("--minimize,--minimise", options->minimize, {"time", "cost"}, "What ranks the clusters of a spec");
+  command.option("--deadline", options->deadline, "The longest that the whole run may take, such as '30 days'");
+  command.option("--budget", options->budget, "The most that the whole run may cost");
+  command.flag("--twins", options->twins, "Also list layouts that differ only in their options");
+  command.flag("--no-retime", options->no_retime, "Keep the closed-form times, as `run` has them");
+  command.choice("--emit", options->emit, {"megatron"}, "Print the arguments that launch the best layout");
+  command.format(options->format);
+  command.example("ranksweep plan --model llama-3-70b --cluster '512 x h100-sxm' --seq-len 8192 --global-batch 512");
+  return [options] {
+    if (!options->emit.empty() && options->format != Format::table)
+      throw InputError("--emit prints arguments, and takes no --format");
+    const Space space(load_spec(options->spec).sweep);
+    if (space.size() == 0) throw InputError(space.why_empty());
+    const PlanGoal goal = goal_of(*options, space.sweep());
+    const std::vector<JobPlan> jobs = plan_jobs(space, goal);
+    print(options->emit.empty() ? render_plan(space, jobs, goal, options->format)
+                                : plan_arguments(jobs, goal, options->top.value_or(1)));
+  };
+}
+
+const CommandRegistration kPlan(30, "plan", "Find the best layouts that fit, with no file written", define_plan);
+
+}  // namespace
+}  // namespace ranksweep
