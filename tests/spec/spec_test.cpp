@@ -173,7 +173,6 @@ TEST(Spec, ErrorsSayWhereWhatAndWhatWouldWork) {
            {"trace: {jitter: 2}", "or a percentage"},
            {"trace: {slow_links: [{slowdown: 2}]}", "either 'node' or 'rank'"},
            {"devices: {mine: {memory: 1 GiB}}", "'memory_bandwidth' is missing"},
-           {"profile: {stacks: {megatron-core: {gemm_share: 7}}}", "gemm_share: '7' is out of range"},
            {"layout: {tp: [1, 2}", "spec.yaml:4: this is not valid YAML"},
            {"---\nlayout: auto", "a second YAML document"},
            {"layout: &a {tp: *a}", "inside its own anchor"}}) {
@@ -229,6 +228,8 @@ TEST(ProfileFile, ReadsBackExactlyAndOverridesTheBuiltInOne) {
   const Device device = load_spec_text(kSmallSpec, "s", {.profile = file.path}).sweep.clusters[0].pools[0].device;
   EXPECT_EQ(device.profile.*constant.member, value);
   EXPECT_EQ(device.evidence[index_of(Stack::megatron_core)], (Evidence{12, 0.1 / 3}));
+  const std::string too_much = "profile.devices.hopper." + std::string(constant.name) + "=1e9";
+  EXPECT_SAYS(input_error_of([&] { small_spec({too_much}); }), "'1e9' is out of range");
   EXPECT_SAYS(warnings_of([] { small_spec({"profile.devices.hoper={}"}); }), "the nearest is 'hopper'");
 }
 
