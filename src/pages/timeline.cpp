@@ -20,6 +20,7 @@ namespace {
 constexpr std::int64_t kMostEvents = 150'000;
 constexpr std::size_t kMostSlices = 1'000'000;
 constexpr std::size_t kMostSlicesOfARank = 8192;
+constexpr int kMostSteps = 3;
 constexpr std::size_t kMostOutlines = 1024;
 
 // A rank has a lane for compute and one for messages. Each has four hues, which web/timeline_lanes.js names.
@@ -185,7 +186,8 @@ TimelineChoice choose_timeline(const StoredTrace& trace, const TraceSummary& sum
   for (std::size_t index = 0; index < foremost; ++index) foremost_events += step_events(ranks[index]);
 
   TimelineChoice choice;
-  choice.steps = static_cast<int>(std::clamp<std::int64_t>(kMostEvents / foremost_events, 1, trace.steps()));
+  choice.steps =
+      static_cast<int>(std::clamp<std::int64_t>(kMostEvents / foremost_events, 1, std::min(kMostSteps, trace.steps())));
   std::int64_t events = 0;
   for (const int rank : ranks) {
     if (choice.exact.contains(rank)) continue;

@@ -150,8 +150,8 @@ export function fairnessView(data) {
       still("Mean ± standard deviation", means),
       still("Spread of each dataset", boxes(datasets, metricTitle(metric)), BOX_CAPTION),
       still("Variation within each dataset", variation),
-      reportCard("Fairness figures", fairness, false),
       still("Pairwise p-values", pairsPlot(data), "Two-sided t tests, with Bonferroni's correction."),
+      reportCard("Fairness figures", fairness, false),
       reportCard("Tests", significance),
     ),
   );

@@ -34,18 +34,18 @@ export function perCoreView({ runs, report }) {
     [
       { label: "Average", color: SKY, values: runs.map((run) => run.average_memory_gib) },
       { label: "Peak", color: BLUE, values: runs.map((run) => run.peak_memory_gib) },
-    ],
+    ].filter(({ values }) => values.some(known)),
     { title: "Memory of one GPU (GiB)" },
     { tags: runs.map((run) => number(run.peak_memory_gib)) },
   );
   const steps = ranges(
     runs.map((run) => ({
       name: run.name,
-      centre: run.median_step_time_s,
+      centre: run.median_step_time_s ?? run.step_time_s,
       low: run.min_step_time_s,
       high: run.max_step_time_s,
       note:
-        `Median ${seconds(run.median_step_time_s)}, ` +
+        `${seconds(run.median_step_time_s ?? run.step_time_s)}, ` +
         `from ${seconds(run.min_step_time_s)} to ${seconds(run.max_step_time_s)}`,
     })),
     "Step time (s)",
@@ -69,7 +69,11 @@ export function perCoreView({ runs, report }) {
       "Memory",
       anyHas("peak_memory_gib") || anyHas("average_memory_gib") ? memory : "These runs recorded no memory.",
     ),
-    still("Time per step", steps, "The median step, and the line from the fastest to the slowest."),
+    still(
+      "Time per step",
+      steps,
+      "The median step, and the line from the fastest to the slowest. A run without single steps has its mean.",
+    ),
     anyHas("cores") && still("Cores", byDevice("cores", "Cores of one GPU", whole)),
   );
   return [answer(report.title, report.verdict), section("Per core", panels, reportCard("Figures", report, false))];

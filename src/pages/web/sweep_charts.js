@@ -106,7 +106,8 @@ export function breakdowns(points) {
   const plotOf = (parts, title) => {
     if (listed.length === 0) return NO_POINTS;
     const rows = listed.includes(points.picked) ? listed : [...listed, points.picked];
-    const [unit, size] = parts === TIME_PARTS ? timeUnit(points.column("step_time_s").at(rows[0])) : ["GiB", 1];
+    const longest = Math.max(...rows.map((point) => points.column("step_time_s").at(point)));
+    const [unit, size] = parts === TIME_PARTS ? timeUnit(longest) : ["GiB", 1];
     const labels = rows.map(
       (point, index) =>
         (index < listed.length ? `${index + 1}. ` : "Chosen: ") +

@@ -81,8 +81,10 @@ export class Points {
     this.layoutAxes = data.axes.layout
       .map((name) => this.column(name))
       .filter((axis) => axis.varies && !(axis.name === "etp" && decide([this.column("tp")], axis)));
-    /** The fewest of those that tell the settings apart. */
-    this.keyAxes = this.settingAxes.filter((axis, index) => !decide(this.settingAxes.slice(0, index), axis));
+    /** The GPUs, and the fewest others that tell the settings apart. */
+    this.keyAxes = this.settingAxes.filter(
+      (axis, index) => axis.name === "gpus" || !decide(this.settingAxes.slice(0, index), axis),
+    );
     this.axes = [...this.settingAxes, ...this.shapeAxes, ...this.layoutAxes];
     // The least and the most of each filtered column.
     /** @type {Map<PointColumn, [number, number]>} */

@@ -178,7 +178,7 @@ export function scalingCurves(points) {
     "scaling_x",
     "Along",
     numeric,
-    [...(points.column("gpus").levels.length > 2 ? ["gpus"] : []), "seq_len", "pp", "tp", "gpus"],
+    ["gpus", "seq_len", "pp", "tp"].filter((name) => points.column(name).levels.length > 2),
     refresh,
   );
   const favourites = ["device", "model", "tp", "recompute"].filter((name) => name !== along.menu.value);

@@ -138,7 +138,7 @@ function stragglerPlot({ ranks, slowness, straggling }) {
   const [least, most] = extent(all.map((rank) => rank[2] - 1));
   const looks = [
     { label: `Over ${percentTick(straggling - 1)} slower`, color: VERMILION, shape: "triangle", size: 6 },
-    { label: "In step", color: faded(BLUE, 0.7), shape: "circle", size: ranks > 200 ? 2 : 3.5 },
+    { label: "Others", color: faded(BLUE, 0.7), shape: "circle", size: ranks > 200 ? 2 : 3.5 },
   ];
   return {
     x: rankAxis(ranks, "Rank"),
@@ -178,7 +178,7 @@ export function traceView(data) {
     duration_s: duration,
     traffic: { block },
   } = data;
-  const which = data.traces > 1 ? ` · trace ${data.trace} of 0 to ${data.traces - 1}; --trace chooses another` : "";
+  const which = data.traces > 1 ? ` · trace ${data.trace}, of ${data.traces} in the file; --trace chooses another` : "";
   const stragglers = triples(data.slowness).filter((rank) => rank[2] > data.straggling);
   const culprit =
     stragglers.length > 1 ? ", and several ranks straggle" : stragglers.map(([rank]) => `, and rank ${rank} straggles`);
