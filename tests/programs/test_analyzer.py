@@ -107,7 +107,7 @@ def test_figures_equal_those_of_estimate(browser, tmp_path, fragment):
 
 def test_every_model_of_the_catalogue_has_its_parameters(browser):
     for model in ranksweep_json("models"):
-        shown = visit(browser, f"model={model['name']}&{H100}&tp=7")
+        shown = visit(browser, f"model={model['name']}&{H100}&seq_len=2048&tp=7")
         assert shown["setting"]["parameters"] == model["parameters"], model["name"]
 
 
