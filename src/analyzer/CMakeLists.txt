@@ -1,4 +1,4 @@
-ranksweep_part(analyzer USES pages spec LINKS fmt::fmt)
+ranksweep_part(analyzer USES pages planner spec LINKS fmt::fmt)
 target_compile_options(rs_analyzer PRIVATE -O1)
 
 find_program(RANKSWEEP_WASM_COMPILER NAMES clang++-19 clang++ DOC "A Clang that can compile the analyzer to WebAssembly")

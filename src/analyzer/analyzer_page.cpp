@@ -2,6 +2,7 @@
 
 #include "pages/page.hpp"
 #include "pages/page_values.hpp"
+#include "planner/planner.hpp"
 #include "spec/catalogue.hpp"
 #include "spec/cluster_section.hpp"
 #include "spec/device_section.hpp"
@@ -99,6 +100,7 @@ std::string analyzer_page(const Profile& own, const std::string& own_name) {
                            {"stacks", stacks},
                            {"keys", key_limits()},
                            {"most_pools", kMostPools},
+                           {"headroom", PlanGoal{}.headroom},
                            {"profile", own_name},
                            {"engine", base64_of(assets.at("engine"))}}},
                  assets);

@@ -120,7 +120,7 @@ void add_estimate(const Point& point, JsonMembers& answer) {
 }  // namespace
 
 std::string answer_estimate(std::string_view request) {
-  auto [point, problem] = read_analyzer_request(request);
+  auto [point, headroom, problem] = read_analyzer_request(request);
   JsonMembers answer;
   if (!problem.empty()) return answer.add("problem", problem).text();
   const Rule rule = check_layout(point.setting(), point.layout);
@@ -136,7 +136,7 @@ std::string answer_estimate(std::string_view request) {
 }
 
 std::string answer_best(std::string_view request) {
-  const auto [point, problem] = read_analyzer_request(request);
+  const auto [point, headroom, problem] = read_analyzer_request(request);
   JsonMembers answer;
   if (!problem.empty()) return answer.add("problem", problem).text();
   Sweep sweep{{point.model}, {point.cluster}, {point.training}};
@@ -145,7 +145,9 @@ std::string answer_best(std::string_view request) {
   const Space space(std::move(sweep));
   if (space.size() == 0) return answer.add("problem", space.why_empty()).text();
   BestSearch search(space);
-  const std::vector<RankedPoint> best = search.best(0, {});
+  std::vector<RankedPoint> best = search.best(0, {.headroom = headroom});
+  answer.add("roomy", !best.empty());
+  if (best.empty()) best = search.best(0, {});
   const Point found = space.point(best.empty() ? search.nearest_miss(0) : best.front().number);
   return answer.add("layout", layout_json(found.layout)).add("fits", !best.empty()).add("points", space.size()).text();
 }

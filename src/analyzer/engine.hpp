@@ -12,8 +12,8 @@ namespace ranksweep {
 // "setting" and the normalised "layout"; then "rule" and "illegal", or else "figures", "stages", "pools" and "gaps".
 std::string answer_estimate(std::string_view request);
 
-// The fastest "layout" that fits, or else the nearest miss, and how many "points" are legal. The request's own layout
-// is not read.
+// The fastest "layout" that is "roomy", leaving the headroom free; else the fastest that "fits"; else the nearest miss.
+// Also how many "points" are legal. The request's own layout is not read.
 std::string answer_best(std::string_view request);
 
 }  // namespace ranksweep

@@ -135,6 +135,8 @@ AnalyzerRequest read_analyzer_request(std::string_view text) {
   if (request.problem.empty()) request.problem = take_cluster(keys, point.cluster);
   if (!request.problem.empty()) return request;
   take_training(keys, point.training);
+  keys.enter("search");
+  keys.take("headroom", request.headroom);
   keys.enter("layout");
   visit_layout_keys([&](const char* key, const char* /*meaning*/, auto& value) { keys.take(key, value); },
                     point.layout);

@@ -15,6 +15,7 @@ namespace ranksweep {
 
 struct AnalyzerRequest {
   Point point;
+  double headroom = 0;  // search.headroom: the share of usable memory that the best layout should leave free
   std::string problem;  // why there is no point; empty when there is
 };
 

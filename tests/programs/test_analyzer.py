@@ -162,7 +162,7 @@ def test_the_button_finds_the_layout_that_plan_finds(browser, tmp_path):
     browser.button("Find the best layout").send_keys("\n")
     found = answer(browser)
     check_agrees(found, run_on_spec(browser, tmp_path, "estimate"))
-    best = run_on_spec(browser, tmp_path, "plan", "--set", "layout=auto", "--headroom", "0")[0]
+    best = run_on_spec(browser, tmp_path, "plan", "--set", "layout=auto", "--no-retime")[0]
     assert found["figures"]["fits"]
     assert found["figures"]["tokens_per_s"] == pytest.approx(best["tokens_per_s"], rel=1e-12)
 

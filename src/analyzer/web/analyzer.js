@@ -6,7 +6,7 @@ import { findingsOf, verdictCard } from "analyzer/findings.js";
 import { Form } from "analyzer/form.js";
 import { State } from "analyzer/state.js";
 import { box, button, card, codeBlock, copyButton, el, fill, masthead, muted, notes } from "pages/dom.js";
-import { compact, whole } from "pages/format.js";
+import { compact, percentTick, whole } from "pages/format.js";
 
 const SEARCH = "Find the best layout";
 const [estimator, searcher] = [new Engine(), new Engine()];
@@ -79,10 +79,10 @@ function findBest() {
   if (!description) return undefined;
   search.textContent = "Searching… stop";
   findings.setAttribute("aria-busy", "true");
-  return searcher.ask("best", description.request, (answer) => {
+  return searcher.ask("best", `${description.request}\nsearch.headroom=${catalogue.headroom}`, (answer) => {
     search.textContent = SEARCH;
     if (answer.problem) return show(findingsOf(answer), "", answer);
-    const { layout, fits, points } = answer;
+    const { layout, roomy, fits, points } = answer;
     for (const { key, usual } of LAYOUT_FIELDS) {
       const follows = key === "dp" || (key === "etp" && layout.etp === layout.tp);
       form.state.set(key, follows || String(layout[key]) === usual ? "" : String(layout[key]));
@@ -90,10 +90,10 @@ function findBest() {
     const hadFocus = document.activeElement === search;
     form.build();
     if (hadFocus) search.focus();
+    const [all, spare] = [`${whole(points)} legal layouts`, `${percentTick(catalogue.headroom)} of memory free`];
+    if (roomy) return changed(`Of ${all}, the fastest that can leave ${spare}.`);
     return changed(
-      fits
-        ? `The fastest of ${whole(points)} legal layouts.`
-        : `None of ${whole(points)} legal layouts fits. This one comes nearest.`,
+      fits ? `The fastest of ${all}. None leaves ${spare}.` : `None of ${all} fits. This one comes nearest.`,
     );
   });
 }

@@ -6,7 +6,7 @@ import { pageData } from "pages/dom.js";
 /** @typedef {{least: number, most: number, whole: boolean, flag: boolean, choices: string[], meaning: string}} Key */
 
 /**
- * @type {{title: string, version: string, profile: string, engine: string, most_pools: number,
+ * @type {{title: string, version: string, profile: string, engine: string, most_pools: number, headroom: number,
  *   keys: Record<string, Key>, models: Record<string, EngineRecord>, stacks: Record<string, EngineRecord>,
  *   devices: Record<string, {title: string, record: EngineRecord}>}}
  */

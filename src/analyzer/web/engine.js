@@ -4,7 +4,7 @@ import { catalogue } from "analyzer/catalogue.js";
 /** @typedef {import("pages/results.js").Result} Result */
 /**
  * @typedef {{problem?: string, setting: Result, layout: Result, illegal?: string, figures?: Result, stages: Result[],
- *   pools: Result[], gaps: string[], fits?: boolean, points?: number}} Answer
+ *   pools: Result[], gaps: string[], roomy?: boolean, fits?: boolean, points?: number}} Answer
  */
 
 /**
