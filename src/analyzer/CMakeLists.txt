@@ -31,7 +31,7 @@ if(RANKSWEEP_ANALYZER AND RANKSWEEP_WASM_WORKS STREQUAL wasm_command)
   file(CONFIGURE OUTPUT whole_engine.cpp CONTENT "${includes}" @ONLY)
   set(wasm ${CMAKE_CURRENT_BINARY_DIR}/engine.wasm)
   add_custom_command(OUTPUT ${wasm}
-    COMMAND ${wasm_command} -Os -I${source} -MD -MF ${wasm}.d -MT ${wasm} whole_engine.cpp -o ${wasm}
+    COMMAND ${wasm_command} -O2 -I${source} -MD -MF ${wasm}.d -MT ${wasm} whole_engine.cpp -o ${wasm}
       -Wl,--export=ranksweep_request,--export=ranksweep_estimate,--export=ranksweep_best
     DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/whole_engine.cpp DEPFILE ${wasm}.d
     COMMENT "Compiling the cost model to WebAssembly" VERBATIM)
