@@ -157,7 +157,7 @@ std::pair<std::vector<int>, std::size_t> ranks_by_interest(const TraceSummary& s
   std::vector<int> ranks;
   for (std::size_t index = 0; index < std::min(kMostStragglers, summary.slowest.size()); ++index) {
     const RankTimes& slow = summary.ranks[summary.slowest[index]];
-    if (slow.slowness > kStraggling) ranks.push_back(slow.rank);
+    if (slow.slowness >= kStandsOut) ranks.push_back(slow.rank);
   }
   std::set<int> stages;
   for (const RankTimes& rank : summary.ranks) {

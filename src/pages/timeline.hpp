@@ -7,9 +7,6 @@
 
 namespace ranksweep {
 
-// A rank whose slowness is above this is shown as a straggler.
-inline constexpr double kStraggling = 1.05;
-
 // `chosen` lists, with commas, the ranks that keep every event. When it is empty, stragglers and one rank of each stage
 // come first. Throws InputError for a rank that the trace does not hold.
 Value timeline_value(const ResultFile& file, const TraceSummary& summary, const std::string& chosen);

@@ -70,7 +70,7 @@ Value::Object trace_view(const ResultFile& file, const HtmlOptions& options) {
                      {"events", summary.compute_events + summary.message_events},
                      {"mean", split_value(summary.mean)},
                      {"stages", stages},
-                     {"straggling", kStraggling},
+                     {"straggling", kStandsOut},
                      {"slowness", slowness_value(summary)},
                      {"slowest", table_value(slowest_ranks_table(summary, kSlowestListed))},
                      {"groups", table_value(group_traffic_table(summary))},

@@ -9,9 +9,6 @@
 namespace ranksweep {
 namespace {
 
-// Jitter alone seldom takes a whole step's compute this far from the median.
-constexpr double kStandsOut = 1.05;
-
 void add_time_columns(Table& table) {
   table.columns.push_back({"compute_s", "compute", Style::seconds});
   table.columns.push_back({"exposed_communication_s", "exposed communication", Style::seconds});

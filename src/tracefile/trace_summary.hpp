@@ -16,6 +16,9 @@ struct TimeSplit {
   double idle = 0;     // it waits: for a group's last member, for another stage, or for the job to end
 };
 
+// From this `slowness` on, a rank is a straggler: jitter alone seldom takes a step's compute so far from the median.
+inline constexpr double kStandsOut = 1.05;
+
 struct RankTimes {
   int rank = 0;
   int node = 0;

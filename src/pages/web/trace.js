@@ -134,10 +134,10 @@ function stagePlot({ stages, duration_s: duration }) {
 /** @param {TraceData} data @returns {Plot} */
 function stragglerPlot({ ranks, slowness, straggling }) {
   const all = triples(slowness).sort((one, other) => other[2] - one[2]);
-  const groups = [all.filter((rank) => rank[2] > straggling), all.filter((rank) => rank[2] <= straggling)];
+  const groups = [all.filter((rank) => rank[2] >= straggling), all.filter((rank) => rank[2] < straggling)];
   const [least, most] = extent(all.map((rank) => rank[2] - 1));
   const looks = [
-    { label: `Over ${percentTick(straggling - 1)} slower`, color: VERMILION, shape: "triangle", size: 6 },
+    { label: `At least ${percentTick(straggling - 1)} slower`, color: VERMILION, shape: "triangle", size: 6 },
     { label: "Others", color: faded(BLUE, 0.7), shape: "circle", size: ranks > 200 ? 2 : 3.5 },
   ];
   return {
@@ -179,7 +179,7 @@ export function traceView(data) {
     traffic: { block },
   } = data;
   const which = data.traces > 1 ? ` · trace ${data.trace}, of ${data.traces} in the file; --trace chooses another` : "";
-  const stragglers = triples(data.slowness).filter((rank) => rank[2] > data.straggling);
+  const stragglers = triples(data.slowness).filter((rank) => rank[2] >= data.straggling);
   const culprit =
     stragglers.length > 1 ? ", and several ranks straggle" : stragglers.map(([rank]) => `, and rank ${rank} straggles`);
   const headline = `A step takes ${seconds(duration / data.steps)} on ${counted(data.ranks, "rank")}${culprit}`;
