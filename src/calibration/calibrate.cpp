@@ -35,10 +35,11 @@ void set_constants(const CalibrationRequest& request, const Profile& profile, Po
   apply_profile(profile, point.training.stack, point.training.profile);
 }
 
-FitResult fit_into(const CalibrationRequest& request, std::vector<Observation> observations, Profile& profile) {
+FitResult fit_into(const CalibrationRequest& request, std::vector<Observation> observations, FitScope scope,
+                   Profile& profile) {
   for (Observation& observation : observations)
     set_constants(request, profile, observation.point, observation.depends_on_stack);
-  FitResult result = fit_constants(std::move(observations), request.fresh ? FitScope::architecture : FitScope::device);
+  FitResult result = fit_constants(std::move(observations), scope);
   for (auto& [device, values] : result.profile.devices) {
     values.merge(profile.devices[device]);
     profile.devices[device] = values;
@@ -76,7 +77,8 @@ void read_inputs(const CalibrationRequest& request, std::vector<Observation>& ti
 }
 
 void fit_timings(const CalibrationRequest& request, const std::vector<Observation>& timings, Calibration& calibration) {
-  const FitResult result = fit_into(request, timings, calibration.profile);
+  const FitResult result =
+      fit_into(request, timings, request.fresh ? FitScope::architecture : FitScope::device, calibration.profile);
   const auto mean_error = [&](const std::vector<double>& predicted) {
     double sum = 0;
     for (std::size_t row = 0; row < timings.size(); ++row) sum += std::abs(predicted[row] / timings[row].seconds - 1);
@@ -104,6 +106,24 @@ void record_evidence(Calibration& calibration) {
   }
 }
 
+// Devices without runs of their own take the constants of their architecture's most measured device.
+void share_with_architectures(Calibration& calibration) {
+  std::map<std::string, std::map<std::string, int>> runs_of;
+  for (const MeasuredRun& run : calibration.runs) {
+    for (const Pool& pool : run.point->cluster.pools) ++runs_of[pool.device.architecture][pool.device.name];
+  }
+  std::map<std::string, Profile::Values>& devices = calibration.profile.devices;
+  for (const auto& [architecture, counts] : runs_of) {
+    if (architecture.empty()) continue;
+    const std::string chosen =
+        std::ranges::max_element(counts, {}, [](const auto& count) { return count.second; })->first;
+    const Profile::Values timed = devices[architecture];
+    for (const auto& [name, count] : counts) devices[name].insert(timed.begin(), timed.end());
+    devices[architecture] = devices[chosen];
+    devices.erase(chosen);
+  }
+}
+
 void fit_runs(const CalibrationRequest& request, Calibration& calibration) {
   const std::vector<MeasuredRun>& runs = calibration.runs;
   std::map<std::string, int> source_sizes;
@@ -125,7 +145,8 @@ void fit_runs(const CalibrationRequest& request, Calibration& calibration) {
                             std::min(kMostRunWeight, kRunsPerSource / source_sizes[run.source]), true,
                             request.cross_validate ? std::to_string(fold) : ""});
   }
-  const FitResult result = fit_into(request, std::move(observations), calibration.profile);
+  const FitResult result = fit_into(request, std::move(observations), FitScope::device, calibration.profile);
+  if (request.fresh) share_with_architectures(calibration);
   const std::vector<Prediction> memory = predict_runs(runs);
   const auto with_times = [&](const std::vector<double>& seconds) {
     std::vector<Prediction> predictions(memory.begin(), memory.begin() + std::ssize(seconds));

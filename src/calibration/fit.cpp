@@ -9,8 +9,8 @@
 namespace ranksweep {
 namespace {
 
-// Repeats of one configuration differ by about this much, so smaller errors count as noise.
-constexpr double kNoise = 0.02;
+// Smaller errors than this count as noise.
+constexpr double kNoise = 0.015;
 constexpr double kDifferenceStep = 1e-3;
 constexpr int kMostIterations = 60;
 constexpr double kLeastGain = 1e-4;

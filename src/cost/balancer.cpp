@@ -15,7 +15,8 @@ constexpr double kNever = std::numeric_limits<double>::infinity();
 // More pools than this keep the order in which they are listed, or its reverse.
 constexpr std::size_t kMostPermutedPools = 4;
 
-// Up to this depth, trying a split is so cheap that many are tried, and each is timed precisely.
+// Up to this many stages and chunks a stage, trying a split is so cheap that many are tried, and each is timed
+// precisely.
 constexpr int kShallowPipeline = 4;
 constexpr double kMostShallowTrials = 500;
 constexpr double kMostDeepTrials = 40;
@@ -36,8 +37,8 @@ void Balancer::for_each_pool_order(const Layout& layout, Visit visit) {
 
 void Balancer::draw_lines(const Layout& layout) {
   const std::size_t layer = index_of(grid_.setting.model->has_experts() ? Piece::expert_layer : Piece::dense_layer);
-  const int even_share = grid_.setting.training->global_batch / (layout.dp * layout.micro_batch);
-  microbatches_ = grid_.lanes == 1 ? even_share : layout.vpp > 1 ? layout.pp : 1;
+  microbatches_ = 1.0 * grid_.setting.training->global_batch / (layout.dp * layout.micro_batch);
+  const int fewest_microbatches = grid_.lanes == 1 ? static_cast<int>(microbatches_) : layout.vpp > 1 ? layout.pp : 1;
   lines_.assign(layout.pp, {});
   for (int lane = 0; lane < grid_.lanes; ++lane) {
     StageGroup group{lane};
@@ -60,7 +61,7 @@ void Balancer::draw_lines(const Layout& layout) {
           bare_state = (group.all = ends, state_memory(grid_, layout, group).total());
       }
       // Of uneven chunks, the stage may hold pp - 1 fewer of its widest than of the others.
-      const double chunks = chunks_in_flight(layout, stage, microbatches_);
+      const double chunks = chunks_in_flight(layout, stage, fewest_microbatches);
       const double kept = pieces[layer].kept_bytes;
       const double shortfall = layout.vpp > 1 ? std::max(0.0, layout.pp * layout.vpp - chunks) * kept : 0;
       const PieceCost& head = pieces[index_of(Piece::head)];
@@ -68,12 +69,15 @@ void Balancer::draw_lines(const Layout& layout) {
       Line& line = lines_[stage];
       const double memory = (bare_state - shortfall + ends.back() * (head.kept_bytes + head.working_bytes)) / usable;
       const double layer_memory = (layer_state + chunks / layout.vpp * kept) / usable;
-      if (lane == 0) {
-        line = {site.pool, least_stage_layers(layout, stage),
-                ends.front() * pieces.front().seconds() + ends.back() * head.seconds(), pieces[layer].seconds()};
-        line.seconds *= grid_.straggler_stretch;
-        line.layer_seconds *= grid_.straggler_stretch;
-      }
+      // Lanes share the batch by speed, so together they act as one with their mean speed.
+      const double layer_seconds = pieces[layer].seconds();
+      const double ends_as_layers =
+          (ends.front() * pieces.front().seconds() + ends.back() * head.seconds()) / layer_seconds;
+      line.ends_as_layers = lane == 0 ? ends_as_layers : std::min(line.ends_as_layers, ends_as_layers);
+      const double rate = grid_.replicas_in(site.pool, layout) / (layout.dp * layer_seconds * grid_.straggler_stretch);
+      line.layer_seconds = 1 / (rate + (lane == 0 ? 0 : 1 / line.layer_seconds));
+      line.pool = site.pool;
+      line.least = least_stage_layers(layout, stage);
       if (layer_memory > line.layer_memory) std::tie(line.memory, line.layer_memory) = std::pair(memory, layer_memory);
     }
   }
@@ -121,7 +125,8 @@ int Balancer::most_layers(int stage, double seconds_before) const {
   const Model& model = *grid_.setting.model;
   double most = (memory_share_ + score_.excess_memory - line.memory) / line.layer_memory;
   if (score_.excess_memory == 0)
-    most = std::min(most, ((score_.seconds - seconds_before) / microbatches_ - line.seconds) / line.layer_seconds);
+    most =
+        std::min(most, (score_.seconds - seconds_before) / (microbatches_ * line.layer_seconds) - line.ends_as_layers);
   return static_cast<int>(std::clamp(most + 1e-6, 0.0, 1.0 * model.layers)) +
          (model.has_experts() ? model.dense_layers : 0);
 }
@@ -135,7 +140,7 @@ void Balancer::try_all_if_few(const Layout& layout) {
   }
   double splits = 1;
   for (int stage = 1; stage < layout.pp; ++stage) splits *= 1.0 * (std::min(spare, movable) + stage) / stage;
-  if (splits > (layout.pp <= kShallowPipeline ? kMostShallowTrials : kMostDeepTrials)) return;
+  if (splits > (precise_ ? kMostShallowTrials : kMostDeepTrials)) return;
   trial_ = split_;
   try_all_from(layout, 0, grid_.setting.model->layers, 0);
 }
@@ -237,7 +242,7 @@ void Balancer::balance(const Layout& layout, double memory_share, std::vector<in
   for_each_pool_order(layout, [&] {
     draw_lines(layout);
     const bool has_room = fill_evenly(model.layers);
-    precise_ = layout.pp <= kShallowPipeline;
+    precise_ = layout.pp <= kShallowPipeline && layout.vpp <= kShallowPipeline;
     score_ = score(layout, split_);
     try_even_splits(layout);
     if (has_room || model.dense_layers > 0) {
@@ -258,23 +263,41 @@ void Balancer::balance(const Layout& layout, double memory_share, std::vector<in
   stages_.cut(layout, chunk_layers);
 }
 
+// After the stages have met, the one with the most parameters updates at least the mean stage's, and gathers them.
+double Balancer::least_step_end(const Layout& layout) const {
+  const Model& model = *grid_.setting.model;
+  StageGroup mean;
+  mean.first = 1;
+  mean.all[index_of(model.has_experts() ? Piece::expert_layer : Piece::dense_layer)] =
+      1.0 * (model.has_experts() ? model.expert_layers() : model.layers) / layout.pp;
+  double least = kNever;
+  for (const int pool : grid_.pool_order) {
+    mean.site.pool = pool;
+    const StageState state = stage_state(grid_, layout, mean);
+    least = std::min(least, state.update.seconds + (layout.dp_overlap ? 0 : state.gather.transfer.seconds));
+  }
+  return least;
+}
+
 bool Balancer::might_reach(const Layout& layout, double memory_share, double seconds) {
   memory_share_ = memory_share;
-  score_ = {0, seconds};
+  score_ = {0, seconds - least_step_end(layout)};
   const Model& model = *grid_.setting.model;
   const int free_layers = model.has_experts() ? model.dense_layers : 0;
   bool reaches = false;
   for_each_pool_order(layout, [&] {
     if (reaches) return;
     draw_lines(layout);
-    int room = free_layers;
-    double before = 0;
-    for (int stage = 0; stage < layout.pp; ++stage) {
-      if (most_layers(stage, before) < lines_[stage].least) return;
-      room += most_layers(stage, before) - free_layers;
-      before += fill_seconds(layout, stage, lines_[stage].least);
+    // Filling each stage to the brim places the most layers, since a layer before a stage costs it less than one.
+    const double quickest = std::ranges::min(lines_, {}, &Line::layer_seconds).layer_seconds;
+    int placed = 0;
+    for (int stage = 0; stage < layout.pp && placed < model.layers; ++stage) {
+      const int in_first_chunks = (placed - stage * (layout.vpp - 1)) / layout.vpp;
+      const double before = defers_weight_gradients(layout.schedule) ? 0 : std::max(0, in_first_chunks) * quickest;
+      if (most_layers(stage, 0) < lines_[stage].least) return;
+      placed += most_layers(stage, before) - free_layers;
     }
-    reaches = room >= model.layers;
+    reaches = placed + free_layers >= model.layers;
   });
   return reaches;
 }

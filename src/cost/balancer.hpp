@@ -23,7 +23,7 @@ class Balancer {
   struct Line {
     int pool = 0;
     int least = 0;
-    double seconds = 0;
+    double ends_as_layers = 0;  // the time of its embedding and loss, in layers
     double layer_seconds = 0;
     double memory = 0;
     double layer_memory = 0;
@@ -41,6 +41,7 @@ class Balancer {
   Score score(const Layout& layout, const std::vector<int>& split);
   bool try_trial(const Layout& layout);
   double fill_seconds(const Layout& layout, int stage, int layers) const;
+  double least_step_end(const Layout& layout) const;
   int most_layers(int stage, double seconds_before) const;
   void try_all_if_few(const Layout& layout);
   void try_all_from(const Layout& layout, int stage, int layers_left, double seconds_before);
@@ -48,14 +49,14 @@ class Balancer {
   void move_single_layers(const Layout& layout);
   bool move_between_pools(const Layout& layout);
   double seconds_with(int stage, int layers) const {
-    return lines_[stage].seconds + layers * lines_[stage].layer_seconds;
+    return (lines_[stage].ends_as_layers + layers) * lines_[stage].layer_seconds;
   }
 
   GridCosts& grid_;
   StageSet& stages_;
   double memory_share_ = 1;
   bool precise_ = true;
-  int microbatches_ = 1;  // that the lines' times are certain to be spent for
+  double microbatches_ = 1;  // for each replica, on average
   std::vector<Line> lines_;
   std::vector<int> split_;
   Score score_;

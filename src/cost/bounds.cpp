@@ -59,11 +59,11 @@ double Bounds::least_step_time(const Layout& layout) {
   return grid_.straggler_stretch * microbatches_ / microbatches_per_s;
 }
 
-double Bounds::least_memory_share(const Layout& layout) {
+double Bounds::least_memory_share(const Layout& layout, int zero) {
   const double kept = counts_[layer_] * grid_.pieces(0, layout).costs(layout)[layer_].kept_bytes;
-  if (!has_like_stages(layout)) return (model_state_[layout.zero] + kept / 2) / replica_memory_;
+  if (!has_like_stages(layout)) return (model_state_[zero] + kept / 2) / replica_memory_;
   const double chunks = chunks_in_flight(layout, 0, static_cast<int>(microbatches_ / layout.dp));
-  return (first_stage_state_[layout.zero] * layout.pp + chunks * kept / layout.vpp) / replica_memory_;
+  return (first_stage_state_[zero] * layout.pp + chunks * kept / layout.vpp) / replica_memory_;
 }
 
 }  // namespace ranksweep

@@ -14,7 +14,7 @@ class Bounds {
 
   // With a balanced split, both hold for every other pipeline option too.
   double least_step_time(const Layout& layout);
-  double least_memory_share(const Layout& layout);
+  double least_memory_share(const Layout& layout, int zero);
   // For any options up to that ZeRO stage, without timing a kernel.
   double least_state_share(int zero) const { return model_state_[zero] / replica_memory_; }
 

@@ -27,8 +27,9 @@ constexpr Constant<D> kDeviceConstants[] = {
     {"link_ramp_us", &D::link_ramp_us, 0.1, 1000, 0.2, "Time scale on which a collective's pipeline of chunks fills"},
     {"pair_efficiency", &D::pair_efficiency, 0.4, 1, 0.05, "Share of that rate that a group of only two GPUs gets"},
     {"switch_reduction", &D::switch_reduction, 1, 1.75, 0.05, "Speed-up of an 8-GPU all-reduce that the switch sums"},
-    {"network_efficiency", &D::network_efficiency, 0.3, 0.96, 0.2, "Share of the network that a large collective gets"},
-    {"network_hop_us", &D::network_hop_us, 1, 100, 0.5, "Latency of one ring step between nodes"},
+    {"network_efficiency", &D::network_efficiency, 0.3, 0.96, 0.04,
+     "Share of the network that a large collective gets"},
+    {"network_hop_us", &D::network_hop_us, 1, 100, 0.3, "Latency of one ring step between nodes"},
 };
 
 using S = StackProfile;
@@ -44,7 +45,7 @@ constexpr Constant<S> kStackConstants[] = {
     {"pass_launch_us", &S::pass_launch_us, 20, 10000, 0.7, "Host time to start a forward or backward pass"},
     {"step_overhead_us", &S::step_overhead_us, 100, 100000, 0.7, "Idle device time between steps"},
     {"pipeline_send_us", &S::pipeline_send_us, 5, 3000, 0.7, "Time to set up and synchronise a pipeline send"},
-    {"collective_share", &S::collective_share, 0.5, 1, 0.1,
+    {"collective_share", &S::collective_share, 0.5, 1, 0.04,
      "Share of the benchmark rate that collectives reach in training"},
     {"sharded_collective_share", &S::sharded_collective_share, 0.05, 1, 0.7,
      "The same for the per-layer collectives of ZeRO 2 and 3"},
@@ -53,7 +54,7 @@ constexpr Constant<S> kStackConstants[] = {
     {"dp_overlap_cost", &S::dp_overlap_cost, 0.02, 1, 0.4, "The same for hidden data-parallel traffic"},
     {"pp_overlap_cost", &S::pp_overlap_cost, 0.02, 1, 0.7, "The same for hidden pipeline sends"},
     {"expert_imbalance", &S::expert_imbalance, 1, 2, 0.15, "Tokens on the busiest of many expert ranks, over the mean"},
-    {"straggler_loss", &S::straggler_loss, 0.0001, 0.005, 0.5,
+    {"straggler_loss", &S::straggler_loss, 0.0001, 0.01, 0.5,
      "Slowdown from the slowest GPU, for each doubling of the job"},
 };
 

@@ -152,16 +152,21 @@ class BestSearch::Search {
       most_chunks = std::max(most_chunks, option.vpp);
       defers = defers || defers_weight_gradients(option.schedule);
     }
+    const bool overlaps = std::ranges::any_of(cell.layers, &LayerOption::tp_overlap);
     const auto fastest = [&](Schedule schedule) {
       layout.schedule = schedule;
       double least = kUnbounded;
       for (const LayerOption& option : cell.layers) {
         Cells::apply(option, layout);
-        // ZeRO 2 and 3 only add time.
-        std::tie(layout.vpp, layout.zero) = std::pair(most_chunks, 0);
-        const double seconds = bounds_.least_step_time(layout);
-        std::tie(layout.vpp, layout.zero) = std::pair(1, zero);
-        if (seconds < least && bounds_.least_memory_share(layout) <= memory_share) least = seconds;
+        // Recompute, ZeRO 2 and 3, and leaving TP unoverlapped only add time, so the plainest twin is tried first.
+        layout.tp_overlap = overlaps && option.sequence_parallel;
+        for (const Recompute recompute : {Recompute::none, option.recompute}) {
+          std::tie(layout.recompute, layout.vpp, layout.zero) = std::tuple(recompute, most_chunks, 0);
+          const double seconds = bounds_.least_step_time(layout);
+          if (seconds >= least) break;
+          layout.vpp = 1;
+          if (bounds_.least_memory_share(layout, zero) <= memory_share) least = seconds;
+        }
       }
       return least;
     };
@@ -174,25 +179,29 @@ class BestSearch::Search {
     enter(cell);
     Layout layout = cell.grid;
     Limits within = limits();
-    std::int64_t number = first_point_ + cell.first - 1;
-    for (const PipelineOption& pipeline : cell.pipelines) {
-      cells_.apply(pipeline, layout);
+    // The likeliest options go first, so that the limits soon rule out the rest.
+    layer_order_.clear();
+    for (const LayerOption& layer : cell.layers) {
+      Cells::apply(layer, layout);
+      layer_order_.emplace_back(bounds_.least_step_time(layout), layer_order_.size());
+    }
+    std::ranges::sort(layer_order_);
+    for (std::size_t pipeline = 0; pipeline < cell.pipelines.size(); ++pipeline) {
+      cells_.apply(cell.pipelines[pipeline], layout);
       bool is_cut = false;
-      for (const LayerOption& layer : cell.layers) {
-        Cells::apply(layer, layout);
+      for (const auto& [rank, layer] : layer_order_) {
+        Cells::apply(cell.layers[layer], layout);
         layout.zero = 0;
-        if (bounds_.least_step_time(layout) > within.seconds) {
-          number += std::ssize(cell.data);
-          continue;
-        }
-        for (const DataOption& data : cell.data) {
-          ++number;
-          Cells::apply(data, layout);
-          if (bounds_.least_memory_share(layout) > within.memory_share * kRoundingMargin) continue;
+        if (bounds_.least_step_time(layout) > within.seconds) continue;
+        for (std::size_t data = cell.data.size(); data-- > 0;) {
+          layout.zero = 0;
+          if (bounds_.least_memory_share(layout, cell.data[data].zero) > within.memory_share * kRoundingMargin)
+            continue;
+          Cells::apply(cell.data[data], layout);
           if (!std::exchange(is_cut, true)) estimator_.set_pipeline(layout);
           const bool is_balanced = layout.split.kind == SplitKind::balanced;
           if (is_balanced && !estimator_.balance_might_reach(layout, 1 - within.memory_share, within.seconds)) continue;
-          take(number, estimator_.evaluate(layout, headroom));
+          take(first_point_ + cell.number(pipeline, layer, data), estimator_.evaluate(layout, headroom));
           within = limits();
         }
       }
@@ -205,6 +214,7 @@ class BestSearch::Search {
   Bounds bounds_{estimator_.grid()};
   std::int64_t first_point_ = 0;
   std::vector<std::pair<double, const Cell*>> order_;
+  std::vector<std::pair<double, std::size_t>> layer_order_;
 };
 
 BestSearch::BestSearch(const Space& space) : search_(std::make_unique<Search>(space)) {}

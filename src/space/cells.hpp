@@ -42,6 +42,9 @@ struct Cell {
   std::span<const LayerOption> layers;
   std::span<const DataOption> data;
 
+  std::int64_t number(std::size_t pipeline, std::size_t layer, std::size_t data_option) const {
+    return first + static_cast<std::int64_t>((pipeline * layers.size() + layer) * data.size() + data_option);
+  }
   std::int64_t size() const { return static_cast<std::int64_t>(pipelines.size() * layers.size() * data.size()); }
 };
 
