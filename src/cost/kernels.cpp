@@ -57,7 +57,8 @@ Kernels KernelTimer::elementwise(double bytes, double launches) const {
 
 Kernels KernelTimer::gemm(GemmShape shape, bool eight_bit) const {
   eight_bit = eight_bit && is_eight_bit(training_.dtype);
-  const double rate = eight_bit ? narrow_peak_ * device_.gemm8_efficiency : wide_peak_ * device_.gemm_efficiency;
+  const double rate = training_.profile.gemm_share *
+                      (eight_bit ? narrow_peak_ * device_.gemm8_efficiency : wide_peak_ * device_.gemm_efficiency);
   const double area = shape.batch * padded(shape.m, kLeastTileSide) * padded(shape.n, kLeastTileSide) +
                       device_.gemm_tail_waves * multiprocessors_ * kTileArea;
   // A tile's prologue and epilogue take the same time in any dtype, which is twice the depth in 8 bits.
@@ -72,7 +73,7 @@ LinearKernels KernelTimer::linear(double tokens, double in, double out, bool eig
                         gemm({out, in, tokens, copies}, eight_bit)};
   // The gradient buffer is read and written: in the GEMM's epilogue, or by a kernel that reads its result again.
   const double buffer = 2.0 * stored_bytes(training_.grad_dtype);
-  const bool fused = has_fused_kernels(training_.stack);
+  const bool fused = accumulates_in_gemm(training_.stack);
   kernels.weight_gradient +=
       streaming(copies * in * out * (fused ? buffer - element_ : buffer + element_), fused ? 0 : 1, 1);
   return kernels;

@@ -98,10 +98,8 @@ void describe_head(const PieceContext& context, double vocab) {
   context.leave_backward(block);
   context.deferred_weight_gradients(block);
 
-  // Unfused losses keep the softmax in fp32 for their gradient.
-  const bool widened = !has_fused_kernels(context.training.stack) && context.training.stack != Stack::pytorch_fsdp;
-  recorder.cost().kept_bytes =
-      2 * context.own_tokens * context.hidden * context.element + (widened ? 4 * context.tokens * vocab : logit_bytes);
+  recorder.cost().kept_bytes = 2 * context.own_tokens * context.hidden * context.element +
+                               (keeps_fp32_logits(context.training.stack) ? 4 * context.tokens * vocab : logit_bytes);
   recorder.cost().working_bytes = logit_bytes;
 }
 

@@ -43,7 +43,8 @@ MemoryBreakdown state_memory(const GridCosts& grid, const Layout& layout, const 
     largest = std::max(largest, each.total());
     if (piece == index_of(Piece::dense_layer) || piece == index_of(Piece::expert_layer))
       in_layers += count * each.total();
-    // Autograd is handed a stand-in gradient for each shape of weight, although the real one is added in place.
+    // Transformer Engine hands autograd a stand-in gradient for each shape of weight, although the real one is added in
+    // place.
     if (piece != index_of(Piece::embedding))
       scratch += each.dense + (each.expert > 0 ? each.expert * layout.ep / model.experts : 0);
   }
@@ -55,7 +56,7 @@ MemoryBreakdown state_memory(const GridCosts& grid, const Layout& layout, const 
       layout.zero == 3 ? element * shard : element * whole + (is_eight_bit(training.dtype) ? 2 * in_layers : 0);
   memory.gradients = gradient * (layout.zero >= 2 ? shard : whole);
   memory.optimizer = optimizer_bytes(training) * shard;
-  memory.buffers = has_fused_kernels(training.stack) ? element * scratch : 0;
+  memory.buffers = training.stack == Stack::megatron_core ? element * scratch : 0;
   // The piece in hand has whole gradients, and with ZeRO 3 it and the next have whole weights.
   if (layout.zero >= 2) memory.buffers += largest * (gradient + (layout.zero == 3 ? 2 * element : 0));
   return memory;

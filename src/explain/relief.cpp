@@ -34,8 +34,8 @@ class ReliefSearch {
   }
 
   std::vector<Relief> take_best(std::size_t count) {
-    std::ranges::stable_sort(found_, {}, [](const Relief& relief) {
-      return std::pair(std::max(1.0, relief.estimate.utilization.memory), relief.estimate.step_time);
+    std::ranges::sort(found_, {}, [](const Relief& relief) {
+      return std::tuple(std::max(1.0, relief.estimate.utilization.memory), relief.estimate.step_time, relief.change);
     });
     found_.resize(std::min(count, found_.size()));
     return std::exchange(found_, {});

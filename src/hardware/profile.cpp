@@ -34,8 +34,8 @@ constexpr Constant<D> kDeviceConstants[] = {
 
 using S = StackProfile;
 constexpr Constant<S> kStackConstants[] = {
-    {"attention_share", &S::attention_share, 0.3, 1, 0.2,
-     "Share of the device's attention rate that the stack's kernels reach"},
+    {"gemm_share", &S::gemm_share, 0.8, 1, 0.02, "Share of the device's GEMM rate that the stack's libraries reach"},
+    {"attention_share", &S::attention_share, 0.3, 1, 0.2, "The same for its flash attention"},
     {"elementwise_traffic", &S::elementwise_traffic, 1, 5, 0.3, "Traffic of norms and activations, over the least"},
     {"softmax_traffic", &S::softmax_traffic, 0.5, 4, 0.3, "Traffic of plain attention's softmax, over one full pass"},
     {"loss_traffic", &S::loss_traffic, 1, 12, 0.4, "Traffic of the cross-entropy, over the least"},

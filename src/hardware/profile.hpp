@@ -36,6 +36,7 @@ struct DeviceProfile {
 };
 
 struct StackProfile {
+  double gemm_share = 1;
   double attention_share = 1;
   double elementwise_traffic = 1.2;
   double softmax_traffic = 1.2;

@@ -24,7 +24,14 @@ constexpr bool scatters_pipeline_sends(Stack stack) {
   return stack == Stack::megatron_legacy || stack == Stack::megatron_deepspeed;
 }
 
-// Whether the weight-gradient GEMM adds straight into the gradient buffer, and the loss keeps its logits in 16 bits.
-constexpr bool has_fused_kernels(Stack stack) { return stack == Stack::megatron_core; }
+// Whether the weight-gradient GEMM adds straight into the gradient buffer.
+constexpr bool accumulates_in_gemm(Stack stack) {
+  return stack == Stack::megatron_core || stack == Stack::megatron_legacy;
+}
+
+// Unfused losses keep the softmax in fp32 for their gradient.
+constexpr bool keeps_fp32_logits(Stack stack) {
+  return stack == Stack::megatron_legacy || stack == Stack::megatron_deepspeed;
+}
 
 }  // namespace ranksweep

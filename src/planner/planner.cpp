@@ -115,8 +115,9 @@ class JobPlanner {
 
  private:
   void keep_best(std::vector<PlannedPoint>& points, std::size_t count) const {
-    std::ranges::stable_sort(points, {}, [&](const PlannedPoint& planned) {
-      return goal_.least_cost ? planned.run.money_per_billion_tokens : -planned.detail.estimate.tokens_per_s;
+    std::ranges::sort(points, {}, [&](const PlannedPoint& planned) {
+      return std::pair(goal_.least_cost ? planned.run.money_per_billion_tokens : -planned.detail.estimate.tokens_per_s,
+                       planned.number);
     });
     points.resize(std::min(count, points.size()));
   }

@@ -44,7 +44,7 @@ std::string Space::why_empty() const {
   }
   if (rules.empty()) return "no point is legal: `auto` has no value here that the stack can launch";
   if (rules.size() == 1) return "no point is legal: " + examples[rules[0]];
-  std::ranges::stable_sort(rules, std::greater(), [this](std::size_t rule) { return census_.by_rule[rule]; });
+  std::ranges::sort(rules, {}, [this](std::size_t rule) { return std::pair(-census_.by_rule[rule], rule); });
   std::string text = "no point is legal:";
   for (const std::size_t rule : rules)
     text += "\n  " + std::to_string(census_.by_rule[rule]) + " removed: " + examples[rule];

@@ -1,1 +1,1 @@
-ranksweep_part(sweep USES run space spec LINKS fmt::fmt)
+ranksweep_part(sweep USES run explain spec LINKS fmt::fmt)

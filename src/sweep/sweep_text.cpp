@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "explain/point_table.hpp"
 #include "run/progress.hpp"
 #include "run/record.hpp"
 #include "support/errors.hpp"
@@ -22,30 +23,6 @@ Table illegal_by_rule(const Census& census) {
   std::stable_sort(broken.begin(), broken.end(), [&](Rule one, Rule other) { return points(one) > points(other); });
   Table table{{{"points", "illegal", Style::commas}, {"rule"}, {"reason"}}, {}};
   for (const Rule rule : broken) table.rows.push_back({points(rule), rule_name(rule), rule_text(rule)});
-  return table;
-}
-
-Value cell_of(const ResultColumn& column, const ResultValues& values, std::size_t row) {
-  const double number = values.number(column.type, row);
-  if (column.type == ResultType::real) return number;
-  if (column.type == ResultType::flag) return number != 0;
-  if (!column.names.empty()) return column.names[static_cast<std::size_t>(number)];
-  return static_cast<std::int64_t>(number);
-}
-
-Table table_of_points(const Space& space, const std::vector<std::int64_t>& numbers) {
-  const std::vector<ResultColumn> columns = result_columns(space.sweep());
-  Table table;
-  for (const ResultColumn& column : columns) table.columns.push_back({column.name});
-  if (numbers.empty()) return table;
-  RowEvaluator evaluator(space);
-  const std::span<const ResultValues> values = evaluator.evaluate(numbers);
-  for (std::size_t row = 0; row < numbers.size(); ++row) {
-    std::vector<Value>& cells = table.rows.emplace_back();
-    for (std::size_t index = 0; index < columns.size(); ++index) {
-      cells.push_back(cell_of(columns[index], values[index], row));
-    }
-  }
   return table;
 }
 

@@ -1,0 +1,119 @@
+"""`estimate` and `plan`, as a user runs them."""
+import pytest
+
+from harness import ROOT, ranksweep, ranksweep_json, report_json
+
+REFERENCE = ROOT / "sweeps" / "reference-job.yaml"
+
+
+def job(model, cluster, batch=512, seq_len=8192):
+    return "--model", model, "--cluster", cluster, "--seq-len", seq_len, "--global-batch", batch
+
+
+def settings(*pairs):
+    return [word for pair in pairs for word in ("--set", pair)]
+
+
+def test_an_estimate_adds_up():
+    point = ranksweep_json("estimate", REFERENCE)
+    assert point["padded_parameters"] == 6_660_169_728
+    assert sum(point[key] for key in point if key.startswith("time_")) == pytest.approx(point["step_time_s"])
+    parts = [key for key in point if key.startswith("memory_") and key.endswith("_gib")]
+    assert sum(point[key] for key in parts) == pytest.approx(point["peak_memory_gib"])
+    assert point["tokens_per_s"] == pytest.approx(128 * 2048 / point["step_time_s"])
+    flops_per_token = 6 * (32 * 12 * 4096 ** 2 + 50257 * 4096 + 32 * 2048 * 4096)
+    assert point["mfu"] == pytest.approx(point["tokens_per_s"] * flops_per_token / (128 * 312e12))
+
+
+def test_a_relief_is_a_real_estimate():
+    relief, = [each for each in ranksweep_json("estimate", REFERENCE)["relief"]
+               if each["change"] == "twice the network"]
+    faster = ranksweep_json("estimate", REFERENCE, *settings("cluster.network=400 Gb/s"))
+    assert relief["step_time_s"] == faster["step_time_s"]
+
+
+def test_a_point_that_does_not_fit_says_where_and_by_how_much():
+    arguments = *job("llama-3-70b", "2 x h100-sxm", 8), *settings("layout.pp=2")
+    point = ranksweep_json("estimate", *arguments)
+    assert not point["fits"] and point["bottleneck"] == "memory"
+    assert f"on stage 0, which is {point['peak_memory_gib'] - 79.2:.1f} GiB more" in ranksweep(
+        "estimate", *arguments).stdout
+
+
+def test_an_estimate_says_what_stands_behind_it():
+    assert "No measurements" in ranksweep("estimate", *job("llama-3-8b", "8 x mi300x")).stdout
+    assert "Typical error" in ranksweep("estimate", *job("llama-3-8b", "8 x h100-sxm")).stdout
+    assert ranksweep_json("estimate", *job("llama-3-8b", "8 x mi300x"))["typical_error"] is None
+
+
+@pytest.mark.parametrize("setting, words", [("layout.tp=2,4", "has 2"), ("layout.pp=3", "must divide the GPUs")])
+def test_estimate_needs_one_legal_point(setting, words):
+    assert words in ranksweep("estimate", REFERENCE, *settings(setting), status=2).stderr
+
+
+@pytest.mark.parametrize("arguments", [
+    (*job("llama-3-8b", "16 x h100-sxm", 32), *settings("layout.vpp=1,2,3", "layout.cp=1,2")),
+    (*job("llama-3-8b", "8 x a100-sxm-40gb + 8 x h100-sxm", 32), *settings("layout.vpp=1,2", "layout.cp=1")),
+    (*job("deepseek-v3", "2048 x h100-sxm", 8192, 4096),
+     *settings("layout.tp=1,2", "layout.pp=8,16", "layout.cp=1", "layout.ep=16,64", "layout.etp=1",
+               "layout.vpp=1,2", "layout.micro_batch=1")),
+])
+def test_plan_finds_the_best_of_an_unpruned_sweep(arguments, tmp_path):
+    ranksweep("run", *settings("layout=auto"), *arguments, "-o", tmp_path / "all.h5")
+    expected = report_json("best", tmp_path / "all.h5", "--top", 5)
+    planned = ranksweep_json("plan", *arguments, "--headroom", 0, "--no-retime", "--twins")
+    assert [(each["point"], each["step_time_s"]) for each in planned] == [
+        (each["point"], each["step_time_s"]) for each in expected]
+
+
+def test_planned_layouts_differ_keep_their_headroom_and_launch(tmp_path):
+    arguments = job("llama-3-70b", "512 x h100-sxm")
+    layouts = ranksweep_json("plan", *arguments, "--headroom", "15%")
+    assert len({(each["tp"], each["pp"], each["cp"]) for each in layouts}) == len(layouts) == 5
+    assert all(each["memory_utilization"] <= 0.85 and not each["needs_beyond_stack"] for each in layouts)
+    assert [each["step_time_s"] for each in layouts] == sorted(each["step_time_s"] for each in layouts)
+    launch = tmp_path / "launch.args"
+    launch.write_text(ranksweep("plan", *arguments, "--headroom", "15%", "--emit", "megatron").stdout)
+    read_back = ranksweep_json("estimate", "--megatron-args", launch)
+    assert read_back["step_time_s"] == pytest.approx(layouts[0]["closed_form_step_time_s"])
+
+
+def test_plan_offers_only_what_the_stack_launches():
+    layouts = ranksweep_json("plan", *job("llama-3-8b", "64 x h100-sxm"), *settings("training.stack=pytorch-fsdp"))
+    assert {(each["tp"], each["pp"], each["cp"]) for each in layouts} == {(1, 1, 1)}
+
+
+def test_when_nothing_fits_plan_names_a_cluster_that_would():
+    text = ranksweep("plan", *job("llama-3-70b", "2 x h100-sxm", 64)).stdout
+    assert "nearest miss" in text
+    enough = text.split("found to do: ")[1].split(".\n")[0]
+    assert int(enough.split()[0]) >= 70.6e9 * 18 / (79.2 * 2 ** 30)
+    assert ranksweep_json("plan", *job("llama-3-70b", enough, 64))
+
+
+def test_mixing_a100s_with_h100s_pays():
+    def speed(cluster):
+        return ranksweep_json("plan", *job("llama-3-70b", cluster), "--top", 1)[0]["tokens_per_s"]
+
+    mixed, slow, fast = map(speed, ["64 x a100-sxm-80gb + 64 x h100-sxm", "64 x a100-sxm-80gb", "64 x h100-sxm"])
+    assert 1.2 * fast <= mixed <= 1.1 * (slow + fast)
+
+
+def test_cost_under_a_deadline(tmp_path):
+    spec = tmp_path / "spec.yaml"
+    spec.write_text("model: llama-3-8b\ntraining: {seq_len: 4096, global_batch: 256, tokens: 1T}\n"
+                    "cluster: {pools: [{device: h100-sxm, gpus: [16, 64, 256], price: 2}]}\n")
+    choices = ranksweep_json("plan", spec, "--minimize", "cost")
+    assert [each["gpus"] for each in choices] == [16, 64, 256]
+    for each in choices:
+        assert each["train_days"] == pytest.approx(1e12 / each["tokens_per_s"] / 86400)
+        assert each["cost"] == pytest.approx(each["train_days"] * 24 * each["gpus"] * 2)
+    in_time = ranksweep_json("plan", spec, "--minimize", "cost", "--deadline", f"{choices[1]['train_days'] + 1} days")
+    assert [each["gpus"] for each in in_time] == [64, 256]
+    assert "No layout meets" in ranksweep("plan", spec, "--budget", 1000).stdout
+
+
+def test_a_missing_price_is_named_and_never_zero():
+    arguments = *job("llama-3-8b", "8 x h100-sxm", 8), *settings("training.tokens=1T")
+    assert ranksweep_json("plan", *arguments)[0]["cost"] is None
+    assert "h100-sxm has no price" in ranksweep("plan", *arguments, "--minimize", "cost", status=2).stderr
