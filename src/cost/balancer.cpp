@@ -251,7 +251,7 @@ void Balancer::balance(const Layout& layout, double memory_share, std::vector<in
       } while (grid_.lanes == 1 && grid_.pool_order.size() > 1 && move_between_pools(layout));
       try_all_if_few(layout);
     }
-    if (!precise_ && (layout.vpp > 1 || defers_weight_gradients(layout.schedule))) {
+    if (!precise_) {
       precise_ = true;
       score_ = score(layout, split_);
       try_even_splits(layout);

@@ -110,8 +110,8 @@ void add_sharding(const PieceContext& context, const ParameterCounts& parameters
   if (context.layout.dp_overlap) {
     const PieceCost& cost = recorder.cost();
     const bool shares_card = recorder.uses_network(Group::dp) || recorder.uses_network(Group::expert_dp);
-    const double free_share = shares_card ? free_card_share(cost.load, cost.seconds(), network) : 1;
-    for (std::size_t pass = 0; pass < windows.size(); ++pass) windows[pass] = cost.device[pass] * free_share;
+    const double taken = shares_card ? card_seconds_per_pass(cost.load, network) : 0;
+    for (std::size_t pass = 0; pass < windows.size(); ++pass) windows[pass] = std::max(0.0, cost.device[pass] - taken);
   }
   // The dense and the expert message follow one another. `place` gets each with the seconds that are still hidden.
   const auto add_pair = [&](Pass pass, Phase phase, Collective collective, double element, auto place) {

@@ -7,6 +7,8 @@ namespace {
 
 // Rounds of pp microbatches: one to fill the pipeline, one that is steady, and two that drain it.
 constexpr int kRounds = 4;
+// Deferred weight gradients take two more to build up.
+constexpr int kDeferringRounds = 6;
 // Stages that take turns at being the slowest lose about this share of the differences; their queues absorb the rest.
 constexpr double kGuessedLoss = 0.7;
 constexpr double kNegligible = 0.002;
@@ -45,7 +47,8 @@ void PipelineRefiner::refine(const Layout& layout, int microbatches, const std::
     return;
   }
 
-  const int run_microbatches = std::min(microbatches, kRounds * pp);
+  const int rounds = defers_weight_gradients(layout.schedule) ? kDeferringRounds : kRounds;
+  const int run_microbatches = std::min(microbatches, rounds * pp);
   if (const std::array key = {pp, layout.vpp, static_cast<int>(layout.schedule), run_microbatches}; key != tasks_key_) {
     tasks_key_ = key;
     tasks_.resize(pp);
@@ -56,12 +59,12 @@ void PipelineRefiner::refine(const Layout& layout, int microbatches, const std::
   short_clocks_.assign(stages, stages + pp);
   time_pipeline(layout, run_microbatches, short_clocks_.data());
   double later_stalls = 0;
-  if (microbatches > run_microbatches) {
-    const double steady_round = run_.finished(2 * pp - 1) - run_.finished(pp - 1);
+  if (microbatches > run_microbatches && layout.schedule != Schedule::gpipe) {
+    const double steady_round = run_.finished((rounds - 2) * pp - 1) - run_.finished((rounds - 3) * pp - 1);
     later_stalls = std::max(0.0, steady_round / pp - slowest_stage) * (microbatches - run_microbatches);
   }
   for (int stage = 0; stage < pp; ++stage) {
-    const double missed = ends_[stage] - short_clocks_[stage].end + (layout.vpp > 1 ? later_stalls : 0);
+    const double missed = ends_[stage] - short_clocks_[stage].end + later_stalls;
     stages[stage].end += std::max(0.0, missed);
   }
 }

@@ -1,6 +1,6 @@
-// The closed form of pipeline_time.hpp is exact for plain schedules and for interleaving with like chunks. Zero-bubble
-// schedules, and interleaving in which different stages are the slowest in turn, have stalls that it misses. Running
-// a few rounds of the schedule finds those, and later rounds repeat them.
+// The closed form of pipeline_time.hpp serves plain schedules and interleaving with like chunks. Zero-bubble schedules,
+// and pipelines in which different stages are the slowest in turn, have stalls that it misses. Running a few rounds of
+// the schedule finds those, and later rounds repeat them.
 #pragma once
 
 #include "cost/pipeline_time.hpp"

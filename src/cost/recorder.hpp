@@ -37,10 +37,8 @@ struct Load {
   }
 };
 
-// The share of `seconds` of work in which its own traffic leaves the network card free for other messages.
-inline double free_card_share(const Load& load, double seconds, double network) {
-  return load.network_bytes > 0 ? std::max(0.0, 1 - load.network_bytes / (network * seconds)) : 1;
-}
+// The time for which the work's own traffic keeps the network card from other messages, in each of its two passes.
+inline double card_seconds_per_pass(const Load& load, double network) { return load.network_bytes / network / 2; }
 
 using PassSeconds = std::array<double, kCountOf<Pass>>;
 

@@ -6,6 +6,8 @@
 
 namespace ranksweep {
 
+constexpr bool is_layer(Piece piece) { return piece == Piece::dense_layer || piece == Piece::expert_layer; }
+
 // How many there are of each piece.
 using PieceMix = std::array<double, kCountOf<Piece>>;
 
@@ -36,11 +38,13 @@ struct StageGroup {
 struct StageTime {
   StageSeconds seconds;
   Load load;
-  PassSeconds stretch{};    // of each pass's device time, by a slow host and by stragglers
+  // Of each pass's device time in each piece that the stage has, by a slow host and by stragglers.
+  std::array<PassSeconds, kCountOf<Piece>> stretch;
   PassSeconds send_hold{};  // the time for which a pipeline send stops the stage
 };
 
-StageTime time_stage(const GridCosts& grid, const Layout& layout, const StageGroup& group, const PieceCosts& pieces);
+void time_stage(const GridCosts& grid, const Layout& layout, const StageGroup& group, const PieceCosts& pieces,
+                StageTime& time);
 
 // Data-parallel traffic of one kind, over all of a stage's buckets.
 struct BucketTraffic {

@@ -41,8 +41,7 @@ MemoryBreakdown state_memory(const GridCosts& grid, const Layout& layout, const 
     dense += count * each.dense;
     expert += count * each.expert;
     largest = std::max(largest, each.total());
-    if (piece == index_of(Piece::dense_layer) || piece == index_of(Piece::expert_layer))
-      in_layers += count * each.total();
+    if (is_layer(static_cast<Piece>(piece))) in_layers += count * each.total();
     // Transformer Engine hands autograd a stand-in gradient for each shape of weight, although the real one is added in
     // place.
     if (piece != index_of(Piece::embedding))

@@ -82,7 +82,7 @@ const Estimate& StageSet::evaluate(const Layout& layout) {
 void StageSet::time_passes(const Layout& layout) {
   for (Member& member : members_) {
     member.pieces = &grid_.pieces(member.group.site.pool, layout).costs(layout);
-    member.time = time_stage(grid_, layout, member.group, *member.pieces);
+    time_stage(grid_, layout, member.group, *member.pieces, member.time);
   }
   if (grid_.lanes == 1) {
     lane_microbatches_.assign(1, grid_.setting.training->global_batch / (layout.dp * layout.micro_batch));
@@ -108,10 +108,12 @@ void StageSet::time_passes(const Layout& layout) {
 }
 
 bool StageSet::needs_refining(const Layout& layout) const {
-  if (layout.vpp == 1) return defers_weight_gradients(layout.schedule);
+  const bool spans_pools = grid_.lanes == 1 && grid_.pool_order.size() > 1;
+  if (spans_pools || defers_weight_gradients(layout.schedule)) return true;
+  if (layout.vpp == 1) return false;
   const DirectionSeconds& first = members_.front().time.seconds.backward;
   const DirectionSeconds& last = members_.back().time.seconds.backward;
-  return !has_like_chunks_ || grid_.pool_order.size() > 1 || first.first_chunk > kLongEnd * first.last_chunk ||
+  return !has_like_chunks_ || grid_.lanes > 1 || first.first_chunk > kLongEnd * first.last_chunk ||
          last.last_chunk > kLongEnd * last.first_chunk;
 }
 
@@ -127,9 +129,10 @@ void StageSet::refine(const Layout& layout, int lane) {
         ChunkSeconds& seconds = chunk_seconds_[chunk];
         for (std::size_t pass = 0; pass < kCountOf<Pass>; ++pass) {
           double device = 0;
-          for (std::size_t piece = 0; piece < mix.size(); ++piece)
-            device += mix[piece] * (*member.pieces)[piece].device[pass];
-          seconds.pass[pass] = device * time.stretch[pass] + sends[pass] * time.send_hold[pass];
+          for (std::size_t piece = 0; piece < mix.size(); ++piece) {
+            if (mix[piece] > 0) device += mix[piece] * (*member.pieces)[piece].device[pass] * time.stretch[piece][pass];
+          }
+          seconds.pass[pass] = device + sends[pass] * time.send_hold[pass];
         }
         seconds.transit = {sends[0] * time.seconds.forward.transit, sends[1] * time.seconds.backward.transit, 0};
       }
@@ -148,27 +151,31 @@ void StageSet::time_step(const Layout& layout) {
     void offer(double candidate, const Member& owner) {
       if (candidate > seconds) *this = {candidate, &owner};
     }
-  } busiest, opened, reduced, updated;
+  } busiest, reduced, updated;
+  const auto exposed = [&](const Member& member, const BucketTraffic& traffic, Pass beside) {
+    if (!layout.dp_overlap) return traffic.transfer.seconds;
+    return traffic.transfer.seconds - hidden_bucket_seconds(grid_, layout, member.group, member.time, traffic, beside);
+  };
+  // With overlap, a lane starts late by what the first forward passes cannot hide of the parameter gathers.
+  std::array<double, kMostPools> late{};
+  if (layout.dp_overlap) {
+    for (const Member& member : members_) {
+      const double wait = exposed(member, state_of(member, layout).gather, Pass::forward) - member.start;
+      late[member.group.lane] = std::max(late[member.group.lane], wait);
+    }
+  }
   double pipeline_end = 0;
   for (const Member& member : members_) {
     const StageGroup& group = member.group;
-    const StageSeconds& seconds = member.time.seconds;
     const StageState& state = state_of(member, layout);
-    const double end = member.end;
-    pipeline_end = std::max(pipeline_end, end);
-    busiest.offer(lane_microbatches_[group.lane] * seconds.microbatch(), member);
-
-    const auto exposed = [&](const BucketTraffic& traffic, Pass beside) {
-      return traffic.transfer.seconds - hidden_bucket_seconds(grid_, layout, group, member.time, traffic, beside);
-    };
-    const double gather = exposed(state.gather, Pass::forward);
     const bool at_an_end = group.has(Piece::embedding) + group.has(Piece::head) > 0;
-    opened.offer(layout.dp_overlap ? std::max(0.0, gather - member.start) : 0, member);
-    reduced.offer(end + exposed(state.reduce, Pass::backward) +
+    pipeline_end = std::max(pipeline_end, member.end);
+    busiest.offer(lane_microbatches_[group.lane] * member.time.seconds.microbatch(), member);
+    reduced.offer(late[group.lane] + member.end + exposed(member, state.reduce, Pass::backward) +
                       (layout.sequence_parallel ? state.replicated_sum.seconds : 0) +
                       (at_an_end ? grid_.tied_gradient_sum.seconds : 0),
                   member);
-    updated.offer(state.update.seconds + (layout.dp_overlap ? 0 : gather), member);
+    updated.offer(state.update.seconds + (layout.dp_overlap ? 0 : state.gather.transfer.seconds), member);
   }
 
   const Load& load = busiest.member->time.load;
@@ -178,10 +185,9 @@ void StageSet::time_step(const Layout& layout) {
   time = {microbatches * load.compute + last_update.update.seconds - last_update.update.memory_seconds,
           microbatches * load.local_bandwidth + last_update.update.memory_seconds, microbatches * load.intra_node,
           microbatches * load.inter_node, layout.pp > 1 ? std::max(0.0, pipeline_end - busiest.seconds) : 0};
-  const bool tied_over_network = grid_.tied_gradient_sum.network_bytes > 0;
-  add_traffic(time, opened.seconds, state_of(*opened.member, layout).gather.inter_node_share);
-  add_traffic(time, reduced.seconds - pipeline_end,
-              tied_over_network ? 1 : state_of(*reduced.member, layout).reduce.inter_node_share);
+  const StageState& last_sum = state_of(*reduced.member, layout);
+  const double sum_share = std::max(last_sum.reduce.inter_node_share, last_sum.gather.inter_node_share);
+  add_traffic(time, reduced.seconds - pipeline_end, grid_.tied_gradient_sum.network_bytes > 0 ? 1 : sum_share);
   add_traffic(time, updated.seconds - last_update.update.seconds, last_update.gather.inter_node_share);
   // The overflow flag of fp16 and the gradient norm, then the success flag and the norm for the log.
   const double before_update = layout.zero > 0 ? grid_.world_scalar_seconds : grid_.model_scalar_seconds;
@@ -189,7 +195,7 @@ void StageSet::time_step(const Layout& layout) {
       (setting.training->dtype == Dtype::fp16 ? 2 : 1) * before_update + 2 * grid_.model_scalar_seconds;
   add_traffic(time, scalars, grid_.world_route.uses_network() ? 1 : 0);
 
-  estimate_.step_time = opened.seconds + reduced.seconds + updated.seconds + scalars;
+  estimate_.step_time = reduced.seconds + updated.seconds + scalars;
   const double steps_per_s = 1 / estimate_.step_time;
   estimate_.tokens_per_s = grid_.step_tokens * steps_per_s;
   estimate_.mfu = grid_.ideal_seconds * steps_per_s;

@@ -83,14 +83,19 @@ double hidden_bucket_seconds(const GridCosts& grid, const Layout& layout, const 
   if (!layout.dp_overlap) return 0;
   const StageSeconds& seconds = time.seconds;
   const DirectionSeconds& direction = beside == Pass::forward ? seconds.forward : seconds.backward;
+  const double network = grid.pool(group.site.pool).network;
+  const double taken = traffic.inter_node_share > 0 ? card_seconds_per_pass(time.load, network) / layout.vpp : 0;
   // The other chunks' buckets have the passes of the first chunk's pp microbatches beside them, and so on.
-  double window = layout.pp * (direction.all - direction.last_chunk);
+  double window = layout.pp * std::max(0.0, direction.all - direction.last_chunk - (layout.vpp - 1) * taken);
   if (group.first == 0) {
     const bool deferred = beside != Pass::forward && defers_weight_gradients(layout.schedule);
-    window += deferred ? seconds.weight_gradient : direction.first_chunk;
+    // Without a pipeline a slow host's waits fall anywhere, so the passes are taken at their usual shares.
+    const double usual = seconds.microbatch() * (beside == Pass::forward ? 1 : 2) / 3;
+    window += std::max(0.0, (layout.pp == 1 ? usual
+                             : deferred     ? seconds.weight_gradient
+                                            : direction.first_chunk) -
+                                taken);
   }
-  if (traffic.inter_node_share > 0)
-    window *= free_card_share(time.load, seconds.microbatch(), grid.pool(group.site.pool).network);
   return std::min(traffic.hideable, window) * (1 - grid.setting.training->profile.dp_overlap_cost);
 }
 

@@ -38,9 +38,10 @@ class StagePlanner {
     PieceLists work = grid_.pieces(member_.group.site.pool, layout_).lists(layout_);
     for (std::size_t piece = 0; piece < work.size(); ++piece) {
       for (std::size_t pass = 0; pass < kCountOf<Pass>; ++pass) {
+        if (member_.group.all[piece] == 0) continue;
         double computing = 0;
         for (const Activity& activity : work[piece][pass]) computing += activity.is_message ? 0 : activity.seconds;
-        const double waiting = (member_.time.stretch[pass] - 1) * (*member_.pieces)[piece].device[pass];
+        const double waiting = (member_.time.stretch[piece][pass] - 1) * (*member_.pieces)[piece].device[pass];
         for (Activity& activity : work[piece][pass]) {
           if (!activity.is_message) activity.seconds *= 1 + waiting / computing;
         }

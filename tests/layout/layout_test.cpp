@@ -56,6 +56,7 @@ TEST(Spans, AgreeWithTheRanksThemselves) {
     if (point.cluster.is_mixed()) continue;
     const RankGrid grid(point.cluster, point.layout, {0});
     for (const Group group : {Group::tp, Group::cp, Group::dp, Group::ep, Group::etp_ep, Group::expert_dp}) {
+      if (group == Group::expert_dp && !point.model.has_experts()) continue;
       const Span span = span_of(group, point.layout, point.layout.dp, point.cluster.pools[0]);
       EXPECT_EQ(span.members, std::ssize(grid.groups(group)[0])) << test::describe(point);
       // Where groups fall unevenly on the nodes, the span may only be more careful.

@@ -126,3 +126,38 @@ def test_nccl_tests_output_sets_the_network(tmp_path):
 
     log.write_text(nccl_tests_output(16, 200e9, title=""))
     assert "--collective" in ranksweep("calibrate", log, "-o", tmp_path / "other.yaml", status=2).stderr
+
+
+# Data-sheet figures. The source calls the 11 GB card an RTX 2080, and its nodes are joined at 0.115 GB/s.
+CONSUMER_CARDS = {
+    "RTX-3090": {"base": "rtx-3090"},
+    "Titan-RTX": {"base": "rtx-3090", "name": "titan-rtx", "memory_bandwidth": "672 GB/s", "link": "16 GB/s",
+                  "compute": {"fp32": "16.3 TFLOP/s"}},
+    "RTX-2080": {"base": "rtx-3090", "name": "rtx-2080-ti", "memory": "11 GiB", "memory_bandwidth": "616 GB/s",
+                 "link": "16 GB/s", "compute": {"fp32": "13.4 TFLOP/s"}},
+}
+
+
+@needs_shared
+def test_the_mixed_runs_that_can_be_modelled(tmp_path):
+    """Only those with one replica: the others give pools an equal batch, or mix pools inside a stage."""
+    errors = []
+    for run in read_rows(MEASURED / "mixed_runs.csv"):
+        if run["dp"] != "1" or "FLAG" in run["notes"]:
+            continue
+        stages = [stage.strip().split(":")[0].split("x", 1) for stage in run["stage_devices"].split("|")]
+        tp = int(stages[0][0])
+        layers = [int(slots) for slots in run["stage_slots"].split("/")]
+        layers[0], layers[-1] = layers[0] - 1, layers[-1] - 1  # the embedding and the loss have a slot each
+        spec = {
+            "model": {key: int(run[key]) for key in ("layers", "hidden", "ffn", "heads", "vocab")},
+            "cluster": {"pools": [{"device": CONSUMER_CARDS[card], "gpus": tp, "gpus_per_node": tp,
+                                   "network": f"{0.115 / tp} GB/s"} for _, card in stages]},
+            "training": {"seq_len": int(run["seq"]), "global_batch": int(run["global_batch"]), "dtype": "fp32",
+                         "stack": run["framework"], "flash_attention": False},
+            "layout": {"tp": tp, "pp": len(stages), "micro_batch": int(run["micro_batch"]),
+                       "split": {"layers": layers}},
+        }
+        (tmp_path / "run.yaml").write_text(yaml.safe_dump(spec))
+        errors.append(ranksweep_json("estimate", tmp_path / "run.yaml")["step_time_s"] / float(run["step_time_s"]) - 1)
+    assert errors == pytest.approx([0, 0], abs=0.02), "the manual states these errors"
