@@ -12,6 +12,7 @@ void Bounds::set_grid(const Layout& layout) {
   layer_ = index_of(model.has_experts() ? Piece::expert_layer : Piece::dense_layer);
   is_uniform_ = pools.size() == 1 && counts_[layer_] == model.layers;
   microbatches_ = 1.0 * training.global_batch / layout.micro_batch;
+  step_ends_ = {};
   replica_memory_ = 0;
   for (const Pool& pool : pools) replica_memory_ += pool.device.usable_memory * pool.gpus;
   replica_memory_ /= layout.tp * layout.cp * layout.dp;
@@ -37,12 +38,14 @@ double Bounds::least_step_time(const Layout& layout) {
   if (has_like_stages(layout) && !defers_weight_gradients(layout.schedule)) {
     // The last stage works on every microbatch, after the first has come to it and before the last has gone back.
     const PieceCosts& pieces = grid_.pieces(0, layout).costs(layout);
-    const double layers = counts_[layer_] * pieces[layer_].seconds();
+    const PieceCost& layer = pieces[layer_];
+    const double layers = counts_[layer_] / layout.pp;
     const double microbatches = microbatches_ / layout.dp;
-    const double ends =
-        microbatches * pieces.back().seconds() + (layout.pp == 1 ? microbatches : 1) * pieces.front().seconds();
-    return grid_.straggler_stretch *
-           ((microbatches * layout.vpp + layout.pp - 1) * layers / (layout.pp * layout.vpp) + ends);
+    const double ends = pieces.back().seconds() + (layout.pp == 1 ? pieces.front().seconds() : 0);
+    const double launches = layer.host[0] + layer.host[1];
+    const double last_stage = std::max(layers * layer.seconds() + ends, layers * launches);
+    const double fill = (layout.pp - 1) * layers * std::max(layer.seconds(), launches) / layout.vpp;
+    return grid_.straggler_stretch * (microbatches * last_stage + fill);
   }
   // Every GPU is busy all the time. Pools that take stages may take the pieces that suit them, so there only the
   // pieces of one kind are sure to be shared by speed.
@@ -57,6 +60,20 @@ double Bounds::least_step_time(const Layout& layout) {
     microbatches_per_s += pools[pool].gpus / (seconds * layout.tp * layout.cp);
   }
   return grid_.straggler_stretch * microbatches_ / microbatches_per_s;
+}
+
+// The first stage ends last, and only then sums its gradients, updates its weights and gathers them.
+double Bounds::least_step_end(const Layout& layout) {
+  if (!has_like_stages(layout) || defers_weight_gradients(layout.schedule)) return 0;
+  double& seconds = step_ends_[2 * layout.zero + (layout.dp_overlap ? 1 : 0)];
+  if (seconds > 0) return seconds;
+  Layout one_bucket = layout;
+  one_bucket.vpp = 1;
+  grid_.link(layout);
+  const StageState state =
+      stage_state(grid_, one_bucket, {.all = {1, counts_[1] / layout.pp, counts_[2] / layout.pp, 0}});
+  const double traffic = layout.dp_overlap ? 0 : state.reduce.transfer.seconds + state.gather.transfer.seconds;
+  return seconds = traffic + grid_.tied_gradient_sum.seconds + state.update.seconds;
 }
 
 double Bounds::least_memory_share(const Layout& layout, int zero) {

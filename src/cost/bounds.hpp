@@ -15,6 +15,8 @@ class Bounds {
   // With a balanced split, both hold for every other pipeline option too.
   double least_step_time(const Layout& layout);
   double least_memory_share(const Layout& layout, int zero);
+  // What the data options add to `least_step_time`.
+  double least_step_end(const Layout& layout);
   // For any options up to that ZeRO stage, without timing a kernel.
   double least_state_share(int zero) const { return model_state_[zero] / replica_memory_; }
 
@@ -29,6 +31,7 @@ class Bounds {
   bool is_uniform_ = false;                       // one pool, and one kind of layer
   double microbatches_ = 0;                       // of the whole job
   double replica_memory_ = 0;                     // of one GPU in each stage, on average
+  std::array<double, 8> step_ends_{};             // for each data option; 0 until it is needed
   // Bytes of weights, gradients and optimizer state, for each ZeRO stage.
   std::array<double, 4> model_state_{};
   std::array<double, 4> first_stage_state_{};

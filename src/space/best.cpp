@@ -192,12 +192,14 @@ class BestSearch::Search {
       for (const auto& [rank, layer] : layer_order_) {
         Cells::apply(cell.layers[layer], layout);
         layout.zero = 0;
-        if (bounds_.least_step_time(layout) > within.seconds) continue;
+        const double passes = bounds_.least_step_time(layout);
+        if (passes > within.seconds) continue;
         for (std::size_t data = cell.data.size(); data-- > 0;) {
           layout.zero = 0;
           if (bounds_.least_memory_share(layout, cell.data[data].zero) > within.memory_share * kRoundingMargin)
             continue;
           Cells::apply(cell.data[data], layout);
+          if (passes + bounds_.least_step_end(layout) > within.seconds) continue;
           if (!std::exchange(is_cut, true)) estimator_.set_pipeline(layout);
           const bool is_balanced = layout.split.kind == SplitKind::balanced;
           if (is_balanced && !estimator_.balance_might_reach(layout, 1 - within.memory_share, within.seconds)) continue;
