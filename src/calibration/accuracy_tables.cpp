@@ -84,11 +84,12 @@ std::string render_validation(const std::vector<MeasuredRun>& runs, const std::v
                         percent(validation.mean_of_sources), percent(all.mean_error), percent(all.max_error));
   }
   if (all.memory_runs > 0)
-    text += fmt::format("Allocated memory: {} mean error on {} runs.\n", percent(all.memory_error), all.memory_runs);
+    text += fmt::format("Allocated memory: {} mean error (runs that report it: {}).\n", percent(all.memory_error),
+                        all.memory_runs);
   if (all.ranked_jobs > 0) {
     text += fmt::format(
-        "Pick loss: in {} jobs with several layouts, the predicted best ran {} slower than the best, on average.\n",
-        all.ranked_jobs, percent(all.pick_loss));
+        "Pick loss: the predicted best layout ran {} slower than the best, on average (jobs with several: {}).\n",
+        percent(all.pick_loss), all.ranked_jobs);
   }
   if (all.unmodelled > 0)
     text +=

@@ -20,6 +20,11 @@ constexpr std::size_t kMostInputBytes = std::size_t{256} << 20;
 constexpr double kRunsPerSource = 30;
 constexpr double kMostRunWeight = 2;
 constexpr std::size_t kMostRunFolds = 10;
+// A few runs say little about other jobs, so their error is averaged with that of a few imagined ones.
+constexpr double kDoubtedRuns = 5;
+constexpr double kDoubtedError = 0.1;
+// A fit that leaves more than this has been given measurements of something other than what the model describes.
+constexpr double kMostFittedError = 0.35;
 
 void set_constants(const CalibrationRequest& request, const Profile& profile, Point& point, bool with_stack) {
   for (Pool& pool : point.cluster.pools) {
@@ -87,9 +92,15 @@ void fit_timings(const CalibrationRequest& request, const std::vector<Observatio
   calibration.timings = static_cast<int>(timings.size());
   calibration.timing_error_before = mean_error(result.before);
   calibration.timing_error_after = mean_error(result.fitted);
+  if (calibration.timing_error_after <= kMostFittedError) return;
+  const Pool& pool = timings[0].point.cluster.pools[0];
+  throw InputError(fmt::format(
+      "no constants within their bounds explain these timings: the error stays at {:.0f}%. They were taken to be of {} "
+      "with {:g} Gb/s a GPU; give the real hardware, as in --cluster '{{device: {}, gpus: 16, network: 25 Gb/s}}'",
+      100 * calibration.timing_error_after, pool.device.name, pool.network * 8e-9, pool.device.name));
 }
 
-void record_evidence(Calibration& calibration) {
+void record_evidence(const CalibrationRequest& request, Calibration& calibration) {
   std::map<std::pair<std::string, Stack>, Evidence> pairs;
   for (std::size_t row = 0; row < calibration.held_out.size(); ++row) {
     const MeasuredRun& run = calibration.runs[row];
@@ -102,7 +113,9 @@ void record_evidence(Calibration& calibration) {
   std::vector<Profile::MeasuredPair>& errors = calibration.profile.errors;
   std::erase_if(errors, [&](const Profile::MeasuredPair& old) { return pairs.contains({old.device, old.stack}); });
   for (const auto& [pair, sums] : pairs) {
-    errors.push_back({pair.first, pair.second, {sums.runs, std::round(sums.mean_error / sums.runs * 1000) / 1000}});
+    const double doubt = request.fresh ? 0 : kDoubtedRuns;
+    const double error = (sums.mean_error + doubt * kDoubtedError) / (sums.runs + doubt);
+    errors.push_back({pair.first, pair.second, {sums.runs, std::round(error * 1000) / 1000}});
   }
 }
 
@@ -156,7 +169,13 @@ void fit_runs(const CalibrationRequest& request, Calibration& calibration) {
   calibration.before = with_times(result.before);
   calibration.fitted = with_times(result.fitted);
   calibration.held_out = with_times(result.held_out);
-  record_evidence(calibration);
+  if (const double error = compare_runs(runs, calibration.fitted).mean_of_sources; error > kMostFittedError) {
+    throw InputError(
+        fmt::format("no constants within their bounds explain these runs: the error stays at {:.0f}%. Check that "
+                    "step_time_s is in seconds, and that the devices and networks are right; 'validate' shows each run",
+                    100 * error));
+  }
+  record_evidence(request, calibration);
 }
 
 }  // namespace

@@ -78,6 +78,14 @@ Observation gemm_timing(const Pool& pool, Dtype dtype, GemmShape shape, double m
   return {{.cluster = {"", {pool}}, .training = {.dtype = dtype}}, predict, microseconds * kMicrosecond, 1, false};
 }
 
+// Text that was copied from a terminal or a web page may have colour codes and no-break spaces.
+std::string plain_line(std::string line) {
+  for (std::size_t at = 0; (at = line.find("\x1b[")) != std::string::npos;)
+    line.erase(at, std::min(line.find('m', at), line.size()) - at + 1);
+  for (std::size_t at = 0; (at = line.find("\xC2\xA0")) != std::string::npos;) line.replace(at, 2, " ");
+  return line;
+}
+
 std::vector<std::string> words_of(const std::string& line) {
   std::istringstream stream(line);
   return {std::istream_iterator<std::string>(stream), {}};
@@ -99,7 +107,8 @@ std::vector<Observation> read_nccl_tests(std::string_view text, const std::strin
   std::string device;
   int gpus = 0;
   int number = 0;
-  for (const std::string& line : split(text, '\n')) {
+  for (const std::string& raw : split(text, '\n')) {
+    const std::string line = plain_line(raw);
     const std::string where = fmt::format("{}:{}", path, ++number);
     const std::vector<std::string> words = words_of(line);
     const auto after = [&](std::string_view word) {

@@ -63,6 +63,7 @@ struct StageEstimate {
   double busy_seconds = 0;  // in its passes
   MemoryBreakdown memory;
   Utilization utilization;
+  double host_wait_seconds = 0;  // of `busy_seconds`
 };
 
 struct DetailedEstimate {

@@ -243,6 +243,13 @@ StageEstimate StageSet::stage_estimate(const Layout& layout, const Member& membe
   const int microbatches = lane_microbatches_[group.lane];
   const MemoryBreakdown memory = pass_memory(layout, group, stage, microbatches, *member.pieces).with(state.memory);
   const Utilization work = work_of(layout, member);
+  double host_wait = 0;
+  for (std::size_t piece = 0; piece < group.all.size(); ++piece) {
+    for (std::size_t pass = 0; pass < kCountOf<Pass> && group.all[piece] > 0; ++pass) {
+      host_wait += group.all[piece] * (*member.pieces)[piece].device[pass] *
+                   (member.time.stretch[piece][pass] - grid_.straggler_stretch);
+    }
+  }
   const double steps_per_s = 1 / estimate_.step_time;
   return {group.lane,
           stage,
@@ -253,7 +260,8 @@ StageEstimate StageSet::stage_estimate(const Layout& layout, const Member& membe
           microbatches * member.time.seconds.microbatch(),
           memory,
           {memory.total() / grid_.pool(group.site.pool).device.usable_memory, work.compute * steps_per_s,
-           work.local_bandwidth * steps_per_s, work.network * steps_per_s}};
+           work.local_bandwidth * steps_per_s, work.network * steps_per_s},
+          microbatches * host_wait};
 }
 
 }  // namespace ranksweep

@@ -90,11 +90,10 @@ double hidden_bucket_seconds(const GridCosts& grid, const Layout& layout, const 
   if (group.first == 0) {
     const bool deferred = beside != Pass::forward && defers_weight_gradients(layout.schedule);
     // Without a pipeline a slow host's waits fall anywhere, so the passes are taken at their usual shares.
+    // ZeRO 2's traffic upsets those shares.
     const double usual = seconds.microbatch() * (beside == Pass::forward ? 1 : 2) / 3;
-    window += std::max(0.0, (layout.pp == 1 ? usual
-                             : deferred     ? seconds.weight_gradient
-                                            : direction.first_chunk) -
-                                taken);
+    const bool by_share = layout.pp == 1 && layout.zero < 2;
+    window += std::max(0.0, (by_share ? usual : deferred ? seconds.weight_gradient : direction.first_chunk) - taken);
   }
   return std::min(traffic.hideable, window) * (1 - grid.setting.training->profile.dp_overlap_cost);
 }

@@ -30,12 +30,13 @@ Table stage_table(const Point& point, const DetailedEstimate& detail) {
                {"microbatches"},
                {"parameters", "", Style::count},
                {"busy_s", "busy", Style::seconds},
+               {"host_wait_s", "host wait", Style::seconds},
                {"peak_memory_gib", "GiB", Style::one_decimal},
                {"memory_utilization", "of usable", Style::percent}}};
   for (const StageEstimate& stage : detail.stages) {
     table.rows.push_back({stage.stage, point.cluster.pools[stage.pool].device.name, stage.layers, stage.microbatches,
-                          static_cast<std::int64_t>(stage.parameters), stage.busy_seconds, stage.memory.total() / kGiB,
-                          stage.utilization.memory});
+                          static_cast<std::int64_t>(stage.parameters), stage.busy_seconds, stage.host_wait_seconds,
+                          stage.memory.total() / kGiB, stage.utilization.memory});
   }
   return table;
 }
@@ -86,6 +87,7 @@ std::string text_for_people(const Point& point, const DetailedEstimate& detail, 
   for (const Pool& pool : point.cluster.pools) text += line("Cluster: " + pool_text(pool));
   text += line("Layout:  " + layout_text(point.layout)) + "\n" + line(verdict_text(point, detail)) +
           line(evidence_text(point.setting()));
+  if (const std::string host = host_text(detail); !host.empty()) text += line(host);
   if (const std::string run = run_text(point.setting(), estimate.tokens_per_s); !run.empty())
     text += line("Run: " + run + ".");
   for (const std::string& gap : launch_gaps(point)) text += line(gap);

@@ -9,6 +9,11 @@
 #include "support/text.hpp"
 
 namespace ranksweep {
+namespace {
+
+bool is_measured(Dtype dtype) { return dtype != Dtype::fp32 && dtype != Dtype::int8; }
+
+}  // namespace
 
 std::string numbers_text(const std::vector<int>& numbers) {
   std::string text;
@@ -59,12 +64,15 @@ std::string job_text(const Setting& setting) {
 std::string pool_text(const Pool& pool) {
   std::string text = fmt::format("{} x {}, {} a node", with_commas(pool.gpus), pool.device.name, pool.gpus_per_node);
   if (pool.domain_size() != pool.gpus_per_node) text += fmt::format(", {} a link domain", pool.domain_size());
-  text += fmt::format(", network {:g} Gb/s a GPU", pool.network * 8e-9);
+  // A device that was given no network has its link's rate in its place.
+  const bool has_network = pool.gpus > pool.domain_size() || pool.network != pool.device.link;
+  if (has_network) text += fmt::format(", network {:g} Gb/s a GPU", pool.network * 8e-9);
   if (pool.oversubscription > 1) text += fmt::format(", spine oversubscribed {:g}:1", pool.oversubscription);
   return text;
 }
 
 Evidence evidence_for(const Setting& setting) {
+  if (!is_measured(setting.training->dtype)) return {};
   const auto evidence = [&](const Pool& pool) { return pool.device.evidence[index_of(setting.training->stack)]; };
   return evidence(std::ranges::max(setting.cluster->pools, {}, [&](const Pool& pool) {
     return std::pair(evidence(pool).runs == 0, evidence(pool).mean_error);
@@ -73,6 +81,8 @@ Evidence evidence_for(const Setting& setting) {
 
 std::string evidence_text(const Setting& setting) {
   const Stack stack = setting.training->stack;
+  if (!is_measured(setting.training->dtype))
+    return fmt::format("No measurements stand behind {}, so the error is unknown.", name_of(setting.training->dtype));
   std::vector<std::string> sentences;
   for (const Pool& pool : setting.cluster->pools) {
     const Evidence evidence = pool.device.evidence[index_of(stack)];
@@ -80,7 +90,7 @@ std::string evidence_text(const Setting& setting) {
                                                         pool.device.name, name_of(stack),
                                                         std::max(1.0, 100 * evidence.mean_error), evidence.runs)
                                           : fmt::format("No measurements stand behind {} with {}, so the error is "
-                                                        "unknown; `ranksweep calibrate` fits your own runs.",
+                                                        "unknown; 'ranksweep calibrate' fits your own runs.",
                                                         pool.device.name, name_of(stack)));
   }
   if (setting.cluster->is_mixed()) sentences.emplace_back("Mixed clusters are barely measured at all.");
@@ -92,9 +102,23 @@ std::string overflow_text(const Point& point, const DetailedEstimate& detail) {
       std::ranges::max(detail.stages, {}, [](const StageEstimate& stage) { return stage.utilization.memory; });
   const Device& device = point.cluster.pools[fullest.pool].device;
   const double needed = fullest.memory.total();
-  return fmt::format("needs {:.1f} GiB on stage {}, which is {:.1f} GiB {} than the {:.1f} GiB that {} can use",
-                     needed / kGiB, fullest.stage, std::abs(needed - device.usable_memory) / kGiB,
-                     needed > device.usable_memory ? "more" : "less", device.usable_memory / kGiB, device.name);
+  const std::string need = fmt::format("needs {:.1f} GiB on stage {}", needed / kGiB, fullest.stage);
+  const std::string room = fmt::format("the {:.1f} GiB that {} can use", device.usable_memory / kGiB, device.name);
+  if (needed > device.usable_memory)
+    return fmt::format("{}, which is {:.1f} GiB more than {}", need, (needed - device.usable_memory) / kGiB, room);
+  return fmt::format("{}, and so leaves only {:.1f}% of {}; a lower --headroom would allow it", need,
+                     100 * (1 - fullest.utilization.memory), room);
+}
+
+std::string host_text(const DetailedEstimate& detail) {
+  constexpr double kWorthSaying = 0.05;
+  const double share =
+      std::ranges::max(detail.stages, {}, &StageEstimate::busy_seconds).host_wait_seconds / detail.estimate.step_time;
+  if (share < kWorthSaying) return "";
+  return fmt::format(
+      "For {:.0f}% of the step the GPUs wait for their host to launch kernels, which counts as compute. More tokens "
+      "for each GPU in a microbatch would help.",
+      100 * share);
 }
 
 std::string run_text(const Setting& setting, double tokens_per_s) {

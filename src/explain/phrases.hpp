@@ -25,6 +25,9 @@ std::string evidence_text(const Setting& setting);
 // "needs 112.4 GiB on stage 0, which is 33.2 GiB more than the 79.2 GiB that h100-sxm can use"
 std::string overflow_text(const Point& point, const DetailedEstimate& detail);
 
+// Empty unless the host's launches hold the devices up.
+std::string host_text(const DetailedEstimate& detail);
+
 // Empty without tokens or prices.
 std::string run_text(const Setting& setting, double tokens_per_s);
 

@@ -34,6 +34,9 @@ std::vector<std::string> launch_gaps(const Point& point) {
   };
   visit_layout_keys(check, point.layout);
   if (point.training.dtype == Dtype::int8) gaps.push_back("Stock " + stack + " does not train in int8.");
+  if (point.training.dtype == Dtype::fp32 && point.training.flash_attention) {
+    gaps.push_back("Stock " + stack + " has no flash attention in fp32; set training.flash_attention to false.");
+  }
   if (point.layout.placement == Placement::replicas) {
     gaps.push_back("Stock " + stack +
                    " gives every replica the same batch; this layout gives each pool its own share.");

@@ -24,10 +24,15 @@ double error_margin(const Point& point) {
 
 double speed_of(const PlannedPoint& planned) { return planned.detail.estimate.tokens_per_s; }
 
-std::string why_no_layout(const JobPlan& job, const PlanGoal& goal) {
+const char* limits_text(const PlanGoal& goal) {
+  if (std::isnan(goal.budget)) return "the deadline";
+  return std::isnan(goal.deadline) ? "the budget" : "both the deadline and the budget";
+}
+
+std::string why_no_layout(const JobAdvice& job, const PlanGoal& goal) {
   if (!job.excluded.empty()) {
     const PlannedPoint fastest = std::ranges::max(job.excluded, {}, speed_of);
-    std::string text = fmt::format("No layout meets the deadline and the budget. The fastest, on {}: {}.",
+    std::string text = fmt::format("No layout meets {}. The fastest, on {}: {}.", limits_text(goal),
                                    fastest.point.cluster.name, run_text(fastest.point.setting(), speed_of(fastest)));
     const PlannedPoint cheapest =
         std::ranges::min(job.excluded, {}, [](const PlannedPoint& each) { return each.run.money; });
@@ -47,13 +52,13 @@ std::string why_no_layout(const JobPlan& job, const PlanGoal& goal) {
   return text + fmt::format(" The fewest GPUs found to do: {}.", joined(pools, " + "));
 }
 
-double best_alone(const JobPlan& job) {
+double best_alone(const JobAdvice& job) {
   double best = kUnknown;
   for (const PoolAlone& alone : job.pools_alone) best = std::fmax(best, alone.tokens_per_s);
   return best;
 }
 
-std::string mixing_text(const JobPlan& job) {
+std::string mixing_text(const JobAdvice& job) {
   const PlannedPoint& mixed = job.layouts[0];
   std::vector<std::string> pools;
   double sum = 0;
@@ -73,7 +78,7 @@ std::string mixing_text(const JobPlan& job) {
                      100 * speed_of(mixed) / sum, joined(pools, " and "));
 }
 
-Table layout_table(const JobPlan& job, bool several_clusters) {
+Table layout_table(const JobAdvice& job, bool several_clusters) {
   const RunCost& run = job.layouts[0].run;
   Table table{{{"#"},
                {"cluster"},
@@ -107,7 +112,7 @@ Table layout_table(const JobPlan& job, bool several_clusters) {
   return table;
 }
 
-std::vector<std::string> remarks(const JobPlan& job, const PlanGoal& goal) {
+std::vector<std::string> remarks(const JobAdvice& job, const PlanGoal& goal) {
   const PlannedPoint& best = job.layouts[0];
   const Arrangement& arrangement = best.detail.arrangement;
   std::vector<std::string> lines;
@@ -123,11 +128,12 @@ std::vector<std::string> remarks(const JobPlan& job, const PlanGoal& goal) {
                                       numbers_text(arrangement.lane_microbatches)));
     lines.push_back(mixing_text(job));
   }
+  if (const std::string host = host_text(best.detail); !host.empty()) lines.push_back(host);
   for (const std::string& gap : launch_gaps(best.point)) lines.push_back(gap);
   if (const std::string run = run_text(best.point.setting(), speed_of(best)); !run.empty())
     lines.push_back("Run: " + run + ".");
   if (!job.excluded.empty())
-    lines.push_back(fmt::format("{} more missed the deadline or the budget.", job.excluded.size()));
+    lines.push_back(fmt::format("{} more did not meet {}.", job.excluded.size(), limits_text(goal)));
   lines.push_back(evidence_text(best.point.setting()));
   const auto is_close = [&](const PlannedPoint& other) {
     const double ratio = goal.least_cost ? other.run.money_per_billion_tokens / best.run.money_per_billion_tokens
@@ -146,10 +152,10 @@ std::vector<std::string> remarks(const JobPlan& job, const PlanGoal& goal) {
 
 }  // namespace
 
-std::string render_plan(const Space& space, const std::vector<JobPlan>& jobs, const PlanGoal& goal, Format format) {
+std::string render_plan(const Space& space, const std::vector<JobAdvice>& jobs, const PlanGoal& goal, Format format) {
   if (format == Format::json || format == Format::csv) {
     Table all = table_of_points(space, {});
-    for (const JobPlan& job : jobs) {
+    for (const JobAdvice& job : jobs) {
       if (job.layouts.empty()) warn(job_text(job.setting) + ": " + why_no_layout(job, goal));
       for (const PlannedPoint& planned : job.layouts) {
         add_point_row(all, space, planned.number, planned.detail);
@@ -165,7 +171,7 @@ std::string render_plan(const Space& space, const std::vector<JobPlan>& jobs, co
   }
   const bool several_clusters = space.sweep().clusters.size() > 1;
   std::string text;
-  for (const JobPlan& job : jobs) {
+  for (const JobAdvice& job : jobs) {
     text += (text.empty() ? "" : "\n") + paragraph("Job:     " + job_text(job.setting), format);
     for (const Pool& pool : job.setting.cluster->pools) {
       if (!several_clusters) text += paragraph("Cluster: " + pool_text(pool), format);
@@ -180,9 +186,9 @@ std::string render_plan(const Space& space, const std::vector<JobPlan>& jobs, co
   return text;
 }
 
-std::string plan_arguments(const std::vector<JobPlan>& jobs, const PlanGoal& goal, std::size_t count) {
+std::string plan_arguments(const std::vector<JobAdvice>& jobs, const PlanGoal& goal, std::size_t count) {
   std::string text;
-  for (const JobPlan& job : jobs) {
+  for (const JobAdvice& job : jobs) {
     if (job.layouts.empty()) throw RunError(why_no_layout(job, goal));
     for (std::size_t index = 0; index < std::min(count, job.layouts.size()); ++index) {
       text += (text.empty() ? "" : "\n") +

@@ -91,8 +91,8 @@ class JobPlanner {
  public:
   JobPlanner(const Space& space, const PlanGoal& goal) : space_(space), goal_(goal), search_(space) {}
 
-  JobPlan plan(const std::vector<std::int64_t>& settings) {
-    JobPlan job{space_.sweep().setting(settings[0])};
+  JobAdvice plan(const std::vector<std::int64_t>& settings) {
+    JobAdvice job{space_.sweep().setting(settings[0])};
     // Over several clusters, the question is which cluster: each shows its best layout.
     const std::size_t per_cluster = settings.size() > 1 ? 1 : goal_.top;
     for (const std::int64_t setting : settings) {
@@ -152,11 +152,11 @@ class JobPlanner {
 
 }  // namespace
 
-std::vector<JobPlan> plan_jobs(const Space& space, const PlanGoal& goal) {
+std::vector<JobAdvice> plan_jobs(const Space& space, const PlanGoal& goal) {
   const Sweep& sweep = space.sweep();
   check_goal(sweep, goal);
   JobPlanner planner(space, goal);
-  std::vector<JobPlan> jobs;
+  std::vector<JobAdvice> jobs;
   for (std::size_t model = 0; model < sweep.models.size(); ++model) {
     for (std::size_t training = 0; training < sweep.trainings.size(); ++training) {
       std::vector<std::int64_t> settings(sweep.clusters.size());

@@ -41,7 +41,7 @@ struct ClusterMiss {
 };
 
 // One model and training, over all the spec's clusters.
-struct JobPlan {
+struct JobAdvice {
   Setting setting;                     // with the first cluster
   std::vector<PlannedPoint> layouts;   // best first
   std::vector<PlannedPoint> excluded;  // by the deadline or the budget
@@ -50,6 +50,6 @@ struct JobPlan {
 };
 
 // Throws InputError when the goal needs a price or a token count that the spec lacks.
-std::vector<JobPlan> plan_jobs(const Space& space, const PlanGoal& goal);
+std::vector<JobAdvice> plan_jobs(const Space& space, const PlanGoal& goal);
 
 }  // namespace ranksweep

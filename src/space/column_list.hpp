@@ -33,8 +33,17 @@ void visit_setting_columns(Visit&& visit, std::int64_t number, const Setting& se
   visit("gpus", "", "GPUs in all pools", setting.cluster->gpus());
   visit("gpus_per_node", "", "GPUs in a node of the pool with the slowest network", pool.gpus_per_node);
   visit("link_domain", "", "GPUs that the device's own link joins in that pool", pool.domain_size());
-  visit("network", "Gb/s", "That pool's network, for each GPU and direction", pool.network * 8e-9);
+  visit("network", "Gb/s", "That pool's network, for each GPU and direction", pool.network * 8 / 1e9);
   visit("oversubscription", "", "Oversubscription of that pool's spine", pool.oversubscription);
+  visit("gpus_per_leaf", "", "GPUs under one of its leaf switches", pool.leaf_size());
+  visit("memory", "GiB", "Nominal memory of its device", pool.device.memory / kGiB);
+  visit("usable_memory", "GiB", "What the driver leaves of that", pool.device.usable_memory / kGiB);
+  visit("memory_bandwidth", "GB/s", "Its device's memory bandwidth", pool.device.memory_bandwidth / 1e9);
+  visit("compute", "TFLOP/s", "Its device's dense peak for the dtype", pool.device.peak_for(training.dtype) / 1e12);
+  visit("link", "GB/s", "Its device's link, in each direction", pool.device.link / 1e9);
+  visit("cores", "", "Its device's cores; 0 when unknown", pool.device.cores);
+  visit("pool_link", "Gb/s", "The slowest link between pools",
+        setting.cluster->is_mixed() ? setting.cluster->link_between(pool, pool) * 8 / 1e9 : kUnknown);
   visit("price", "1/h", "Mean price of a GPU-hour", rates.price / rates.gpus);
   visit("family", "", "The model's family", model.family);
   visit("parameters", "", "Parameters, unpadded, with tied weights counted once",
@@ -58,6 +67,16 @@ void visit_setting_columns(Visit&& visit, std::int64_t number, const Setting& se
   visit("q_lora_rank", "", "Width of the latent query", model.q_lora_rank);
   visit("kv_lora_rank", "", "Width of the latent key and value", model.kv_lora_rank);
   visit("rope_head_dim", "", "Rotated width of a latent-attention head", model.rope_head_dim);
+  visit("sliding_window", "", "Keys that a query sees; 0 for all", model.sliding_window);
+  visit("norm", "", "Kind of norm", model.norm);
+  visit("norms_per_layer", "", "Norms of the hidden state in a layer", model.norms_per_layer);
+  visit("positions", "", "Kind of position embedding", model.positions);
+  visit("qkv_bias", "", "Whether QKV has a bias", model.qkv_bias);
+  visit("linear_bias", "", "Whether the other linear layers have", model.linear_bias);
+  visit("router_bias", "", "Whether the router has", model.router_bias);
+  visit("dropout", "", "Whether training uses dropout", model.dropout);
+  visit("qk_norm", "", "Whether queries and keys have norms", model.qk_norm);
+  visit("embedding_norm", "", "Whether a norm follows the embedding", model.embedding_norm);
   visit("seq_len", "", "Tokens in a sequence", training.seq_len);
   visit("global_batch", "", "Sequences in a step", training.global_batch);
   visit("dtype", "", "Type of the GEMMs' inputs", training.dtype);

@@ -138,8 +138,24 @@ class RowEvaluator::Rows {
     while (first < end) {
       const std::int64_t number = space_.setting_of(first);
       const std::int64_t stop = std::min(end, space_.first_point(number + 1));
-      add_setting(number, first - space_.first_point(number), stop - space_.first_point(number));
+      add_setting(number, stop - first, [&](ColumnBuffer* columns) { return add_points(first, stop, columns); });
       first = stop;
+    }
+  }
+
+  void add(std::span<const std::int64_t> numbers) {
+    while (!numbers.empty()) {
+      const std::int64_t number = space_.setting_of(numbers[0]);
+      const auto elsewhere = [&](std::int64_t point) {
+        return point < space_.first_point(number) || point >= space_.first_point(number + 1);
+      };
+      const std::ptrdiff_t count = std::ranges::find_if(numbers, elsewhere) - numbers.begin();
+      add_setting(number, count, [&](ColumnBuffer* columns) {
+        ColumnBuffer* next = columns;
+        for (const std::int64_t point : numbers.first(count)) next = add_points(point, point + 1, columns);
+        return next;
+      });
+      numbers = numbers.subspan(count);
     }
   }
 
@@ -163,7 +179,9 @@ class RowEvaluator::Rows {
     };
   }
 
-  void add_setting(std::int64_t number, std::int64_t first, std::int64_t end) {
+  // `add_rows` fills the next `count` rows from the column that it is given, and returns the column after its last.
+  template <typename AddRows>
+  void add_setting(std::int64_t number, std::int64_t count, AddRows add_rows) {
     const Sweep& sweep = space_.sweep();
     const Setting setting = sweep.setting(number);
     if (number != listed_) {
@@ -177,8 +195,16 @@ class RowEvaluator::Rows {
                              {static_cast<std::int32_t>(device)}};
     ColumnBuffer* next = buffers_.data();
     const std::size_t first_row = row_;
-    visit_setting_columns(filler(next, row_, end - first), number, setting, names);
-    ColumnBuffer* const after_setting = next;
+    visit_setting_columns(filler(next, row_, count), number, setting, names);
+    add_run_costs(RunRates(setting), first_row, add_rows(next));
+  }
+
+  // Of the listed setting.
+  ColumnBuffer* add_points(std::int64_t first, std::int64_t end, ColumnBuffer* const after_setting) {
+    const Setting setting = space_.sweep().setting(listed_);
+    first -= space_.first_point(listed_);
+    end -= space_.first_point(listed_);
+    ColumnBuffer* next = after_setting;
     int tp = 0;
     std::int64_t padded_parameters = 0;
     for (const Cell* cell = &cells_.holding(first); first < end; ++cell) {
@@ -192,7 +218,7 @@ class RowEvaluator::Rows {
       next = add_cell(*cell, first - cell->first, stop - cell->first, next);
       first = stop;
     }
-    add_run_costs(RunRates(setting), first_row, next);
+    return next;
   }
 
   // Returns the column after the figures.
@@ -270,7 +296,7 @@ std::span<const ResultValues> RowEvaluator::evaluate(std::int64_t first, std::si
 
 std::span<const ResultValues> RowEvaluator::evaluate(std::span<const std::int64_t> numbers) {
   rows_->begin(numbers.size());
-  for (const std::int64_t number : numbers) rows_->add(number, number + 1);
+  rows_->add(numbers);
   return rows_->finish();
 }
 

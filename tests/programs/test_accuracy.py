@@ -106,6 +106,12 @@ def test_a_handful_of_slower_runs_moves_the_profile(tmp_path):
     assert "--force" in ranksweep("calibrate", own, "-o", profile, status=2).stderr
 
 
+def test_milliseconds_for_seconds_give_no_profile(tmp_path):
+    rows = [{**row, "step_time_s": float(row["step_time_s"]) * 1000} for row in read_rows(PAPERS)[:3]]
+    done = ranksweep("calibrate", write_rows(tmp_path / "ms.csv", rows), "-o", tmp_path / "profile.yaml", status=2)
+    assert "in seconds" in done.stderr and not (tmp_path / "profile.yaml").exists()
+
+
 def nccl_tests_output(gpus, bus_bandwidth, title="# Collective test starting: all_reduce_perf\n"):
     text = title + "".join(f"#  Rank {rank:2} Group  0 Pid 1 on node{rank // 8} device {rank % 8} [0x1b] "
                            "NVIDIA H100 80GB HBM3\n" for rank in range(gpus))
@@ -124,6 +130,8 @@ def test_nccl_tests_output_sets_the_network(tmp_path):
     assert constants["network_efficiency"] == pytest.approx(0.5, abs=0.05)
     assert "gemm_efficiency" not in constants
 
+    log.write_text(nccl_tests_output(16, 20e9))
+    assert "400 Gb/s" in ranksweep("calibrate", log, "-o", tmp_path / "other.yaml", status=2).stderr
     log.write_text(nccl_tests_output(16, 200e9, title=""))
     assert "--collective" in ranksweep("calibrate", log, "-o", tmp_path / "other.yaml", status=2).stderr
 

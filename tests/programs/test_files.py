@@ -83,3 +83,4 @@ def test_a_sweep_of_format_version_1_still_opens():
     assert (found["model"], found["tp"]) == ("llama-3-8b", columns["results/tp"][best])
     assert found["step_time_s"] == columns["results/step_time_s"][best]
     assert "llama-3-8b" in report("summary", FIXTURE).stdout
+    assert "--num-layers 32" in report("best", FIXTURE, "--emit", "megatron").stdout  # loads the stored spec

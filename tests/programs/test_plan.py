@@ -46,6 +46,18 @@ def test_an_estimate_says_what_stands_behind_it():
     assert ranksweep_json("estimate", *job("llama-3-8b", "8 x mi300x"))["typical_error"] is None
 
 
+def test_a_job_that_its_host_limits_says_so():
+    tiny = job("{layers: 12, hidden: 512, heads: 8}", "1 x h100-sxm", 8, 512)
+    assert "wait for their host" in ranksweep("estimate", *tiny).stdout
+    assert "wait for their host" not in ranksweep("estimate", *job("llama-3-70b", "8 x h100-sxm")).stdout
+
+
+def test_device_and_link_axes_are_columns():
+    cluster = "{pools: [8 x h100-sxm, 8 x a100-sxm-40gb], pool_link: 50 Gb/s}"
+    point = ranksweep_json("estimate", *job("llama-3-8b", cluster), *settings("layout.pp=2"))
+    assert (point["pool_link"], point["memory"], point["compute"]) == (50, 40, 312)
+
+
 @pytest.mark.parametrize("setting, words", [("layout.tp=2,4", "has 2"), ("layout.pp=3", "must divide the GPUs")])
 def test_estimate_needs_one_legal_point(setting, words):
     assert words in ranksweep("estimate", REFERENCE, *settings(setting), status=2).stderr

@@ -254,7 +254,8 @@ def test_uneven_routing_keeps_the_tokens_and_their_bytes_per_peer(tmp_path):
 
 
 def test_mixed_devices_run_at_their_own_speeds(tmp_path):
-    trace = make_trace(tmp_path, cluster="8 x a100-sxm-80gb + 8 x h100-sxm")
+    wide = {"layers": 4, "hidden": 8192, "heads": 64}  # so that the devices, and not their hosts, set the pace
+    trace = make_trace(tmp_path, model=wide, cluster="8 x a100-sxm-80gb + 8 x h100-sxm")
     assert sorted(trace.ranks.device) == ["a100-sxm-80gb"] * 8 + ["h100-sxm"] * 8
     mlp = trace.compute.query("compute_type == 'mlp' and phase == 'backward'")
     nanos = mlp.groupby(trace.ranks.device[mlp["rank"]].to_numpy()).duration_ns.mean()

@@ -30,7 +30,8 @@ function(ranksweep_part name)
   endif()
 endfunction()
 
-# Fails the build when a part includes a header of a part that it does not use, or when parts form a cycle.
+# Fails the build when a part includes a header of a part that it does not use, when parts form a cycle,
+# or when two headers define types of one name.
 function(ranksweep_check_dependencies)
   get_property(parts GLOBAL PROPERTY RANKSWEEP_PARTS)
   set(table "set(parts ${parts})\n")

@@ -23,6 +23,8 @@ struct PlanOptions {
 double plan_quantity(const char* flag, const std::string& text, Measure measure, double fallback) {
   if (text.empty()) return fallback;
   const std::optional<double> value = parse_quantity(text, measure);
+  if (!value && measure == Measure::seconds)
+    throw InputError(fmt::format("{}: '{}' will not do; give a time such as '14 days'", flag, text));
   if (!value) throw InputError(fmt::format("{}: '{}' will not do; {}", flag, text, quantity_advice(text, measure)));
   if (*value < 0) throw InputError(fmt::format("{}: '{}' is below 0", flag, text));
   return *value;
@@ -62,7 +64,7 @@ Action define_plan(Command& command) {
     const Space space(load_spec(options->spec).sweep);
     if (space.size() == 0) throw InputError(space.why_empty());
     const PlanGoal goal = goal_of(*options, space.sweep());
-    const std::vector<JobPlan> jobs = plan_jobs(space, goal);
+    const std::vector<JobAdvice> jobs = plan_jobs(space, goal);
     print(options->emit.empty() ? render_plan(space, jobs, goal, options->format)
                                 : plan_arguments(jobs, goal, options->top.value_or(1)));
   };
