@@ -38,6 +38,17 @@ std::vector<RunColumn> known_run_columns() {
   return columns;
 }
 
+// Its headings stand in a comment, so a table's reader would take the first timings for them.
+void refuse_nccl_tests_output(const TextSource& source) {
+  for (std::string_view rest = source.block(); !rest.empty();) {
+    const std::string_view line = take_line(rest);
+    if (!line.starts_with('#') || line.find("algbw") == line.npos || line.find("busbw") == line.npos) continue;
+    throw InputError(
+        fmt::format("{}: this is nccl-tests output, not a table of runs; give it{} to 'ranksweep calibrate'",
+                    source.name(), source.name().ends_with(".gz") ? ", unpacked," : ""));
+  }
+}
+
 void check_run_columns(const TextTable& table, const std::vector<RunColumn>& known) {
   if (!table.has_header) {
     throw InputError(fmt::format("{}: the table has no header; name its columns after the spec's keys", table.name));
@@ -109,7 +120,9 @@ void read_measurements(const Node& others, MeasuredRun& run) {
 }  // namespace
 
 std::vector<MeasuredRun> read_measured_runs(const std::string& path, const Profile& own) {
-  const TextTable table = read_text_table(path);
+  TextSource source(path);
+  refuse_nccl_tests_output(source);
+  const TextTable table = read_text_table(std::move(source));
   for (const std::string& note : table.notes) warn(note);
   const std::vector<RunColumn> known = known_run_columns();
   check_run_columns(table, known);
@@ -133,7 +146,7 @@ std::vector<MeasuredRun> read_measured_runs(const std::string& path, const Profi
       run.problem = error.what();
     }
     if (const Node* id = others.find("id")) run.id = id->text;
-    if (const Node* source = others.find("source")) run.source = source->text;
+    if (const Node* label = others.find("source")) run.source = label->text;
   }
   return runs;
 }

@@ -227,20 +227,31 @@ std::string setting_comments(const Point& point, const std::string& flags) {
 std::string launcher_comments(const Point& point, const Arrangement& arrangement) {
   std::string text = fmt::format("# {} on {}, for {}. Add your data, tokenizer and learning rate.\n", point.model.name,
                                  point.cluster.name, name_of(point.training.stack));
+  const std::vector<Pool>& pools = point.cluster.pools;
+  const auto nodes_of = [](const Pool& pool) -> std::int64_t { return ceil_div(pool.gpus, pool.gpus_per_node); };
+  std::int64_t nodes = 0;
+  for (const Pool& pool : pools) nodes += nodes_of(pool);
+  if (pools.size() > 1) text += "# The pools are one job: give every node the same --master_addr and --master_port.\n";
   int first_rank = 0;
-  for (std::size_t index = 0; index < point.cluster.pools.size(); ++index) {
-    const Pool& pool = point.cluster.pools[index];
+  std::int64_t first_node = 0;
+  for (std::size_t index = 0; index < pools.size(); ++index) {
+    const Pool& pool = pools[index];
     text += fmt::format("# Ranks {}-{} ({}): torchrun --nnodes {} --nproc_per_node {}", first_rank,
-                        first_rank + pool.gpus - 1, pool.device.name, ceil_div(pool.gpus, pool.gpus_per_node),
-                        std::min(pool.gpus, pool.gpus_per_node));
+                        first_rank + pool.gpus - 1, pool.device.name, nodes, std::min(pool.gpus, pool.gpus_per_node));
     if (pool.gpus > pool.gpus_per_node && pool.gpus % pool.gpus_per_node != 0) {
       text += fmt::format(" ({} on the last node)", pool.gpus % pool.gpus_per_node);
+    }
+    if (pools.size() > 1) {
+      const std::int64_t last_node = first_node + nodes_of(pool) - 1;
+      text += last_node == first_node ? fmt::format(" --node_rank {}", first_node)
+                                      : fmt::format(" --node_rank N, for N from {} to {}", first_node, last_node);
     }
     if (point.layout.placement == Placement::replicas) {
       text += fmt::format("; {} microbatches for each replica", arrangement.lane_microbatches[index]);
     }
     text += '\n';
     first_rank += pool.gpus;
+    first_node += nodes_of(pool);
   }
   for (const std::string& gap : launch_gaps(point)) text += fmt::format("# {}\n", gap);
   return text;

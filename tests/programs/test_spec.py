@@ -130,3 +130,22 @@ def test_the_examples_and_a_stored_spec_obey_the_schema(schema, tmp_path):
 def test_the_manual_names_every_key(schema):
     manual = (ROOT / "docs" / "spec.md").read_text()
     assert [key for path in [""] + SECTIONS for key in keys_at(schema, path) if f"`{key}`" not in manual] == []
+
+
+def test_validate_sends_nccl_tests_output_to_calibrate(tmp_path):
+    path = tmp_path / "all_reduce.txt"
+    path.write_text("# nThread 1 nGpus 1\n#  size  count  type  redop  root  time  algbw  busbw\n"
+                    "   1024    256  float   sum    -1  35.01   0.03   0.05\n")
+    assert ranksweep("validate", path, status=2).stderr == (
+        f"ranksweep: {path}: this is nccl-tests output, not a table of runs; give it to 'ranksweep calibrate'\n")
+
+
+def test_an_own_device_needs_a_network_only_beyond_one_link_domain():
+    def estimate(pool, status=0):
+        device = "{memory: 192 GiB, memory_bandwidth: 3 TB/s, compute: 800 TFLOP/s, link: 300 GB/s}"
+        return ranksweep("estimate", "--model", "llama-3-8b", "--seq-len", 1024, "--global-batch", 16,
+                         "--cluster", f"{{device: {device}, {pool}}}", status=status)
+
+    estimate("gpus: 8")
+    assert "has no usual network" in estimate("gpus: 16", status=2).stderr
+    estimate("gpus: 16, network: 400 Gb/s")

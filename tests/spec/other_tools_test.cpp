@@ -157,6 +157,18 @@ TEST(MegatronArguments, AUsualPointNeedsNoCommentButItsNamesAndCluster) {
   EXPECT_EQ(estimate_point(bare).estimate.step_time, estimate_point(point).estimate.step_time);
 }
 
+TEST(MegatronArguments, PoolsAreLaunchedAsOneJob) {
+  const auto written_for = [](const std::string& cluster) {
+    const Point point = point_of_flags(std::string(kTinyArguments) + "--pipeline-model-parallel-size 4\n", cluster);
+    return megatron_arguments(point, estimate_point(point).arrangement);
+  };
+  const std::string text = written_for("8 x a100-sxm-80gb + 24 x h100-sxm");
+  EXPECT_SAYS(text, "# Ranks 0-7 (a100-sxm-80gb): torchrun --nnodes 4 --nproc_per_node 8 --node_rank 0\n");
+  EXPECT_SAYS(text,
+              "# Ranks 8-31 (h100-sxm): torchrun --nnodes 4 --nproc_per_node 8 --node_rank N, for N from 1 to 3\n");
+  EXPECT_SAYS(written_for("16 x h100-sxm"), "torchrun --nnodes 2 --nproc_per_node 8\n");
+}
+
 TEST(MegatronArguments, PublishedListsAreRead) {
   const std::string folder = "../shared/samples/megatron/";
   if (!std::ifstream(folder + "sources.csv")) GTEST_SKIP() << "the argument lists in ../shared are absent";
