@@ -12,13 +12,14 @@
 #include "store/reader.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
+#include "support/text_file.hpp"
 
 namespace ranksweep {
 namespace {
 
-enum class JobState { running, merging, stopped, ready, done };
-constexpr std::array<std::string_view, 5> names_of(JobState /*tag*/) {
-  return {"running", "merging", "stopped", "ready", "done"};
+enum class JobState { submitted, running, merging, stopped, ready, done };
+constexpr std::array<std::string_view, 6> names_of(JobState /*tag*/) {
+  return {"submitted", "running", "merging", "stopped", "ready", "done"};
 }
 
 struct JobStatus {
@@ -31,9 +32,30 @@ struct JobStatus {
   std::string item_name;
   double items_per_s = kUnknown;
   double eta_s = 0;
+  std::string job_id;  // only while it is submitted
 
-  double fraction_done() const { return blocks == 0 ? 1 : static_cast<double>(blocks_done) / blocks; }
+  double fraction_done() const {
+    if (state == JobState::submitted) return 0;
+    return blocks == 0 ? 1 : static_cast<double>(blocks_done) / blocks;
+  }
 };
+
+// The file holds the output's kind and Slurm's job id: "sweep 1234".
+std::string submission_path(const std::string& output) { return job_folder_of(output) + "/submitted"; }
+
+JobStatus status_of_submission(const Parts& parts) {
+  constexpr std::size_t kLongestRecord = 256;
+  const std::string path = submission_path(parts.output());
+  if (access(path.c_str(), F_OK) != 0) {
+    throw InputError(fmt::format("neither {} nor {} exists, and 'ranksweep submit' has queued no job to make them",
+                                 parts.output(), parts.folder()));
+  }
+  const std::string record = read_text_file(path, kLongestRecord);
+  const std::vector<std::string> words = split(trimmed(record), ' ');
+  const std::optional<FileKind> kind = words.size() == 2 ? enum_named<FileKind>(words[0]) : std::nullopt;
+  if (!kind) throw InputError(fmt::format("{}: the file is damaged; 'squeue' shows whether the job is queued", path));
+  return {.state = JobState::submitted, .kind = *kind, .eta_s = kUnknown, .job_id = words[1]};
+}
 
 JobStatus status_of_parts(const Parts& parts) {
   const SavedPlan plan = parts.required_plan();
@@ -55,10 +77,7 @@ JobStatus status_of_parts(const Parts& parts) {
 
 JobStatus status_of(const Parts& parts) {
   const bool has_output = access(parts.output().c_str(), F_OK) == 0;
-  if (!has_output && !parts.exists()) {
-    throw InputError(fmt::format("neither {} nor {} exists; a job that is still queued has not made them yet",
-                                 parts.output(), parts.folder()));
-  }
+  if (!has_output && !parts.exists()) return status_of_submission(parts);
   if (!has_output || (parts.saved_plan() && !parts.is_published())) return status_of_parts(parts);
   return {.kind = ResultFile(parts.output()).kind(), .bytes = DiskFile(parts.output(), O_RDONLY).size()};
 }
@@ -66,6 +85,11 @@ JobStatus status_of(const Parts& parts) {
 std::string status_sentences(const std::string& output, const JobStatus& status) {
   std::string text = fmt::format("{}: {} {}", printable(output), name_of(status.kind), name_of(status.state));
   if (status.state == JobState::done) return fmt::format("{}, {}\n", text, human_bytes(status.bytes));
+  if (status.state == JobState::submitted) {
+    return fmt::format(
+        "{0}\n  Job {1} has saved no work yet. If 'squeue -j {1}' no longer lists it, see its log in {2}.\n", text,
+        printable(status.job_id), printable(job_folder_of(output)));
+  }
   text += fmt::format("\n  {} of {} ({:.1f}%): {} {} in {}\n", with_commas(status.blocks_done),
                       counted(status.blocks, "block"), 100 * status.fraction_done(), with_commas(status.items_done),
                       status.item_name, human_bytes(status.bytes));
@@ -82,11 +106,18 @@ std::string status_sentences(const std::string& output, const JobStatus& status)
 
 }  // namespace
 
+std::string job_folder_of(const std::string& output) { return output + ".job"; }
+
+void record_submission(const std::string& output, FileKind kind, std::int64_t job_id) {
+  write_file(submission_path(output), fmt::format("{} {}\n", name_of(kind), job_id));
+}
+
 std::string describe_status(const std::string& output, Format format) {
   const JobStatus status = status_of(Parts(output));
   if (format == Format::table) return status_sentences(output, status);
-  // A finished file no longer knows its blocks.
-  const auto of_parts = [&](const Value& value) { return status.state == JobState::done ? Value() : value; };
+  // A finished file no longer knows its blocks, and a submitted job has not saved their number yet.
+  const bool has_parts = status.state != JobState::done && status.state != JobState::submitted;
+  const auto of_parts = [&](const Value& value) { return has_parts ? value : Value(); };
   return render_record({{"output", output},
                         {"kind", name_of(status.kind)},
                         {"state", name_of(status.state)},

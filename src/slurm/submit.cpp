@@ -14,6 +14,7 @@
 #include "run/progress.hpp"
 #include "run/record.hpp"
 #include "run/runner.hpp"
+#include "run/status.hpp"
 #include "store/bytes.hpp"
 #include "support/errors.hpp"
 #include "support/text.hpp"
@@ -82,7 +83,7 @@ void submit_job(const Submission& submission, const Job& job, const std::string&
                      counted(job.plan().blocks, "block"), slurm.array));
   }
   const std::string output = absolute_path(submission.output);
-  const std::string folder = output + ".job";
+  const std::string folder = job_folder_of(output);
   const BatchJob batch{own_path(), submission.command, frozen_path(folder, "spec", spec, "yaml"), output,
                        folder,     submission.force};
   const std::string compute = compute_script(batch, slurm);
@@ -98,6 +99,7 @@ void submit_job(const Submission& submission, const Job& job, const std::string&
   const std::int64_t id = call_sbatch("", freeze_script(folder, submission.command, compute));
   announce(fmt::format("Submitted job {}. Its log goes to {}.job; see 'ranksweep status {}'", id, submission.output,
                        shell_word(submission.output)));
+  record_submission(output, job.plan().layout.kind, id);
   Value merge_id;
   if (!merge.empty()) {
     merge_id = call_sbatch(fmt::format("--dependency=afterok:{} --kill-on-invalid-dep=yes ", id),

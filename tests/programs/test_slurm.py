@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import BUILD, ENVIRONMENT, RANKSWEEP, ROOT, call, ranksweep
+from harness import BUILD, ENVIRONMENT, RANKSWEEP, ROOT, call, ranksweep, ranksweep_json
 from sweeps import BENCH, MEDIUM, SMALL, assert_same, bytes_in, parts_of, wait_until
 
 LOCAL_SLURM = ROOT / "tools" / "local-slurm"
@@ -172,3 +172,20 @@ def test_bad_input_queues_nothing(tmp_path, options, words):
     # With no PATH there is no sbatch, so a submission would end with status 1.
     done = ranksweep("submit", "run", *SMALL, "-o", tmp_path / "out.h5", *options, status=2, env={"PATH": tmp_path})
     assert words in done.stderr and not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("command, spec, kind", [("run", SMALL, "sweep"), ("trace", TRACES, "trace")])
+def test_a_job_that_has_not_started_is_submitted(tmp_path, command, spec, kind):
+    output, sbatch = tmp_path / "out.h5", tmp_path / "sbatch"
+
+    def submit(answer, status):
+        sbatch.write_text(f"#!/bin/sh\n{answer}\n")
+        sbatch.chmod(0o755)
+        ranksweep("submit", command, *spec, "-o", output, status=status, env={"PATH": tmp_path})
+
+    submit("exit 1", status=1)
+    assert "has queued no job" in ranksweep("status", output, status=2).stderr
+    submit("echo 4711", status=0)
+    assert "squeue -j 4711" in ranksweep("status", output).stdout
+    found = ranksweep_json("status", output)
+    assert [found[key] for key in ("state", "kind", "fraction_done", "eta_s")] == ["submitted", kind, 0, None]
