@@ -64,7 +64,9 @@ std::vector<std::string> telling_axes(const Table& points) {
   // Any other setting, which come before the layout's keys, only where the names above do not tell it.
   for (const TableColumn& column : points.columns) {
     if (std::ranges::find(layout, column.key) != layout.end() || column.key == "point") break;
-    if (column.key != "setting" && !follows_from(points, column.key, shown)) shown.push_back(column.key);
+    // Padding follows from the layout, and so tells no settings apart.
+    if (column.key == "setting" || column.key == "padded_parameters") continue;
+    if (!follows_from(points, column.key, shown)) shown.push_back(column.key);
   }
   const Layout usual;
   visit_layout_keys(
@@ -134,12 +136,15 @@ Table best_table(const Table& points, const BestQuery& query) {
                                        {"tokens_per_s", "tokens/s", Style::commas},
                                        {"mfu", "MFU", Style::percent},
                                        {"peak_memory_gib", "GiB", Style::one_decimal},
-                                       {"parameters", "", Style::count},
+                                       {"traced_step_time_s", "traced step", Style::seconds},
+                                       {"compute_events", "compute events", Style::commas},
+                                       {"message_events", "messages", Style::commas},
                                        {"cost", "", Style::commas}};
   for (TableColumn& column : table.columns) {
     const auto look = std::ranges::find(looks, column.key, &TableColumn::key);
     if (look != looks.end()) column = *look;
     if (column.key.ends_with("_utilization")) column.style = Style::percent;
+    if (column.key.ends_with("parameters")) column.style = Style::count;
   }
   return table;
 }

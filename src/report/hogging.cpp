@@ -150,9 +150,9 @@ Report hogging_report(const SharedRun& run, const Hogging& hogging, RowLimit top
                {"verdict", "verdict"},
                {"relative_excess"},
                {"relative_verdict", "in proportion"},
-               {"overlap_slowdown", overlap ? "in the overlap" : "", Style::signed_percent},
+               {"overlap_slowdown", overlap ? "overlap slowdown" : "", Style::signed_percent},
                {"overlap_verdict"},
-               {"overlap_relative_verdict", overlap ? "in proportion" : ""}}};
+               {"overlap_relative_verdict", overlap ? "overlap verdict" : ""}}};
   std::vector<double> distances;
   for (std::size_t index = 0; index < run.tenants.size(); ++index) {
     const TenantSlowdown& tenant = hogging.tenants[index];

@@ -114,6 +114,20 @@ void add_sweep(const ResultFile& file, const SourceProfile& profile, const std::
   report.json.emplace_back("best", to_value(best));
 }
 
+Table traces_table(const Table& points) {
+  std::string named = "trace,seed";
+  for (const char* key : {"jitter", "expert_skew"}) {
+    const Table cells = select_columns(points, {key});
+    const auto differs = [&](const std::vector<Value>& row) { return display(row[0]) != display(cells.rows[0][0]); };
+    if (!cells.columns.empty() && std::ranges::any_of(cells.rows, differs)) named += fmt::format(",{}", key);
+  }
+  Table table = best_table(points, {.by = named + ",steps,traced_step_time_s,compute_events,message_events"});
+  for (TableColumn& column : table.columns) {
+    if (column.key == "step_time_s") column = {column.key, "estimated step", column.style};
+  }
+  return table;
+}
+
 void add_traces(const ResultFile& file, const InputOptions& options, RowLimit top, Report& report) {
   constexpr std::int64_t kUsuallySlowest = 5;
   if (!options.where.empty()) throw InputError("--where picks a sweep's points; choose a trace with --trace");
@@ -124,7 +138,7 @@ void add_traces(const ResultFile& file, const InputOptions& options, RowLimit to
   const Table points = stored_rows(file.table("/results"), rows);
   report.json.emplace_back("traces", to_value(points));
   if (traces == 0) return;
-  Table listed = best_table(points, {.by = "trace,steps,compute_events,message_events"});
+  Table listed = traces_table(points);
   listed.rows.resize(rows_to_list(listed.rows.size(), top));
   report.sections.push_back({"Traces", listed, common_settings(points)});
 

@@ -46,6 +46,41 @@ std::string tokens_per_s_text(double rate) {
   return display(rate, rate < 100 ? Style::plain : Style::commas) + " tokens/s";
 }
 
+// By all tokens over the busy time, since a mean of the rows' rates gives slow rows too little weight. Rows
+// that give a rate and no time leave only that mean.
+double share_of_solo(const Dataset& tenant, const Baseline& solo) {
+  const double share = (tenant.tokens / tenant.busy_s) / (solo.about.tokens / solo.about.busy_s);
+  return std::isnan(share) ? moments_of(tenant.throughput).mean() / solo.mean_throughput : share;
+}
+
+// Says where the share of solo parts from the rates beside it, or from the slowdown that `hogging` gives.
+void add_share_notes(const SharedRun& run, const Tenancy& tenancy, Notes& notes) {
+  constexpr double kNoticeableShare = 0.05;
+  const auto differ = [](double one, double other) { return std::abs(one / other - 1) > kNoticeableShare; };
+  std::vector<std::string> uneven;
+  std::vector<std::string> resized;
+  for (std::size_t index = 0; index < run.solo.size(); ++index) {
+    const Dataset& tenant = run.tenants[index];
+    const Baseline& solo = run.solo[index];
+    if (differ(tenancy.shared[index] / solo.mean_throughput, share_of_solo(tenant, solo))) {
+      uneven.push_back(tenant.label());
+    }
+    if (differ(tenant.batch * tenant.seq_len, solo.about.batch * solo.about.seq_len)) resized.push_back(tenant.label());
+  }
+  if (!uneven.empty()) {
+    notes.push_back(fmt::format(
+        "for {}, the share of solo is not tokens/s over solo tokens/s: those are means of the rows' rates, which "
+        "uneven times raise, and the share goes by all tokens over the busy time",
+        name_list(uneven)));
+  }
+  if (!resized.empty()) {
+    notes.push_back(fmt::format(
+        "for {}, a row has another number of tokens than the baseline's, so the share of solo, which counts tokens, "
+        "will not agree with a slowdown in latency",
+        name_list(resized)));
+  }
+}
+
 Notes tenancy_notes(const SharedRun& run, const Tenancy& tenancy) {
   constexpr double kNoticeableGap = 1.1;
   Notes notes;
@@ -66,6 +101,7 @@ Notes tenancy_notes(const SharedRun& run, const Tenancy& tenancy) {
   if (!std::ranges::all_of(run.tenants, &Dataset::in_time_order)) {
     notes.emplace_back("some rows are not in order of time, so of the sums by iteration only the mean says anything");
   }
+  add_share_notes(run, tenancy, notes);
   return notes;
 }
 
@@ -148,9 +184,10 @@ Report tenancy_report(const SharedRun& run, const Tenancy& tenancy, RowLimit top
   for (std::size_t index = 0; index < run.tenants.size(); ++index) {
     const Dataset& tenant = run.tenants[index];
     const double solo = has_solo ? run.solo[index].mean_throughput : kUnknown;
+    const double share = has_solo ? share_of_solo(tenant, run.solo[index]) : kUnknown;
     table.rows.push_back({tenant.name, tenant.throughput.size(), tenant.busy_s, tenancy.shared[index],
-                          has_solo ? Value(run.solo[index].about.name) : Value(), solo, tenancy.shared[index] / solo});
-    slowness.push_back((has_solo ? solo : 1) / tenancy.shared[index]);
+                          has_solo ? Value(run.solo[index].about.name) : Value(), solo, share});
+    slowness.push_back(1 / (has_solo ? share : tenancy.shared[index]));
   }
   report.sections.push_back(worst_rows("Tenants", headed_columns(table), slowness, top, "that are slowest"));
 

@@ -54,6 +54,11 @@ std::vector<std::string> trace_verdict(const TraceSummary& summary) {
         fmt::format("Rank {} is the slowest: it computes for {:.2f} times as long as its stage's median.", slowest.rank,
                     slowest.slowness));
   }
+  if (!all_written) {
+    sentences.emplace_back(
+        "The averages and each stage's median cover only the written ranks, so a straggler among few of them is "
+        "understated or missed.");
+  }
   return sentences;
 }
 

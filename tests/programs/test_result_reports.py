@@ -1,5 +1,6 @@
 """summary, best and the statistics on sweep and trace files, against pandas on what h5py reads."""
 import io
+import re
 
 import h5py
 import pandas as pd
@@ -164,6 +165,22 @@ def test_several_traces_are_kept_apart(tmp_path):
     assert list(by_name(report_json("stats", path, "--group-by", "micro_batch"))) == ["1", "2"]
     for choice in (["--trace", 1], ["--where", "micro_batch == 2"]):
         assert list(by_name(report_json("stats", path, "--group-by", "pp", *choice))) == ["0", "1"]
+
+
+def test_the_summary_of_a_corpus_tells_its_traces_apart_and_owns_to_unwritten_ranks(trace, tmp_path):
+    path = made(tmp_path, "trace", TRACE.replace("8192", "8200"), "layout.tp=2,4", "trace.seed=7,8",
+                "trace.jitter=2%,20%", "trace.ranks=0,5")
+    text = report("summary", path).stdout
+    assert "only the written ranks" in text and "only the written ranks" not in report("summary", trace).stdout
+    results = frame(path, "results")
+    headings, _, *rows = (re.split(" {2,}", line.strip()) for line in text.split("Traces\n")[1].splitlines())
+    listed = pd.DataFrame(rows[:len(results)], columns=headings)
+    assert results.padded_parameters.nunique() == 2 and "padded_parameters" not in headings
+    assert listed.seed.astype(int).tolist() == results.seed.tolist()
+    assert listed.jitter.astype(float).tolist() == results.jitter.tolist()
+    for heading, key in (("traced step", "traced_step_time_s"), ("estimated step", "step_time_s")):
+        shown = listed[heading].str.removesuffix(" ms").astype(float) / 1000
+        assert shown.tolist() == pytest.approx(results[key].tolist(), rel=0.005)
 
 
 def test_an_injected_straggler_is_starved(trace, tmp_path):

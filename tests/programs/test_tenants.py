@@ -1,4 +1,6 @@
 """tenancy and hogging, and how tenants find their baselines."""
+import re
+
 import pytest
 from harness import report, report_json
 from measurements import by_name, write, write_events
@@ -23,6 +25,35 @@ def test_tenancy_sums_by_iteration_and_by_wall_time(folder):
     assert (found["total"]["min"], found["total"]["max"]) == (600_000, 700_000)
     assert "overstates" in found["warnings"][0]
     assert report("tenancy", "shared", "--baseline", "solo", cwd=folder).stdout.startswith("Sharing does not pay")
+
+
+def test_the_share_of_solo_agrees_with_the_slowdown(tmp_path):
+    """The mean of the rows' rates is above solo, but a row takes 4 ms on average against 3.2."""
+    write_events(tmp_path / "shared" / "a", [1, 1, 1, 13])
+    write_events(tmp_path / "solo" / "a", [3.2] * 4)
+    found = report_json("tenancy", "shared", "--baseline", "solo", cwd=tmp_path)
+    tenant, = found["datasets"]
+    assert (tenant["share_of_solo"], tenant["tokens_per_s"]) == pytest.approx((3.2 / 4, 1e6 * (3 + 1 / 13) / 4))
+    assert "means of the rows' rates" in found["warnings"][-1]
+
+    events = tmp_path / "solo" / "a" / "events.jsonl"
+    events.write_text(events.read_text().replace('"batch_size": 8', '"batch_size": 4'))
+    found = report_json("tenancy", "shared", "--baseline", "solo", cwd=tmp_path)
+    assert found["datasets"][0]["share_of_solo"] == pytest.approx(2 * 3.2 / 4)
+    assert "another number of tokens" in found["warnings"][-1]
+
+
+def test_rates_without_times_have_a_share_of_solo(tmp_path):
+    shared = write(tmp_path / "shared.csv", "who,tokens_per_s\na,10\na,30\n")
+    solo = write(tmp_path / "solo.csv", "who,tokens_per_s\na,80\n")
+    found = report_json("tenancy", shared, "--group-by", "who", "--baseline", solo)
+    assert found["datasets"][0]["share_of_solo"] == 0.25
+
+
+def test_hogging_heads_each_column_differently(folder):
+    lines = report("hogging", "shared", "--baseline", "solo", cwd=folder).stdout.splitlines()
+    headings = re.split(" {2,}", next(line for line in lines if line.startswith("dataset")))
+    assert headings[-4:] == ["verdict", "in proportion", "overlap slowdown", "overlap verdict"]
 
 
 def test_tenancy_pairs_rows_by_iter_and_needs_a_throughput(tmp_path):
