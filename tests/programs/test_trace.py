@@ -142,27 +142,16 @@ def test_random_layouts_obey_cause_and_effect(tmp_path, seed):
         check_pipeline(trace)
 
 
-def queues_for_a_card(trace):
-    """Whether some rank has two transfers between link domains under way at once."""
-    domain, rows = trace.ranks.link_domain.to_numpy(), trace.messages
-    spans = {number: domain[ranks[0]] != domain[ranks[-1]] for number, ranks in trace.members().items()}
-    rows = rows[np.where(rows.group == "pp", domain[rows.src_rank] != domain[rows.dst_rank], rows.group_id.map(spans))]
-    return (rows.start_ns < rows.groupby("src_rank").end_ns.shift()).any()
-
-
 def test_a_trace_without_jitter_lasts_as_long_as_the_estimate(tmp_path):
-    beyond, points = 0, 0
+    points = 0
     for seed in range(40):
         path = make_file(tmp_path, f"t{seed}", **random_sections(seed))
         with h5py.File(path) as file:
             errors = file["results/duration_s"][:] / file["results/step_time_s"][:] - 1
             limit = 0.05 if file["traces/0/ranks/pool"][:].any() else 0.02
         points += len(errors)
-        for number in np.flatnonzero(abs(errors) > limit):
-            # The one stated exception: the estimate hid a transfer behind a network card that was already full.
-            assert errors[number] > 0 and queues_for_a_card(*read_traces(path, [number])), (seed, errors[number])
-            beyond += 1
-    assert points > 100 and beyond <= 0.03 * points
+        assert abs(errors).max() <= limit, seed
+    assert points > 100
 
 
 def test_transfers_share_the_network_cards(tmp_path):
