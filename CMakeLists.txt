@@ -34,6 +34,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
+add_compile_definitions(FMT_DEPRECATED_HEAVY_CORE)  # Newer versions keep fmt::format in fmt/core.h only with this.
 if(RANKSWEEP_TESTS)
   find_package(GTest QUIET)
   if(NOT GTest_FOUND)

@@ -1,6 +1,7 @@
 #include "cost/step_plan.hpp"
 
 #include <numeric>
+#include <ranges>
 
 #include "cost/estimator.hpp"
 #include "cost/mlp_work.hpp"
@@ -91,14 +92,14 @@ class StagePlanner {
         buckets.push_back({group, distributed ? round_up<std::int64_t>(elements, std::lcm(members, 128)) : elements});
       elements = 0;
     };
-    for (auto part = chunk.parts.rbegin(); part != chunk.parts.rend(); ++part) {
-      const std::vector<Tensor> tensors = local_tensors(point_.setting(), layout_, part->piece);
-      for (auto tensor = tensors.rbegin(); tensor != tensors.rend(); ++tensor) {
-        if ((tensor->sharding == Sharding::expert) != (group == Group::expert_dp)) continue;
+    for (const ChunkPlan::Part& part : std::views::reverse(chunk.parts)) {
+      const std::vector<Tensor> tensors = local_tensors(point_.setting(), layout_, part.piece);
+      for (const Tensor& tensor : std::views::reverse(tensors)) {
+        if ((tensor.sharding == Sharding::expert) != (group == Group::expert_dp)) continue;
         const bool alone =
-            distributed && grid_.tied_gradient_bytes > 0 && part->layer < 0 && tensor->sharding == Sharding::tensor;
+            distributed && grid_.tied_gradient_bytes > 0 && part.layer < 0 && tensor.sharding == Sharding::tensor;
         if (alone) close();
-        elements = (distributed ? round_up<std::int64_t>(elements, 64) : elements) + tensor->elements;
+        elements = (distributed ? round_up<std::int64_t>(elements, 64) : elements) + tensor.elements;
         if (alone || (by_size && elements >= bucket_threshold(layout_))) close();
       }
     }
@@ -131,9 +132,9 @@ class StagePlanner {
 
   void add_step_ends(StagePlan& plan) const {
     std::vector<Bucket> buckets;
-    for (auto chunk = plan.chunks.rbegin(); chunk != plan.chunks.rend(); ++chunk) {
-      add_buckets(*chunk, Group::dp, routes_.dp.members(), buckets);
-      add_buckets(*chunk, Group::expert_dp, routes_.expert_dp.members(), buckets);
+    for (const ChunkPlan& chunk : std::views::reverse(plan.chunks)) {
+      add_buckets(chunk, Group::dp, routes_.dp.members(), buckets);
+      add_buckets(chunk, Group::expert_dp, routes_.expert_dp.members(), buckets);
     }
     Activities& closing = plan.closing;
     closing = bucket_messages(buckets, layout_.zero == 0 ? Collective::all_reduce : Collective::reduce_scatter,
@@ -169,9 +170,9 @@ class StagePlanner {
     Activities gathers = bucket_messages(buckets, Collective::all_gather, state_.gather);
     if (layout_.dp_overlap) {
       double slack = hidden(state_.gather, Pass::forward);
-      for (auto message = gathers.rbegin(); message != gathers.rend(); ++message) {
-        message->slack = slack;
-        slack = std::max(0.0, slack - message->seconds);
+      for (Activity& message : std::views::reverse(gathers)) {
+        message.slack = slack;
+        slack = std::max(0.0, slack - message.seconds);
       }
       plan.opening = std::move(gathers);
     } else {

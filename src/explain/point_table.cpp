@@ -37,7 +37,7 @@ Table table_of_points(const Space& space, const std::vector<std::int64_t>& numbe
 void add_point_row(Table& table, const Space& space, std::int64_t number, const DetailedEstimate& detail) {
   Table row = table_of_points(space, {number});
   const auto set = [&]<typename T>(std::string_view name, std::string_view /*unit*/, std::string_view /*meaning*/,
-                                   T value) {
+                                   const T& value) {
     const auto index = std::ranges::find(row.columns, name, &TableColumn::key) - row.columns.begin();
     if (index == std::ssize(row.columns)) {
       row.columns.push_back({std::string(name)});

@@ -19,7 +19,7 @@ Rule check_experts(const Model& model, const Layout& layout) {
   if (!model.has_experts()) return layout.ep > 1 ? Rule::ep_needs_experts : Rule::legal;
   if (model.experts % layout.ep != 0) return Rule::ep_divides_experts;
   if (model.expert_ffn % layout.etp != 0) return Rule::tp_divides_ffn;
-  if (layout.tp * layout.cp * layout.dp % (std::int64_t{layout.etp} * layout.ep) != 0) {
+  if (std::int64_t{layout.tp} * layout.cp * layout.dp % (std::int64_t{layout.etp} * layout.ep) != 0) {
     return Rule::expert_degrees_divide_gpus;
   }
   if (layout.rank_order == RankOrder::dp_last && layout.expert_dp() != layout.dp) return Rule::grids_share_pipelines;

@@ -79,7 +79,7 @@ std::optional<Cluster> smallest_that_fits(const Point& job, const LayoutAxes& ax
     if (!best_on(enlarged(times), job, axes, goal)) continue;
     int tried = enlarged(times / 2.0).gpus();
     for (int step = 1; step < kSizesTriedPerDoubling; ++step) {
-      const Cluster cluster = enlarged(times / 2.0 * (1 + 1.0 * step / kSizesTriedPerDoubling));
+      Cluster cluster = enlarged(times / 2.0 * (1 + 1.0 * step / kSizesTriedPerDoubling));
       if (std::exchange(tried, cluster.gpus()) != cluster.gpus() && best_on(cluster, job, axes, goal)) return cluster;
     }
     return enlarged(times);

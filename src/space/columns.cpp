@@ -1,5 +1,6 @@
 #include "space/columns.hpp"
 
+#include <bit>
 #include <cmath>
 #include <cstring>
 
@@ -75,7 +76,9 @@ struct ColumnBuffer {
       return;
     }
     if (constant) {
-      if (std::memcmp(bytes.get(), &value, sizeof(T)) == 0) return;
+      // By their bytes, so that one unknown equals another.
+      using Bytes = std::array<std::byte, sizeof(T)>;
+      if (std::bit_cast<Bytes>(*as<T>()) == std::bit_cast<Bytes>(value)) return;
       constant = false;
       std::fill_n(as<T>(), row, T(*as<T>()));
     }
