@@ -8,3 +8,9 @@ add_custom_target(revision
 add_dependencies(rs_support revision)
 target_sources(rs_support PRIVATE ${version_source})
 set_source_files_properties(${version_source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+# The C library has iconv, but a prefix such as conda's may put GNU libiconv's header first, which needs its own library.
+find_library(ICONV_LIBRARY iconv)
+if(ICONV_LIBRARY)
+  target_link_libraries(rs_support PRIVATE ${ICONV_LIBRARY})
+endif()
