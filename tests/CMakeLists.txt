@@ -1,4 +1,4 @@
-# Unit tests are declared with their parts. These drive the built programs, and read their output with h5py and SciPy.
+# Unit tests are declared with their libraries. These drive the built programs, and read their output with h5py and SciPy.
 function(has_test_modules result candidate)
   execute_process(COMMAND ${candidate} -c "import h5py, pytest, scipy" RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
   if(failed)
@@ -19,7 +19,7 @@ foreach(file IN LISTS program_tests)
   set_tests_properties(${name} PROPERTIES LABELS program ENVIRONMENT RANKSWEEP_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 1200)
 endforeach()
 
-file(GLOB extra_lists CONFIGURE_DEPENDS */CMakeLists.txt)
+file(GLOB extra_lists CONFIGURE_DEPENDS */CMakeLists.txt jobs/*/CMakeLists.txt)
 foreach(extra_list IN LISTS extra_lists)
   cmake_path(GET extra_list PARENT_PATH folder)
   add_subdirectory(${folder})

@@ -5,41 +5,42 @@
 #include <mutex>
 #include <ranksweep/ranksweep.hpp>
 
-#include "space/columns.hpp"
-#include "spec/spec.hpp"
-#include "support/errors.hpp"
-#include "support/text.hpp"
+#include "core/search/columns.hpp"
+#include "io/spec/spec.hpp"
+#include "io/text/errors.hpp"
+#include "io/text/text.hpp"
 
 namespace ranksweep {
 namespace {
 
-using Columns = std::vector<ResultColumn>;
+using Columns = std::vector<search::ResultColumn>;
 
 template <typename Load>
-Space space_of(Load load) {
+search::Space space_of(Load load) {
   try {
-    Space space(load().sweep);
-    if (space.size() == 0) throw InputError(space.why_empty());
+    search::Space space(load().sweep);
+    if (space.size() == 0) throw text::InputError(space.why_empty());
     return space;
-  } catch (const InputError& error) {
+  } catch (const text::InputError& error) {
     throw Error(error.what());
   }
 }
 
 std::vector<std::string> names_in(const Columns& columns) {
   std::vector<std::string> names(columns.size());
-  std::ranges::transform(columns, names.begin(), &ResultColumn::name);
+  std::ranges::transform(columns, names.begin(), &search::ResultColumn::name);
   return names;
 }
 
 std::size_t position_in(const Columns& columns, const std::string& name) {
-  const auto found = std::ranges::find(columns, name, &ResultColumn::name);
-  if (found == columns.end()) throw Error(fmt::format("no column '{}'; {}", name, suggestion(name, names_in(columns))));
+  const auto found = std::ranges::find(columns, name, &search::ResultColumn::name);
+  if (found == columns.end())
+    throw Error(fmt::format("no column '{}'; {}", name, text::suggestion(name, names_in(columns))));
   return static_cast<std::size_t>(found - columns.begin());
 }
 
-bool holds_names(const ResultColumn& column) {
-  return column.type == ResultType::category || column.type == ResultType::text;
+bool holds_names(const search::ResultColumn& column) {
+  return column.type == search::ResultType::category || column.type == search::ResultType::text;
 }
 
 }  // namespace
@@ -50,26 +51,26 @@ struct PointResult::Row {
 };
 
 struct Study::Points {
-  explicit Points(Space legal)
-      : space(std::move(legal)), columns(std::make_shared<Columns>(result_columns(space.sweep()))) {}
+  explicit Points(search::Space legal)
+      : space(std::move(legal)), columns(std::make_shared<Columns>(search::result_columns(space.sweep()))) {}
 
   // An evaluator caches what points share, and serves one thread at a time.
-  std::unique_ptr<RowEvaluator> borrow() const {
+  std::unique_ptr<search::RowEvaluator> borrow() const {
     const std::lock_guard lock(mutex);
-    if (idle.empty()) return std::make_unique<RowEvaluator>(space);
-    std::unique_ptr<RowEvaluator> evaluator = std::move(idle.back());
+    if (idle.empty()) return std::make_unique<search::RowEvaluator>(space);
+    std::unique_ptr<search::RowEvaluator> evaluator = std::move(idle.back());
     idle.pop_back();
     return evaluator;
   }
-  void give_back(std::unique_ptr<RowEvaluator> evaluator) const {
+  void give_back(std::unique_ptr<search::RowEvaluator> evaluator) const {
     const std::lock_guard lock(mutex);
     idle.push_back(std::move(evaluator));
   }
 
-  Space space;
+  search::Space space;
   std::shared_ptr<const Columns> columns;
   mutable std::mutex mutex;
-  mutable std::vector<std::unique_ptr<RowEvaluator>> idle;
+  mutable std::vector<std::unique_ptr<search::RowEvaluator>> idle;
 };
 
 PointResult::PointResult(std::shared_ptr<const Row> row) : row_(std::move(row)) {}
@@ -84,22 +85,23 @@ double PointResult::number(const std::string& column) const {
 
 std::string PointResult::text(const std::string& column) const {
   const std::size_t position = position_in(*row_->columns, column);
-  const ResultColumn& declared = (*row_->columns)[position];
+  const search::ResultColumn& declared = (*row_->columns)[position];
   const double value = row_->values[position];
   if (holds_names(declared)) return declared.names[static_cast<std::size_t>(value)];
-  if (declared.type == ResultType::flag) return value != 0 ? "true" : "false";
+  if (declared.type == search::ResultType::flag) return value != 0 ? "true" : "false";
   return std::isnan(value) ? "" : fmt::format("{}", value);
 }
 
 Study::Study(std::shared_ptr<const Points> points) : points_(std::move(points)) {}
 
 Study Study::load(const std::string& path, const std::vector<std::string>& settings) {
-  return Study(std::make_shared<Points>(space_of([&] { return load_spec({.path = path, .settings = settings}); })));
+  return Study(
+      std::make_shared<Points>(space_of([&] { return spec::load_spec({.path = path, .settings = settings}); })));
 }
 
 Study Study::parse(const std::string& yaml, const std::vector<std::string>& settings) {
   return Study(
-      std::make_shared<Points>(space_of([&] { return load_spec_text(yaml, "spec", {.settings = settings}); })));
+      std::make_shared<Points>(space_of([&] { return spec::load_spec_text(yaml, "spec", {.settings = settings}); })));
 }
 
 std::int64_t Study::size() const { return points_->space.size(); }
@@ -108,7 +110,7 @@ PointResult Study::estimate(std::int64_t point) const {
   if (point < 0 || point >= size()) throw Error(fmt::format("no point {}; use 0 to {}", point, size() - 1));
   auto row = std::make_shared<PointResult::Row>();
   row->columns = points_->columns;
-  std::unique_ptr<RowEvaluator> evaluator = points_->borrow();
+  std::unique_ptr<search::RowEvaluator> evaluator = points_->borrow();
   const auto values = evaluator->evaluate(point, 1);
   for (std::size_t column = 0; column < values.size(); ++column) {
     row->values.push_back(values[column].number((*row->columns)[column].type, 0));

@@ -1,6 +1,6 @@
-# Each *_fuzz.cpp is a libFuzzer target, linked with the parts whose headers it includes. tests/fuzz/run builds them.
+# Each *_fuzz.cpp is a libFuzzer target, linked with the libraries whose headers it includes. tests/fuzz/run builds them.
 option(RANKSWEEP_FUZZ "Build the fuzz targets, which need Clang" OFF)
-get_property(parts GLOBAL PROPERTY RANKSWEEP_PARTS)
+get_property(libraries GLOBAL PROPERTY RANKSWEEP_LIBRARIES)
 add_custom_target(fuzzers)
 file(GLOB sources CONFIGURE_DEPENDS *_fuzz.cpp)
 foreach(source IN LISTS sources)
@@ -12,10 +12,10 @@ foreach(source IN LISTS sources)
     add_library(${name} OBJECT EXCLUDE_FROM_ALL ${source})  # so that the linter sees it
   endif()
   file(STRINGS ${source} included REGEX "^#include \"[a-z_0-9]+/")
-  list(TRANSFORM included REPLACE "^#include \"([a-z_0-9]+)/.*" "\\1")
-  foreach(part IN LISTS included)
-    if(part IN_LIST parts)
-      target_link_libraries(${name} PRIVATE rs_${part})
+  list(TRANSFORM included REPLACE "^#include \"[a-z]+/([a-z]+)/.*" "\\1")
+  foreach(library IN LISTS included)
+    if(library IN_LIST libraries)
+      target_link_libraries(${name} PRIVATE rs_${library})
     endif()
   endforeach()
   target_link_libraries(${name} PRIVATE fmt::fmt)

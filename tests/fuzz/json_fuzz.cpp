@@ -1,4 +1,4 @@
-#include "data/source.hpp"
+#include "io/datasets/source.hpp"
 #include "text_input.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "data/read_datasets.hpp"
-#include "stats/percentiles.hpp"
+#include "io/datasets/percentiles.hpp"
+#include "io/datasets/read_datasets.hpp"
 
 namespace ranksweep {
 
@@ -14,13 +14,14 @@ namespace ranksweep {
 inline int read_fuzzed_text(const char* name, const std::uint8_t* data, std::size_t size) {
   for (const bool grouped : {false, true}) {
     try {
-      const auto source = open_text_source(TextSource(name, {reinterpret_cast<const char*>(data), size}));
-      InputOptions options{.with_timing = true};
+      const auto source =
+          datasets::open_text_source(tables::TextSource(name, {reinterpret_cast<const char*>(data), size}));
+      datasets::InputOptions options{.with_timing = true};
       if (grouped && !source->fields.empty()) options.group_by = {source->fields[0].name};
-      for (const Dataset& dataset : read_datasets(*source, {}, options)) {
-        if (dataset.values.empty() || !std::isfinite(percentiles_of(dataset.values, {100})[0])) std::abort();
+      for (const datasets::Dataset& dataset : datasets::read_datasets(*source, {}, options)) {
+        if (dataset.values.empty() || !std::isfinite(datasets::percentiles_of(dataset.values, {100})[0])) std::abort();
       }
-    } catch (const InputError&) {
+    } catch (const text::InputError&) {
       continue;
     }
   }

@@ -76,7 +76,7 @@ def test_every_measured_run():
 
 @needs_shared
 def test_models_left_out_of_the_fit_and_the_built_in_profile(tmp_path):
-    """The profile that this writes is the built-in one: copy it over src/spec/catalogue/profile.yaml to refit."""
+    """The profile that this writes is the built-in one: copy it over src/io/spec/catalogue/profile.yaml to refit."""
     timings = []
     for name in "gemm.csv", "collectives.csv":
         rows = [{**row, "device": TIMED[row["source"], row["device"]]} for row in read_rows(MEASURED / name)
@@ -88,7 +88,7 @@ def test_models_left_out_of_the_fit_and_the_built_in_profile(tmp_path):
     assert result["cross_validated"]["summary"]["mean_of_sources"] <= 0.07
 
     fitted = yaml.safe_load(profile.read_text())
-    built_in = yaml.safe_load((ROOT / "src/spec/catalogue/profile.yaml").read_text())
+    built_in = yaml.safe_load((ROOT / "src/io/spec/catalogue/profile.yaml").read_text())
     for section in "devices", "stacks":
         assert fitted[section].keys() == built_in[section].keys()
         for name, values in fitted[section].items():

@@ -5,7 +5,7 @@ if(NOT revision)
   set(revision unknown)
 endif()
 file(CONFIGURE OUTPUT ${OUTPUT} CONTENT [[
-#include "support/version.hpp"
-const char* ranksweep::program_version() { return "@VERSION@"; }
-const char* ranksweep::program_revision() { return "@revision@"; }
+#include "io/text/version.hpp"
+const char* ranksweep::text::program_version() { return "@VERSION@"; }
+const char* ranksweep::text::program_revision() { return "@revision@"; }
 ]] @ONLY)

@@ -1,11 +1,11 @@
-#include "report/best.hpp"
+#include "analysis/reports/best.hpp"
 
 #include <fmt/core.h>
 
 #include <memory>
 
 #include "cli/command.hpp"
-#include "support/errors.hpp"
+#include "io/text/errors.hpp"
 
 namespace ranksweep {
 namespace {
@@ -14,18 +14,18 @@ struct BestArguments {
   std::string path, by, front_columns, emit;
   std::optional<std::int64_t> top;
   bool pareto = false;
-  BestQuery query;
-  Format format = Format::table;
+  datasets::BestQuery query;
+  format::Format format = format::Format::table;
 };
 
-BestQuery best_query_of(const BestArguments& given, const ResultFile& file) {
+datasets::BestQuery best_query_of(const BestArguments& given, const store::ResultFile& file) {
   if (!given.front_columns.empty() && (!given.pareto || !given.by.empty())) {
-    throw InputError(fmt::format("unexpected argument '{}'; 'best' reads one file", given.front_columns));
+    throw text::InputError(fmt::format("unexpected argument '{}'; 'best' reads one file", given.front_columns));
   }
-  BestQuery query = given.query;
+  datasets::BestQuery query = given.query;
   if (given.pareto) {
     query.pareto = given.by.empty() ? given.front_columns : given.by;
-    if (query.pareto.empty()) query.pareto = default_pareto(file);
+    if (query.pareto.empty()) query.pareto = datasets::default_pareto(file);
   } else if (!given.by.empty()) {
     query.by = given.by;
   }
@@ -35,22 +35,23 @@ BestQuery best_query_of(const BestArguments& given, const ResultFile& file) {
 }
 
 void print_best(const BestArguments& given) {
-  if (!given.emit.empty() && given.format != Format::table)
-    throw InputError("--emit prints arguments, and takes no --format");
-  const ResultFile file(given.path);
-  const BestQuery query = best_query_of(given, file);
-  const Report report = given.emit.empty() ? best_report(file, query) : Report();
-  Notes notes = report.notes;
-  const std::string text = !given.emit.empty() ? best_megatron_arguments(file, best_rows(file, query, &notes))
-                           : given.format == Format::json ? render(report.csv, Format::json)
-                                                          : render_report(report, given.format);
-  for (const std::string& note : notes) warn(note);
-  print(text);
+  if (!given.emit.empty() && given.format != format::Format::table)
+    throw text::InputError("--emit prints arguments, and takes no --format");
+  const store::ResultFile file(given.path);
+  const datasets::BestQuery query = best_query_of(given, file);
+  const reports::Report report = given.emit.empty() ? reports::best_report(file, query) : reports::Report();
+  datasets::Notes notes = report.notes;
+  const std::string text = !given.emit.empty()
+                               ? datasets::best_megatron_arguments(file, datasets::best_rows(file, query, &notes))
+                           : given.format == format::Format::json ? format::render(report.csv, format::Format::json)
+                                                                  : reports::render_report(report, given.format);
+  for (const std::string& note : notes) text::warn(note);
+  format::print(text);
 }
 
-Action define_best(Command& command) {
+cli::Action define_best(cli::Command& command) {
   const auto given = std::make_shared<BestArguments>();
-  command.option("FILE", given->path, "A sweep or trace file", Need::required);
+  command.option("FILE", given->path, "A sweep or trace file", cli::Need::required);
   command.option("COLUMNS", given->front_columns, "After --pareto, its columns: train_days,cost");
   command.option("--top", given->top, "How many points: 10, or 1 with --group-by or --emit; 0 lists all");
   command.option("--by", given->by,
@@ -66,7 +67,7 @@ Action define_best(Command& command) {
   return [given] { print_best(*given); };
 }
 
-const CommandRegistration kBestCommand(20, "best", "The best points of a sweep, or its Pareto front", define_best);
+const cli::CommandRegistration kBestCommand(20, "best", "The best points of a sweep, or its Pareto front", define_best);
 
 }  // namespace
 }  // namespace ranksweep

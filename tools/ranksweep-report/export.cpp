@@ -1,28 +1,28 @@
-#include "export/export.hpp"
+#include "analysis/export/export.hpp"
 
 #include <memory>
 
-#include "base/enum_names.hpp"
 #include "cli/command.hpp"
+#include "core/base/enum_names.hpp"
 
 namespace ranksweep {
 namespace {
 
 struct ExportArguments {
-  ExportRequest request;
+  exports::ExportRequest request;
   std::string to;
-  Format format = Format::table;
+  format::Format format = format::Format::table;
 };
 
-Action define_export(Command& command) {
+cli::Action define_export(cli::Command& command) {
   const auto arguments = std::make_shared<ExportArguments>();
-  ExportRequest& request = arguments->request;
-  const auto formats = names_of(ExportFormat{});
-  command.option("FILE", request.input, "A trace file, or for csv also a sweep file", Need::required);
-  command.choice("--to", arguments->to, {formats.begin(), formats.end()}, "The format to write", Need::required);
+  exports::ExportRequest& request = arguments->request;
+  const auto formats = names_of(exports::ExportFormat{});
+  command.option("FILE", request.input, "A trace file, or for csv also a sweep file", cli::Need::required);
+  command.choice("--to", arguments->to, {formats.begin(), formats.end()}, "The format to write", cli::Need::required);
   command.option("-o,--output", request.output,
                  "A file for perfetto, goal and results; a folder for the other formats and for several traces",
-                 Need::required);
+                 cli::Need::required);
   command.option("--traces,--trace", request.traces, "Only these traces, as 0-3,7");
   command.option("--where", request.where, "Only the traces or points whose results pass this filter");
   command.option("--ranks", request.ranks, "Only these ranks, as 0-7,64");
@@ -35,13 +35,13 @@ Action define_export(Command& command) {
   command.format(arguments->format);
   command.example("ranksweep-report export traces.h5 --to perfetto --trace 0 --ranks 0-7 -o timeline.json");
   return [arguments] {
-    arguments->request.format = *enum_named<ExportFormat>(arguments->to);
-    print(render(export_file(arguments->request), arguments->format));
+    arguments->request.format = *enum_named<exports::ExportFormat>(arguments->to);
+    format::print(format::render(exports::export_file(arguments->request), arguments->format));
   };
 }
 
-const CommandRegistration kExportCommand(80, "export", "Write traces or results in other tools' formats",
-                                         define_export);
+const cli::CommandRegistration kExportCommand(80, "export", "Write traces or results in other tools' formats",
+                                              define_export);
 
 }  // namespace
 }  // namespace ranksweep

@@ -1,5 +1,6 @@
 #include "cli/command.hpp"
 
 int main(int argc, char** argv) {
-  return ranksweep::run_program("ranksweep-report", "Reports on ranksweep's files and on measured runs.", argc, argv);
+  return ranksweep::cli::run_program("ranksweep-report", "Reports on ranksweep's files and on measured runs.", argc,
+                                     argv);
 }

@@ -2,31 +2,31 @@
 
 #include <memory>
 
-#include "data/grouping.hpp"
-#include "report/distribution.hpp"
-#include "report/options.hpp"
-#include "support/errors.hpp"
-#include "tabular/cell_text.hpp"
+#include "analysis/reports/distribution.hpp"
+#include "io/datasets/grouping.hpp"
+#include "io/tables/cell_text.hpp"
+#include "io/text/errors.hpp"
+#include "ranksweep-report/options.hpp"
 
 namespace ranksweep {
 namespace {
 
 struct StatsArguments : AnalysisArguments {
   std::string percentiles = "50,90,95,99";
-  DistributionOptions distribution;
+  reports::DistributionOptions distribution;
 };
 
 std::vector<double> listed_percents(const std::string& list) {
   std::vector<double> percents;
-  for (const std::string& entry : comma_separated({list})) {
-    const auto percent = parse_number(entry.substr(entry.starts_with('p') ? 1 : 0));
-    if (!percent) throw InputError(fmt::format("--percentiles: '{}' is not a number; write 50,99,99.9", entry));
+  for (const std::string& entry : datasets::comma_separated({list})) {
+    const auto percent = tables::parse_number(entry.substr(entry.starts_with('p') ? 1 : 0));
+    if (!percent) throw text::InputError(fmt::format("--percentiles: '{}' is not a number; write 50,99,99.9", entry));
     percents.push_back(*percent);
   }
   return percents;
 }
 
-Action define_stats(Command& command) {
+cli::Action define_stats(cli::Command& command) {
   const auto given = std::make_shared<StatsArguments>();
   add_analysis_arguments(command, *given);
   command.option("--percentiles", given->percentiles, "The percentiles to show");
@@ -36,14 +36,14 @@ Action define_stats(Command& command) {
   command.example("ranksweep-report stats 'runs/**/events.jsonl' --percentiles 50,99,99.9");
   return [given] {
     given->distribution.percents = listed_percents(given->percentiles);
-    Notes notes;
-    const std::vector<Dataset> datasets = load_datasets(given->inputs, given->input, notes);
-    print_report(distribution_report(datasets, given->distribution), notes, given->format);
+    datasets::Notes notes;
+    const std::vector<datasets::Dataset> datasets = datasets::load_datasets(given->inputs, given->input, notes);
+    reports::print_report(reports::distribution_report(datasets, given->distribution), notes, given->format);
   };
 }
 
-const CommandRegistration kStatsCommand(30, "stats", "Mean, spread, percentiles and a histogram of a column",
-                                        define_stats);
+const cli::CommandRegistration kStatsCommand(30, "stats", "Mean, spread, percentiles and a histogram of a column",
+                                             define_stats);
 
 }  // namespace
 }  // namespace ranksweep

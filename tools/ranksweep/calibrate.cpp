@@ -2,39 +2,40 @@
 
 #include <memory>
 
-#include "calibration/accuracy_tables.hpp"
+#include "analysis/calibration/accuracy_tables.hpp"
 #include "cli/command.hpp"
-#include "spec/profile_file.hpp"
-#include "spec/spec.hpp"
-#include "support/errors.hpp"
-#include "support/text.hpp"
-#include "support/text_file.hpp"
+#include "io/spec/profile_file.hpp"
+#include "io/spec/spec.hpp"
+#include "io/text/errors.hpp"
+#include "io/text/text.hpp"
+#include "io/text/text_file.hpp"
 
 namespace ranksweep {
 namespace {
 
 // The spec reader parses the cluster, and wants a job to go with it.
-Pool pool_of_cluster_flag(const std::string& cluster) {
-  const Sweep sweep = load_spec({.model = "llama-3-8b", .cluster = cluster, .seq_len = "1", .global_batch = "1"}).sweep;
+hardware::Pool pool_of_cluster_flag(const std::string& cluster) {
+  const search::Sweep sweep =
+      spec::load_spec({.model = "llama-3-8b", .cluster = cluster, .seq_len = "1", .global_batch = "1"}).sweep;
   if (sweep.clusters.size() > 1 || sweep.clusters[0].is_mixed())
-    throw InputError("--cluster: timings are of one pool, as in '16 x h100-sxm'");
+    throw text::InputError("--cluster: timings are of one pool, as in '16 x h100-sxm'");
   return sweep.clusters[0].pools[0];
 }
 
-Action define_calibrate(Command& command) {
+cli::Action define_calibrate(cli::Command& command) {
   struct Options {
-    CalibrationRequest request;
+    calibration::CalibrationRequest request;
     std::string output;
     std::string profile;
     std::string cluster;
     bool force = false;
     bool quick = false;
-    Format format = Format::table;
+    format::Format format = format::Format::table;
   };
   const auto options = std::make_shared<Options>();
   command.list("INPUT", options->request.inputs,
-               "Tables of runs, nccl-tests output, or tables of GEMM or collective timings", Need::required);
-  command.option("-o,--output", options->output, "The profile to write, for --profile", Need::required);
+               "Tables of runs, nccl-tests output, or tables of GEMM or collective timings", cli::Need::required);
+  command.option("-o,--output", options->output, "The profile to write, for --profile", cli::Need::required);
   command.flag("--force", options->force, "Replace the output if it exists");
   command.option("--profile", options->profile, "An earlier profile to start from");
   command.option("--cluster", options->cluster,
@@ -47,19 +48,20 @@ Action define_calibrate(Command& command) {
   command.format(options->format);
   command.example("ranksweep calibrate my-runs.csv all_reduce_perf.log -o my-cluster.yaml");
   return [options] {
-    refuse_to_replace(options->output, options->force);
-    CalibrationRequest request = options->request;
+    text::refuse_to_replace(options->output, options->force);
+    calibration::CalibrationRequest request = options->request;
     request.cross_validate = !options->quick;
-    if (!options->profile.empty()) request.start = read_profile(options->profile);
+    if (!options->profile.empty()) request.start = spec::read_profile(options->profile);
     if (!options->cluster.empty()) request.hints.pool = pool_of_cluster_flag(options->cluster);
-    const Calibration calibration = calibrate(request);
-    write_file(options->output, profile_text(calibration.profile));
-    print(render_calibration(calibration, options->format));
-    fmt::print(stderr, "Wrote {0}. Use it with --profile {0}\n", printable(shell_word(options->output)));
+    const calibration::Calibration calibration = calibration::calibrate(request);
+    text::write_file(options->output, spec::profile_text(calibration.profile));
+    format::print(calibration::render_calibration(calibration, options->format));
+    fmt::print(stderr, "Wrote {0}. Use it with --profile {0}\n", text::printable(text::shell_word(options->output)));
   };
 }
 
-const CommandRegistration kCalibrate(65, "calibrate", "Fit a profile to measured runs and timings", define_calibrate);
+const cli::CommandRegistration kCalibrate(65, "calibrate", "Fit a profile to measured runs and timings",
+                                          define_calibrate);
 
 }  // namespace
 }  // namespace ranksweep

@@ -1,24 +1,25 @@
-#include "cost/estimate.hpp"
+#include "core/training/estimate.hpp"
 
 #include <fmt/core.h>
 
 #include <memory>
 
+#include "analysis/advice/estimate_text.hpp"
 #include "cli/command.hpp"
-#include "explain/estimate_text.hpp"
-#include "spec/megatron_args.hpp"
-#include "spec/spec.hpp"
-#include "support/errors.hpp"
-#include "support/text.hpp"
+#include "io/spec/import/megatron_args.hpp"
+#include "io/spec/spec.hpp"
+#include "io/text/errors.hpp"
+#include "io/text/text.hpp"
+#include "ranksweep/options.hpp"
 
 namespace ranksweep {
 namespace {
 
-Action define_estimate(Command& command) {
+cli::Action define_estimate(cli::Command& command) {
   struct Options {
-    SpecOptions spec;
+    spec::SpecOptions spec;
     std::string emit;
-    Format format = Format::table;
+    format::Format format = format::Format::table;
   };
   const auto options = std::make_shared<Options>();
   add_spec_options(command, options->spec);
@@ -28,23 +29,23 @@ Action define_estimate(Command& command) {
   command.example("ranksweep estimate sweeps/reference-job.yaml --set layout.sequence_parallel=true");
   command.example("ranksweep estimate --megatron-args launch.sh --cluster '64 x h100-sxm'");
   return [options] {
-    if (!options->emit.empty() && options->format != Format::table)
-      throw InputError("--emit prints arguments, and takes no --format");
-    const Space space(load_spec(options->spec).sweep);
-    if (space.size() == 0) throw InputError(space.why_empty());
+    if (!options->emit.empty() && options->format != format::Format::table)
+      throw text::InputError("--emit prints arguments, and takes no --format");
+    const search::Space space(spec::load_spec(options->spec).sweep);
+    if (space.size() == 0) throw text::InputError(space.why_empty());
     if (space.size() > 1) {
-      throw InputError(
+      throw text::InputError(
           fmt::format("estimate takes one point, and this spec has {}; narrow it with --set, or use 'plan' or 'run'",
-                      with_commas(space.size())));
+                      text::with_commas(space.size())));
     }
-    const Point point = space.point(0);
-    print(options->emit.empty() ? render_estimate(space, options->format)
-                                : megatron_arguments(point, estimate_point(point).arrangement));
+    const parallel::Point point = space.point(0);
+    format::print(options->emit.empty() ? advice::render_estimate(space, options->format)
+                                        : spec::megatron_arguments(point, training::estimate_point(point).arrangement));
   };
 }
 
-const CommandRegistration kEstimate(20, "estimate", "Explain one point: its time, memory and bottleneck",
-                                    define_estimate);
+const cli::CommandRegistration kEstimate(20, "estimate", "Explain one point: its time, memory and bottleneck",
+                                         define_estimate);
 
 }  // namespace
 }  // namespace ranksweep

@@ -2,50 +2,54 @@
 
 #include <memory>
 
+#include "analysis/advice/plan_text.hpp"
 #include "cli/command.hpp"
-#include "planner/plan_text.hpp"
-#include "spec/spec.hpp"
-#include "spec/units.hpp"
-#include "support/errors.hpp"
+#include "io/spec/spec.hpp"
+#include "io/spec/units.hpp"
+#include "io/text/errors.hpp"
+#include "ranksweep/options.hpp"
 
 namespace ranksweep {
 namespace {
 
 struct PlanOptions {
-  SpecOptions spec{.layout_defaults_to_auto = true};
+  spec::SpecOptions spec{.layout_defaults_to_auto = true};
   std::optional<std::int64_t> top;
   std::string headroom, minimize = "time", deadline, budget, emit;
   bool twins = false;
   bool no_retime = false;
-  Format format = Format::table;
+  format::Format format = format::Format::table;
 };
 
-double plan_quantity(const char* flag, const std::string& text, Measure measure, double fallback) {
+double plan_quantity(const char* flag, const std::string& text, spec::Measure measure, double fallback) {
   if (text.empty()) return fallback;
-  const std::optional<double> value = parse_quantity(text, measure);
-  if (!value && measure == Measure::seconds)
-    throw InputError(fmt::format("{}: '{}' will not do; give a time such as '14 days'", flag, text));
-  if (!value) throw InputError(fmt::format("{}: '{}' will not do; {}", flag, text, quantity_advice(text, measure)));
-  if (*value < 0) throw InputError(fmt::format("{}: '{}' is below 0", flag, text));
+  const std::optional<double> value = spec::parse_quantity(text, measure);
+  if (!value && measure == spec::Measure::seconds)
+    throw text::InputError(fmt::format("{}: '{}' will not do; give a time such as '14 days'", flag, text));
+  if (!value)
+    throw text::InputError(fmt::format("{}: '{}' will not do; {}", flag, text, spec::quantity_advice(text, measure)));
+  if (*value < 0) throw text::InputError(fmt::format("{}: '{}' is below 0", flag, text));
   return *value;
 }
 
-PlanGoal goal_of(const PlanOptions& options, const Sweep& sweep) {
+advice::PlanGoal goal_of(const PlanOptions& options, const search::Sweep& sweep) {
   constexpr std::int64_t kMostLayouts = 1000;
-  PlanGoal goal{.distinct = !options.twins, .retime = !options.no_retime, .least_cost = options.minimize == "cost"};
+  advice::PlanGoal goal{
+      .distinct = !options.twins, .retime = !options.no_retime, .least_cost = options.minimize == "cost"};
   const std::int64_t usual =
       sweep.clusters.size() > 1 ? std::max<std::int64_t>(goal.top, std::ssize(sweep.clusters)) : goal.top;
-  if (options.top > kMostLayouts) throw InputError(fmt::format("--top: at most {}; 'run' keeps more", kMostLayouts));
+  if (options.top > kMostLayouts)
+    throw text::InputError(fmt::format("--top: at most {}; 'run' keeps more", kMostLayouts));
   goal.top = static_cast<int>(options.top.value_or(usual));
-  goal.headroom = plan_quantity("--headroom", options.headroom, Measure::fraction, goal.headroom);
+  goal.headroom = plan_quantity("--headroom", options.headroom, spec::Measure::fraction, goal.headroom);
   if (goal.headroom >= 1)
-    throw InputError(fmt::format("--headroom: '{}' leaves no memory; give a share such as 5%", options.headroom));
-  goal.deadline = plan_quantity("--deadline", options.deadline, Measure::seconds, kUnknown);
-  goal.budget = plan_quantity("--budget", options.budget, Measure::count, kUnknown);
+    throw text::InputError(fmt::format("--headroom: '{}' leaves no memory; give a share such as 5%", options.headroom));
+  goal.deadline = plan_quantity("--deadline", options.deadline, spec::Measure::seconds, kUnknown);
+  goal.budget = plan_quantity("--budget", options.budget, spec::Measure::count, kUnknown);
   return goal;
 }
 
-Action define_plan(Command& command) {
+cli::Action define_plan(cli::Command& command) {
   const auto options = std::make_shared<PlanOptions>();
   add_spec_options(command, options->spec);
   command.option("--top", options->top, "How many layouts: 5, or 1 with --emit", 1);
@@ -59,18 +63,18 @@ Action define_plan(Command& command) {
   command.format(options->format);
   command.example("ranksweep plan --model llama-3-70b --cluster '512 x h100-sxm' --seq-len 8192 --global-batch 512");
   return [options] {
-    if (!options->emit.empty() && options->format != Format::table)
-      throw InputError("--emit prints arguments, and takes no --format");
-    const Space space(load_spec(options->spec).sweep);
-    if (space.size() == 0) throw InputError(space.why_empty());
-    const PlanGoal goal = goal_of(*options, space.sweep());
-    const std::vector<JobAdvice> jobs = plan_jobs(space, goal);
-    print(options->emit.empty() ? render_plan(space, jobs, goal, options->format)
-                                : plan_arguments(jobs, goal, options->top.value_or(1)));
+    if (!options->emit.empty() && options->format != format::Format::table)
+      throw text::InputError("--emit prints arguments, and takes no --format");
+    const search::Space space(spec::load_spec(options->spec).sweep);
+    if (space.size() == 0) throw text::InputError(space.why_empty());
+    const advice::PlanGoal goal = goal_of(*options, space.sweep());
+    const std::vector<advice::JobAdvice> jobs = advice::plan_jobs(space, goal);
+    format::print(options->emit.empty() ? advice::render_plan(space, jobs, goal, options->format)
+                                        : advice::plan_arguments(jobs, goal, options->top.value_or(1)));
   };
 }
 
-const CommandRegistration kPlan(30, "plan", "Find the best layouts that fit, with no file written", define_plan);
+const cli::CommandRegistration kPlan(30, "plan", "Find the best layouts that fit, with no file written", define_plan);
 
 }  // namespace
 }  // namespace ranksweep

@@ -1,13 +1,14 @@
-#include "run/runner.hpp"
-#include "sweep/sweep_job.hpp"
+#include "jobs/runner/runner.hpp"
+#include "jobs/sweep/sweep_job.hpp"
+#include "ranksweep/options.hpp"
 
 namespace ranksweep {
 namespace {
 
-Action define_run(Command& command) {
+cli::Action define_run(cli::Command& command) {
   struct Options {
-    SpecOptions spec;
-    RunOptions run;
+    spec::SpecOptions spec;
+    runner::RunOptions run;
   };
   const auto options = std::make_shared<Options>();
   add_spec_options(command, options->spec);
@@ -15,10 +16,13 @@ Action define_run(Command& command) {
   add_run_options(command, options->run);
   command.example("ranksweep run sweeps/quickstart.yaml -o results.h5");
   command.example("mpirun -n 4 ranksweep run sweeps/quickstart.yaml --set layout.tp=2,4,8 -o results.h5");
-  return [options] { run_job(options->run, [&] { return make_sweep_job(load_spec(options->spec)); }); };
+  return [options] {
+    runner::run_job(options->run, [&] { return sweep::make_sweep_job(spec::load_spec(options->spec)); });
+  };
 }
 
-const CommandRegistration kRunCommand(10, "run", "Evaluate every legal point of a sweep into an HDF5 file", define_run);
+const cli::CommandRegistration kRunCommand(10, "run", "Evaluate every legal point of a sweep into an HDF5 file",
+                                           define_run);
 
 }  // namespace
 }  // namespace ranksweep

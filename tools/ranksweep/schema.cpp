@@ -1,15 +1,16 @@
 #include "cli/command.hpp"
-#include "spec/spec_schema.hpp"
+#include "io/spec/spec_schema.hpp"
 
 namespace ranksweep {
 namespace {
 
-Action define_schema(Command& command) {
+cli::Action define_schema(cli::Command& command) {
   command.example("ranksweep schema > ranksweep.schema.json");
-  return [] { print(to_json(spec_schema()) + "\n"); };
+  return [] { format::print(format::to_json(spec::spec_schema()) + "\n"); };
 }
 
-const CommandRegistration kSchemaCommand(92, "schema", "Print the JSON Schema of specs, for editors", define_schema);
+const cli::CommandRegistration kSchemaCommand(92, "schema", "Print the JSON Schema of specs, for editors",
+                                              define_schema);
 
 }  // namespace
 }  // namespace ranksweep

@@ -1,26 +1,27 @@
-#include "run/status.hpp"
+#include "jobs/runner/status.hpp"
 
 #include <memory>
 
 #include "cli/command.hpp"
-#include "run/parts.hpp"
+#include "jobs/runner/parts.hpp"
 
 namespace ranksweep {
 namespace {
 
-Action define_status(Command& command) {
+cli::Action define_status(cli::Command& command) {
   struct Options {
     std::string output;
-    Format format = Format::table;
+    format::Format format = format::Format::table;
   };
   const auto options = std::make_shared<Options>();
-  command.option("OUT", options->output, "The output file that the job was given", Need::required);
+  command.option("OUT", options->output, "The output file that the job was given", cli::Need::required);
   command.format(options->format);
   command.example("ranksweep status results.h5");
-  return [options] { print(describe_status(output_meant_by(options->output), options->format)); };
+  return
+      [options] { format::print(runner::describe_status(runner::output_meant_by(options->output), options->format)); };
 }
 
-const CommandRegistration kStatusCommand(70, "status", "Show how far a running or stopped job is", define_status);
+const cli::CommandRegistration kStatusCommand(70, "status", "Show how far a running or stopped job is", define_status);
 
 }  // namespace
 }  // namespace ranksweep

@@ -1,24 +1,25 @@
-#include "slurm/submit.hpp"
+#include "jobs/slurm/submit.hpp"
 
 #include "cli/command.hpp"
-#include "sweep/sweep_job.hpp"
-#include "tracing/trace_job.hpp"
+#include "jobs/sweep/sweep_job.hpp"
+#include "jobs/trace/trace_job.hpp"
+#include "ranksweep/options.hpp"
 
 namespace ranksweep {
 namespace {
 
-Action define_submit(Command& command) {
+cli::Action define_submit(cli::Command& command) {
   struct Options {
-    SpecOptions spec;
-    Submission submission;
+    spec::SpecOptions spec;
+    slurm::Submission submission;
   };
   const auto options = std::make_shared<Options>();
-  Submission& submission = options->submission;
-  SlurmOptions& slurm = submission.slurm;
-  command.choice("COMMAND", submission.command, {"run", "trace"}, "What the job does", Need::required);
+  slurm::Submission& submission = options->submission;
+  slurm::SlurmOptions& slurm = submission.slurm;
+  command.choice("COMMAND", submission.command, {"run", "trace"}, "What the job does", cli::Need::required);
   add_spec_options(command, options->spec);
   add_megatron_args_option(command, options->spec);
-  command.option("-o,--output", submission.output, "The HDF5 file to write", Need::required);
+  command.option("-o,--output", submission.output, "The HDF5 file to write", cli::Need::required);
   command.option("-N,--nodes", slurm.nodes, "Nodes", 1);
   command.option("-n,--tasks,--ntasks", slurm.tasks, "MPI ranks, on all nodes together", 1);
   command.option("-c,--threads,--cpus-per-task", slurm.threads, "Cores, and so threads, for each rank", 1);
@@ -37,13 +38,13 @@ Action define_submit(Command& command) {
   command.example("ranksweep submit run sweep.yaml -o results.h5 --nodes 4 --tasks 128 --time 2:00:00");
   command.example("ranksweep submit trace corpus.yaml -o traces.h5 --array 16 --threads 8 --account my-project");
   return [options] {
-    const Spec spec = load_spec(options->spec);
-    const auto job = options->submission.command == "run" ? make_sweep_job(spec) : make_trace_job(spec);
-    submit_job(options->submission, *job, spec.resolved_text);
+    const spec::Spec spec = spec::load_spec(options->spec);
+    const auto job = options->submission.command == "run" ? sweep::make_sweep_job(spec) : trace::make_trace_job(spec);
+    slurm::submit_job(options->submission, *job, spec.resolved_text);
   };
 }
 
-const CommandRegistration kSubmitCommand(60, "submit", "Send a sweep or a trace job to Slurm", define_submit);
+const cli::CommandRegistration kSubmitCommand(60, "submit", "Send a sweep or a trace job to Slurm", define_submit);
 
 }  // namespace
 }  // namespace ranksweep

@@ -1,0 +1,202 @@
+#include "analysis/advice/plan_text.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "analysis/advice/phrases.hpp"
+#include "analysis/advice/point_table.hpp"
+#include "core/parallel/launch.hpp"
+#include "io/spec/import/megatron_args.hpp"
+#include "io/text/errors.hpp"
+#include "io/text/text.hpp"
+
+namespace ranksweep::advice {
+namespace {
+
+// Stands in for the error of a device and stack that nobody has measured.
+constexpr double kAssumedError = 0.15;
+
+double error_margin(const parallel::Point& point) {
+  const hardware::Evidence evidence = evidence_for(point.setting());
+  return evidence.runs > 0 ? evidence.mean_error : kAssumedError;
+}
+
+double speed_of(const PlannedPoint& planned) { return planned.detail.estimate.tokens_per_s; }
+
+const char* limits_text(const PlanGoal& goal) {
+  if (std::isnan(goal.budget)) return "the deadline";
+  return std::isnan(goal.deadline) ? "the budget" : "both the deadline and the budget";
+}
+
+std::string why_no_layout(const JobAdvice& job, const PlanGoal& goal) {
+  if (!job.excluded.empty()) {
+    const PlannedPoint fastest = std::ranges::max(job.excluded, {}, speed_of);
+    std::string text = fmt::format("No layout meets {}. The fastest, on {}: {}.", limits_text(goal),
+                                   fastest.point.cluster.name, run_text(fastest.point.setting(), speed_of(fastest)));
+    const PlannedPoint cheapest =
+        std::ranges::min(job.excluded, {}, [](const PlannedPoint& each) { return each.run.money; });
+    if (std::isnan(goal.budget) || cheapest.number == fastest.number) return text;
+    return text + fmt::format(" The cheapest, on {}: {}.", cheapest.point.cluster.name,
+                              run_text(cheapest.point.setting(), speed_of(cheapest)));
+  }
+  if (!job.miss) return "No layout is legal; 'ranksweep run --dry-run' lists the rules.";
+  const PlannedPoint& nearest = job.miss->nearest;
+  std::string text =
+      fmt::format("Nothing fits with {:g}% of memory left free. The nearest miss is {}: it {}.", 100 * goal.headroom,
+                  layout_text(nearest.point.layout), overflow_text(nearest.point, nearest.detail));
+  if (!job.miss->smallest_that_fits) return text + " More GPUs do not help with these layout keys and this batch.";
+  std::vector<std::string> pools;
+  for (const hardware::Pool& pool : job.miss->smallest_that_fits->pools)
+    pools.push_back(fmt::format("{} x {}", pool.gpus, pool.device.name));
+  return text + fmt::format(" The fewest GPUs found to do: {}.", text::joined(pools, " + "));
+}
+
+double best_alone(const JobAdvice& job) {
+  double best = kUnknown;
+  for (const PoolAlone& alone : job.pools_alone) best = std::fmax(best, alone.tokens_per_s);
+  return best;
+}
+
+std::string mixing_text(const JobAdvice& job) {
+  const PlannedPoint& mixed = job.layouts[0];
+  std::vector<std::string> pools;
+  double sum = 0;
+  for (const PoolAlone& alone : job.pools_alone) {
+    const bool fits = !std::isnan(alone.tokens_per_s);
+    pools.push_back(
+        fmt::format("{} x {} {}", alone.pool.gpus, alone.pool.device.name,
+                    fits ? "give " + text::human_count(alone.tokens_per_s) + " tokens/s" : "have no layout that fits"));
+    sum += fits ? alone.tokens_per_s : 0;
+  }
+  if (sum == 0) return "Mixing pays: no pool can run this job alone.";
+  const double gain = speed_of(mixed) / best_alone(job);
+  const char* verdict = gain <= 1                              ? "Mixing does not pay"
+                        : gain < 1 + error_margin(mixed.point) ? "Mixing gains less than the model's error"
+                                                               : "Mixing pays";
+  return fmt::format("{}: {:.2f} times the best pool alone, and {:.0f}% of the pools' sum. Alone, {}.", verdict, gain,
+                     100 * speed_of(mixed) / sum, text::joined(pools, " and "));
+}
+
+format::Table layout_table(const JobAdvice& job, bool several_clusters) {
+  const training::RunCost& run = job.layouts[0].run;
+  format::Table table{{{"#"},
+                       {"cluster"},
+                       {"step", "", format::Style::seconds},
+                       {"tokens/s", "", format::Style::count},
+                       {"MFU", "", format::Style::percent},
+                       {"GiB", "", format::Style::one_decimal},
+                       {"days", "", format::Style::one_decimal},
+                       {"cost", "", format::Style::commas},
+                       {"per 1B tokens", "", format::Style::two_decimals},
+                       {"bottleneck"},
+                       {"layout"}}};
+  for (const PlannedPoint& planned : job.layouts) {
+    const training::Estimate& estimate = planned.detail.estimate;
+    table.rows.push_back({table.rows.size() + 1, planned.point.cluster.name, estimate.step_time, estimate.tokens_per_s,
+                          estimate.mfu, estimate.memory.total() / kGiB, planned.run.days, planned.run.money,
+                          planned.run.money_per_billion_tokens, name_of(estimate.bottleneck),
+                          layout_text(planned.point.layout)});
+  }
+  const std::pair<std::string_view, bool> unwanted[] = {
+      {"cluster", !several_clusters},
+      {"days", std::isnan(run.days)},
+      {"cost", std::isnan(run.money)},
+      {"per 1B tokens", std::isnan(run.money_per_billion_tokens) || !std::isnan(run.money)}};
+  for (const auto& [key, drop] : unwanted) {
+    if (!drop) continue;
+    const auto index = std::ranges::find(table.columns, key, &format::TableColumn::key) - table.columns.begin();
+    table.columns.erase(table.columns.begin() + index);
+    for (std::vector<format::Value>& row : table.rows) row.erase(row.begin() + index);
+  }
+  return table;
+}
+
+std::vector<std::string> remarks(const JobAdvice& job, const PlanGoal& goal) {
+  const PlannedPoint& best = job.layouts[0];
+  const parallel::Arrangement& arrangement = best.detail.arrangement;
+  std::vector<std::string> lines;
+  if (best.point.layout.split.kind == parallel::SplitKind::balanced) {
+    lines.push_back(
+        fmt::format("The first layout's layers on each stage: {}.", stage_layers_text(best.point.layout, arrangement)));
+  }
+  if (best.point.cluster.is_mixed()) {
+    const std::string order = pool_order_text(best.point.cluster, arrangement);
+    lines.push_back(best.point.layout.placement == parallel::Placement::stages
+                        ? fmt::format("Its pools, from the first stage: {}.", order)
+                        : fmt::format("Its microbatches for each replica on {}: {}.", order,
+                                      numbers_text(arrangement.lane_microbatches)));
+    lines.push_back(mixing_text(job));
+  }
+  if (const std::string host = host_text(best.detail); !host.empty()) lines.push_back(host);
+  for (const std::string& gap : parallel::launch_gaps(best.point)) lines.push_back(gap);
+  if (const std::string run = run_text(best.point.setting(), speed_of(best)); !run.empty())
+    lines.push_back("Run: " + run + ".");
+  if (!job.excluded.empty())
+    lines.push_back(fmt::format("{} more did not meet {}.", job.excluded.size(), limits_text(goal)));
+  lines.push_back(evidence_text(best.point.setting()));
+  const auto is_close = [&](const PlannedPoint& other) {
+    const double ratio = goal.least_cost ? other.run.money_per_billion_tokens / best.run.money_per_billion_tokens
+                                         : speed_of(best) / speed_of(other);
+    return ratio < 1 + error_margin(best.point);
+  };
+  if (const auto close = std::ranges::count_if(job.layouts, is_close); close > 1) {
+    lines.push_back(
+        fmt::format("The first {} are closer than the model's error, so measure them before you choose.", close));
+  }
+  lines.push_back(
+      fmt::format("Each leaves {:g}% of memory free (--headroom). --emit megatron prints the launch arguments.",
+                  100 * goal.headroom));
+  return lines;
+}
+
+}  // namespace
+
+std::string render_plan(const search::Space& space, const std::vector<JobAdvice>& jobs, const PlanGoal& goal,
+                        format::Format format) {
+  if (format == format::Format::json || format == format::Format::csv) {
+    format::Table all = spec::table_of_points(space, {});
+    for (const JobAdvice& job : jobs) {
+      if (job.layouts.empty()) text::warn(job_text(job.setting) + ": " + why_no_layout(job, goal));
+      for (const PlannedPoint& planned : job.layouts) {
+        add_point_row(all, space, planned.number, planned.detail);
+        all.columns.insert(all.columns.end(),
+                           {{"closed_form_step_time_s"}, {"gain_over_best_pool"}, {"megatron_arguments"}});
+        const bool is_compared = planned.point.cluster.name == job.layouts[0].point.cluster.name;
+        all.rows.back().insert(all.rows.back().end(),
+                               {planned.closed_form_time, is_compared ? speed_of(planned) / best_alone(job) : kUnknown,
+                                spec::megatron_arguments(planned.point, planned.detail.arrangement)});
+      }
+    }
+    return format::render(all, format);
+  }
+  const bool several_clusters = space.sweep().clusters.size() > 1;
+  std::string text;
+  for (const JobAdvice& job : jobs) {
+    text += (text.empty() ? "" : "\n") + paragraph("Job:     " + job_text(job.setting), format);
+    for (const hardware::Pool& pool : job.setting.cluster->pools) {
+      if (!several_clusters) text += paragraph("Cluster: " + pool_text(pool), format);
+    }
+    if (job.layouts.empty()) {
+      text += "\n" + paragraph(why_no_layout(job, goal), format);
+      continue;
+    }
+    text += "\n" + format::render(layout_table(job, several_clusters), format) + "\n";
+    for (const std::string& line : remarks(job, goal)) text += paragraph(line, format);
+  }
+  return text;
+}
+
+std::string plan_arguments(const std::vector<JobAdvice>& jobs, const PlanGoal& goal, std::size_t count) {
+  std::string text;
+  for (const JobAdvice& job : jobs) {
+    if (job.layouts.empty()) throw text::RunError(why_no_layout(job, goal));
+    for (std::size_t index = 0; index < std::min(count, job.layouts.size()); ++index) {
+      text += (text.empty() ? "" : "\n") +
+              spec::megatron_arguments(job.layouts[index].point, job.layouts[index].detail.arrangement);
+    }
+  }
+  return text;
+}
+
+}  // namespace ranksweep::advice

@@ -1,0 +1,100 @@
+#include "analysis/advice/relief.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "core/parallel/launch.hpp"
+#include "core/parallel/rules.hpp"
+
+namespace ranksweep::advice {
+namespace {
+
+constexpr double kLeastGain = 0.005;
+constexpr std::size_t kMostLayoutChanges = 5;
+
+class ReliefSearch {
+ public:
+  ReliefSearch(const parallel::Point& point, const training::Estimate& estimate) : point_(point), estimate_(estimate) {}
+
+  template <typename Change>
+  void try_pools(const std::string& name, Change change) {
+    parallel::Point changed = point_;
+    for (hardware::Pool& pool : changed.cluster.pools) change(pool);
+    if (changed.cluster.pools[0].network != point_.cluster.pools[0].network) changed.cluster.pool_link *= 2;
+    offer(name, changed);
+  }
+
+  template <typename Change>
+  void try_layout(const std::string& name, Change change) {
+    parallel::Point changed = point_;
+    change(changed.layout);
+    if (changed.layout.etp == point_.layout.tp) changed.layout.etp = 0;
+    if (parallel::launch_gaps(changed).size() <= parallel::launch_gaps(point_).size()) offer(name, changed);
+  }
+
+  std::vector<Relief> take_best(std::size_t count) {
+    std::ranges::sort(found_, {}, [](const Relief& relief) {
+      return std::tuple(std::max(1.0, relief.estimate.utilization.memory), relief.estimate.step_time, relief.change);
+    });
+    found_.resize(std::min(count, found_.size()));
+    return std::exchange(found_, {});
+  }
+
+ private:
+  void offer(const std::string& name, parallel::Point& changed) {
+    changed.layout.dp = 0;
+    if (parallel::check_layout(changed.setting(), changed.layout) != parallel::Rule::legal) return;
+    const training::Estimate after = training::estimate_point(changed).estimate;
+    const bool helps = estimate_.fits ? after.fits && after.step_time < estimate_.step_time * (1 - kLeastGain)
+                                      : after.utilization.memory < estimate_.utilization.memory * (1 - kLeastGain);
+    if (helps) found_.push_back({name, after});
+  }
+
+  const parallel::Point& point_;
+  const training::Estimate& estimate_;
+  std::vector<Relief> found_;
+};
+
+}  // namespace
+
+std::vector<Relief> reliefs_for(const parallel::Point& point, const training::Estimate& estimate) {
+  ReliefSearch search(point, estimate);
+  const parallel::Layout& now = point.layout;
+  for (const auto& [key, member] :
+       {std::pair("tp", &parallel::Layout::tp), std::pair("pp", &parallel::Layout::pp),
+        std::pair("cp", &parallel::Layout::cp), std::pair("ep", &parallel::Layout::ep),
+        std::pair("vpp", &parallel::Layout::vpp), std::pair("micro_batch", &parallel::Layout::micro_batch)}) {
+    for (const int value : {now.*member * 2, now.*member / 2}) {
+      if (value > 0)
+        search.try_layout(fmt::format("{} {}", key, value),
+                          [&, at = member](parallel::Layout& layout) { layout.*at = value; });
+    }
+  }
+  for (const parallel::Recompute recompute :
+       {parallel::Recompute::none, parallel::Recompute::selective, parallel::Recompute::full}) {
+    search.try_layout(fmt::format("recompute {}", name_of(recompute)),
+                      [&](parallel::Layout& layout) { layout.recompute = recompute; });
+  }
+  for (int zero = 0; zero <= 3; ++zero)
+    search.try_layout(fmt::format("zero {}", zero), [&](parallel::Layout& layout) { layout.zero = zero; });
+  search.try_layout("sequence_parallel", [](parallel::Layout& layout) { layout.sequence_parallel = true; });
+  search.try_layout(now.sequence_parallel ? "tp_overlap" : "sequence_parallel with tp_overlap",
+                    [](parallel::Layout& layout) { layout.sequence_parallel = layout.tp_overlap = true; });
+  search.try_layout("dp_overlap", [](parallel::Layout& layout) { layout.dp_overlap = true; });
+  search.try_layout("split balanced", [](parallel::Layout& layout) { layout.split = {parallel::SplitKind::balanced}; });
+  std::vector<Relief> reliefs = search.take_best(kMostLayoutChanges);
+
+  search.try_pools("twice the network", [](hardware::Pool& pool) { pool.network *= 2; });
+  search.try_pools("twice the link inside a node", [](hardware::Pool& pool) { pool.device.link *= 2; });
+  search.try_pools("twice the memory bandwidth", [](hardware::Pool& pool) { pool.device.memory_bandwidth *= 2; });
+  search.try_pools("twice the compute", [](hardware::Pool& pool) {
+    for (double& peak : pool.device.peak) peak *= 2;
+  });
+  if (!estimate.fits)
+    search.try_pools("twice the memory", [](hardware::Pool& pool) { pool.device.usable_memory *= 2; });
+  for (Relief& relief : search.take_best(kMostLayoutChanges)) reliefs.push_back(std::move(relief));
+  return reliefs;
+}
+
+}  // namespace ranksweep::advice

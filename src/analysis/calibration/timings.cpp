@@ -1,0 +1,197 @@
+#include "analysis/calibration/timings.hpp"
+
+#include <fmt/core.h>
+
+#include <iterator>
+#include <set>
+#include <sstream>
+
+#include "core/training/kernels.hpp"
+#include "core/training/route.hpp"
+#include "io/datasets/device_match.hpp"
+#include "io/tables/cell_text.hpp"
+#include "io/text/errors.hpp"
+#include "io/text/text.hpp"
+
+namespace ranksweep::calibration {
+namespace {
+
+// Training sends little that is smaller, and such messages use other protocols, so they say less.
+constexpr double kLeastTypicalBytes = 1 << 20;
+constexpr double kSmallMessageWeight = 0.1;
+constexpr double kMostGpus = 1 << 20;
+
+constexpr std::array<std::pair<std::string_view, training::Collective>, 7> kTestNames = {
+    {{"allreduce", training::Collective::all_reduce},
+     {"allgather", training::Collective::all_gather},
+     {"reducescatter", training::Collective::reduce_scatter},
+     {"alltoall", training::Collective::all_to_all},
+     {"broadcast", training::Collective::broadcast},
+     {"sendrecv", training::Collective::p2p},
+     {"p2p", training::Collective::p2p}}};
+
+std::optional<training::Collective> collective_in(std::string_view text) {
+  std::string letters = text::lower_case(text);
+  std::erase_if(letters, [](char letter) { return letter == '_' || letter == '-' || letter == ' '; });
+  for (const auto& [name, collective] : kTestNames) {
+    if (letters.find(name) != std::string::npos) return collective;
+  }
+  return std::nullopt;
+}
+
+hardware::Pool pool_named(const std::string& name, const TimingHints& hints, const std::string& where,
+                          std::set<std::string>& guessed) {
+  if (hints.pool) return *hints.pool;
+  if (const datasets::DeviceMatch match = datasets::match_device(name); match.entry != nullptr) {
+    if (match.doubtful && guessed.insert(name).second) {
+      text::warn(fmt::format("{}: taking {} as {}; name another device with --cluster", where,
+                             tables::quoted_excerpt(name), match.entry->pool.device.name));
+    }
+    return match.entry->pool;
+  }
+  throw text::InputError(
+      fmt::format("{}: the device {} is not known; name it with --cluster, as in --cluster '16 x h100-sxm'", where,
+                  tables::quoted_excerpt(name)));
+}
+
+Observation collective_timing(const hardware::Pool& pool, training::Collective collective, int gpus, int nodes,
+                              double bytes, double microseconds) {
+  const int per_domain =
+      pool.domain_size() > pool.gpus_per_node ? std::min(gpus, pool.domain_size()) : std::max(1, gpus / nodes);
+  // In a ring of sends, some rank's message crosses the network whenever there are several nodes.
+  const parallel::Span span = collective != training::Collective::p2p ? parallel::Span{gpus, per_domain, per_domain}
+                              : per_domain < gpus                     ? parallel::Span{2, 1, 1}
+                                                                      : parallel::Span{2, 2, 2};
+  const auto predict = [=](const parallel::Point& point) {
+    return training::Route(point.cluster.pools[0], span, 1).transfer(collective, bytes).seconds;
+  };
+  return {{.cluster = {"", {pool}}},
+          predict,
+          microseconds * kMicrosecond,
+          bytes < kLeastTypicalBytes ? kSmallMessageWeight : 1,
+          false};
+}
+
+Observation gemm_timing(const hardware::Pool& pool, hardware::Dtype dtype, training::GemmShape shape,
+                        double microseconds) {
+  const auto predict = [=](const parallel::Point& point) {
+    return training::KernelTimer(point.cluster.pools[0].device, point.training).gemm(shape, true).seconds;
+  };
+  return {{.cluster = {"", {pool}}, .training = {.dtype = dtype}}, predict, microseconds * kMicrosecond, 1, false};
+}
+
+// Text that was copied from a terminal or a web page may have colour codes and no-break spaces.
+std::string plain_line(std::string line) {
+  for (std::size_t at = 0; (at = line.find("\x1b[")) != std::string::npos;)
+    line.erase(at, std::min(line.find('m', at), line.size()) - at + 1);
+  for (std::size_t at = 0; (at = line.find("\xC2\xA0")) != std::string::npos;) line.replace(at, 2, " ");
+  return line;
+}
+
+std::vector<std::string> words_of(const std::string& line) {
+  std::istringstream stream(line);
+  return {std::istream_iterator<std::string>(stream), {}};
+}
+
+}  // namespace
+
+bool is_nccl_tests_output(std::string_view text) {
+  return text.find("out-of-place") != std::string_view::npos && text.find("busbw") != std::string_view::npos;
+}
+
+std::vector<Observation> read_nccl_tests(std::string_view text, const std::string& path, const TimingHints& hints) {
+  std::vector<Observation> observations;
+  std::set<std::string> guessed;
+  std::optional<training::Collective> collective =
+      collective_in(hints.collective.empty() ? path.substr(path.rfind('/') + 1) : hints.collective);
+  std::set<std::string> hosts;
+  std::vector<std::string> headings;
+  std::string device;
+  int gpus = 0;
+  int number = 0;
+  for (const std::string& raw : text::split(text, '\n')) {
+    const std::string line = plain_line(raw);
+    const std::string where = fmt::format("{}:{}", path, ++number);
+    const std::vector<std::string> words = words_of(line);
+    const auto after = [&](std::string_view word) {
+      return static_cast<std::size_t>(std::ranges::find(words, word) - words.begin()) + 1;
+    };
+    if (words.size() < 3) continue;
+    if (line.find("Collective test starting") != std::string::npos) {
+      collective = collective_in(words.back());
+      if (!collective)
+        throw text::InputError(fmt::format("{}: training does not use {}; leave that test out", where,
+                                           tables::quoted_excerpt(words.back())));
+    } else if (words[0] == "#" && words[1] == "Rank" && after("on") < words.size()) {
+      if (words[2] == "0") std::tie(gpus, hosts) = std::pair(0, std::set<std::string>{});
+      ++gpus;
+      hosts.insert(words[after("on")]);
+      device = text::trimmed(line.substr(line.rfind(']') + 1));
+    } else if (words[0] == "#" && words[1] == "size") {
+      headings.assign(words.begin() + 1, words.end());
+    } else if (!headings.empty() && words[0].find_first_not_of("0123456789") == std::string::npos) {
+      const auto time_column = static_cast<std::size_t>(std::ranges::find(headings, "time") - headings.begin());
+      const auto time = time_column + 2 < words.size()
+                            ? tables::parse_number(words[time_column], tables::DecimalMark::point)
+                            : std::nullopt;
+      if (!time || *time <= 0) {
+        text::warn(fmt::format("{}: left out, because it has no whole timing", where));
+      } else if (!collective) {
+        throw text::InputError(fmt::format(
+            "{}: the output does not name its collective; add --collective all_reduce, or whichever it is", path));
+      } else if (gpus < 2) {
+        throw text::InputError(
+            fmt::format("{}: fewer than two '# Rank' lines come before this timing; keep the output's head", where));
+      } else {
+        observations.push_back(collective_timing(pool_named(device, hints, path, guessed), *collective, gpus,
+                                                 static_cast<int>(hosts.size()), std::stod(words[0]), *time));
+      }
+    }
+  }
+  if (observations.empty()) throw text::InputError(fmt::format("{}: this nccl-tests output has no timings", path));
+  return observations;
+}
+
+bool is_timing_table(const tables::TextTable& table) { return table.find("time_us").has_value(); }
+
+std::vector<Observation> read_timing_table(const tables::TextTable& table, const TimingHints& hints) {
+  std::vector<Observation> observations;
+  std::set<std::string> guessed;
+  for (const tables::TextTableRow& row : table.rows) {
+    const std::string where = fmt::format("{}:{}", table.name, row.line);
+    const auto text = [&](std::string_view key) {
+      return table.find(key) ? table.plain_text(row, *table.find(key)) : "";
+    };
+    const auto number = [&](std::string_view key, double fallback = 0, double most = 1e15) {
+      const double value = (table.find(key) ? table.number(row, *table.find(key)) : std::nullopt).value_or(fallback);
+      if (value <= 0 || value > most)
+        throw text::InputError(fmt::format("{}: '{}' needs a number above 0, and at most {}", where, key, most));
+      return value;
+    };
+    const hardware::Pool pool = pool_named(text("device"), hints, where, guessed);
+    if (table.find("op")) {
+      const std::optional<training::Collective> collective = collective_in(text("op"));
+      const int gpus = static_cast<int>(number("gpus", 0, kMostGpus));
+      if (!collective || gpus < 2) {
+        throw text::InputError(
+            fmt::format("{}: 'op' must be all_reduce, all_gather, reduce_scatter, alltoall, broadcast or sendrecv, on "
+                        "2 GPUs or more",
+                        where));
+      }
+      observations.push_back(collective_timing(pool, *collective, gpus,
+                                               std::max(1, static_cast<int>(number("nodes", 1, gpus))), number("bytes"),
+                                               number("time_us")));
+      continue;
+    }
+    const std::optional<hardware::Dtype> dtype = enum_named<hardware::Dtype>(text::lower_case(text("dtype")));
+    if (!dtype || pool.device.peak_for(*dtype) <= 0) {
+      throw text::InputError(fmt::format("{}: 'dtype' must be one of fp32, bf16, fp16, fp8 and int8 that {} has", where,
+                                         pool.device.name));
+    }
+    observations.push_back(
+        gemm_timing(pool, *dtype, {number("m"), number("n"), number("k"), number("batch", 1)}, number("time_us")));
+  }
+  return observations;
+}
+
+}  // namespace ranksweep::calibration

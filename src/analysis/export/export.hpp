@@ -1,0 +1,33 @@
+// The `export` command: a trace file or a sweep file in other tools' formats.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "io/format/table.hpp"
+
+namespace ranksweep::exports {
+
+enum class ExportFormat : std::uint8_t { csv, chakra, kineto, perfetto, goal };
+constexpr std::array<std::string_view, 5> names_of(ExportFormat /*tag*/) {
+  return {"csv", "chakra", "kineto", "perfetto", "goal"};
+}
+
+struct ExportRequest {
+  std::string input;
+  std::string output;
+  ExportFormat format = ExportFormat::csv;
+  std::string traces, ranks, steps;  // lists such as "0-7,12"; empty: all
+  std::string where;                 // on /results
+  bool flows = false;
+  bool waits = false;    // a message's span starts when its rank is ready
+  bool results = false;  // a trace file's /results instead of its events
+  bool force = false;
+};
+
+// Returns one row that says what was written. Nothing appears under `request.output` unless all of it is written.
+format::Table export_file(const ExportRequest& request);
+
+}  // namespace ranksweep::exports

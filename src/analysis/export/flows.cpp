@@ -1,0 +1,55 @@
+#include "analysis/export/flows.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace ranksweep::exports {
+namespace {
+
+// An all-reduce of a few numbers cannot be cut into a piece for each member.
+constexpr std::int64_t kMostScalarBytes = 64;
+
+}  // namespace
+
+const std::vector<Flow>& FlowExpander::expand(const timeline::StepEvents& events, std::size_t row,
+                                              const std::vector<int>& members) {
+  const timeline::MessageRows& messages = events.messages;
+  const std::int64_t size = std::ssize(members);
+  const std::int64_t own = std::ranges::lower_bound(members, messages.src_rank[row]) - members.begin();
+  const auto ahead = [&](std::int64_t places) { return members[(own + size + places) % size]; };
+  const std::int64_t bytes = messages.wire_bytes[row];
+  const std::int64_t start = messages.start_ns[row];
+  const std::int64_t duration = messages.duration_ns[row];
+  const int next = messages.dst_rank[row];
+  flows_.clear();
+
+  const training::Collective collective = messages.collective_type[row];
+  if (collective == training::Collective::p2p) {
+    const int from = messages.group[row] == parallel::Group::pp ? -1 : ahead(next == ahead(1) ? -1 : 1);
+    flows_.push_back({next, bytes, from, bytes, start, duration});
+  } else if (collective == training::Collective::broadcast) {
+    flows_.push_back(
+        {own + 1 < size ? next : -1, bytes, own > 0 ? ahead(-1) : -1, messages.size_bytes[row], start, duration, true});
+  } else if (collective == training::Collective::all_to_all) {
+    store::all_to_all_shares(events, row, members, shares_);
+    for (std::size_t round = 0; round < shares_.size(); ++round) {
+      const store::PeerShare& behind = shares_[shares_.size() - 1 - round];
+      flows_.push_back({shares_[round].peer, shares_[round].sent, behind.peer, behind.received, start, duration});
+    }
+  } else {
+    // A ring, or for scalars rounds at doubling distances (Hensgen, Finkel and Manber, 1988).
+    const std::int64_t ring_rounds = (collective == training::Collective::all_reduce ? 2 : 1) * (size - 1);
+    const bool doubling = messages.size_bytes[row] <= kMostScalarBytes || bytes < ring_rounds;
+    const std::int64_t rounds = doubling ? static_cast<int>(std::bit_width(members.size() - 1)) : ring_rounds;
+    for (std::int64_t round = 0, at = start; round < rounds; ++round) {
+      const std::int64_t distance = doubling ? std::int64_t{1} << round : 1;
+      const std::int64_t share = store::even_share(bytes, rounds, round);
+      flows_.push_back(
+          {ahead(distance), share, ahead(-distance), share, at, store::even_share(duration, rounds, round)});
+      at += flows_.back().duration_ns;
+    }
+  }
+  return flows_;
+}
+
+}  // namespace ranksweep::exports

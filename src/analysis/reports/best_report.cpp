@@ -1,0 +1,154 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "analysis/reports/best.hpp"
+#include "analysis/reports/wording.hpp"
+#include "core/base/enum_names.hpp"
+#include "core/parallel/layout.hpp"
+#include "io/datasets/grouping.hpp"
+#include "io/tables/cell_text.hpp"
+#include "io/text/text.hpp"
+
+namespace ranksweep::reports {
+namespace {
+
+// Each row's cells in these columns, as one text.
+std::vector<std::string> row_texts(const format::Table& points, const std::vector<std::string>& keys) {
+  std::vector<std::string> texts;
+  for (const std::vector<format::Value>& row : select_columns(points, keys).rows) {
+    std::string& text = texts.emplace_back();
+    for (const format::Value& cell : row) text += format::csv_field(cell) + ",";
+  }
+  return texts;
+}
+
+// Whether rows that agree in `known` also agree in `key`.
+bool follows_from(const format::Table& points, const std::string& key, const std::vector<std::string>& known) {
+  const std::vector<std::string> causes = row_texts(points, known);
+  const std::vector<std::string> effects = row_texts(points, {key});
+  std::map<std::string, std::string> seen;
+  for (std::size_t row = 0; row < causes.size(); ++row) {
+    if (seen.try_emplace(causes[row], effects[row]).first->second != effects[row]) return false;
+  }
+  return true;
+}
+
+const std::vector<std::string>& main_setting_keys() {
+  static const std::vector<std::string> keys{"model", "cluster", "seq_len", "global_batch", "dtype", "stack"};
+  return keys;
+}
+
+std::vector<std::string> telling_axes(const format::Table& points) {
+  std::vector<std::string> layout;
+  parallel::visit_layout_keys([&](const char* key, const char* /*meaning*/) { layout.emplace_back(key); });
+  std::vector<std::string> shown;
+  for (const std::string& key : main_setting_keys()) {
+    if (!follows_from(points, key, {})) shown.push_back(key);
+  }
+  // Any other setting, which come before the layout's keys, only where the names above do not tell it.
+  for (const format::TableColumn& column : points.columns) {
+    if (std::ranges::find(layout, column.key) != layout.end() || column.key == "point") break;
+    // Padding follows from the layout, and so tells no settings apart.
+    if (column.key == "setting" || column.key == "padded_parameters") continue;
+    if (!follows_from(points, column.key, shown)) shown.push_back(column.key);
+  }
+  const parallel::Layout usual;
+  parallel::visit_layout_keys(
+      [&](std::string_view key, const char* /*meaning*/, const auto& usual_value) {
+        std::vector<std::string> texts = row_texts(points, {std::string(key)});
+        bool telling = key == "tp" || key == "pp" || key == "dp" || !follows_from(points, std::string(key), {});
+        if constexpr (std::is_integral_v<std::decay_t<decltype(usual_value)>>) {
+          telling = telling || (texts[0] != format::csv_field(usual_value) + "," && !texts[0].empty());
+        } else if constexpr (std::is_enum_v<std::decay_t<decltype(usual_value)>>) {
+          telling = telling || (texts[0] != std::string(name_of(usual_value)) + "," && !texts[0].empty());
+        }
+        if (key == "etp") telling = texts != row_texts(points, {"tp"}) && !texts[0].empty();
+        if (telling) shown.emplace_back(key);
+      },
+      usual);
+  return shown;
+}
+
+std::string order_text(const std::vector<datasets::Objective>& objectives, bool pareto) {
+  std::vector<std::string> parts;
+  parts.reserve(objectives.size());
+  for (const datasets::Objective& objective : objectives)
+    parts.push_back((objective.greatest ? "greatest " : "least ") + objective.column);
+  return pareto ? name_list(parts) : text::joined(parts, ", then ");
+}
+
+}  // namespace
+
+format::Table best_table(const format::Table& points, const datasets::BestQuery& query) {
+  if (points.rows.empty()) return points;
+  std::vector<std::string> shown = telling_axes(points);
+  shown.insert(shown.begin(), "point");
+  shown.insert(shown.end(), {"step_time_s", "tokens_per_s", "mfu", "peak_memory_gib"});
+  std::vector<std::string> named = datasets::comma_separated({query.pareto.empty() ? query.by : query.pareto});
+  for (const std::string& name : datasets::comma_separated(query.group_by)) named.push_back(name);
+  if (query.include_unfit) named.emplace_back("fits");
+  named.emplace_back("bottleneck");
+  for (const std::string& name : named) {
+    for (const format::TableColumn& column : points.columns) {
+      const bool is_new = std::ranges::find(shown, column.key) == shown.end();
+      if (is_new && tables::same_column(column.key, name.substr(0, name.find(':')))) shown.push_back(column.key);
+    }
+  }
+  format::Table table = select_columns(points, shown);
+  const std::vector<format::TableColumn> looks{{"micro_batch", "mb"},
+                                               {"sequence_parallel", "sp"},
+                                               {"global_batch", "batch"},
+                                               {"step_time_s", "step", format::Style::seconds},
+                                               {"tokens_per_s", "tokens/s", format::Style::commas},
+                                               {"mfu", "MFU", format::Style::percent},
+                                               {"peak_memory_gib", "GiB", format::Style::one_decimal},
+                                               {"traced_step_time_s", "traced step", format::Style::seconds},
+                                               {"compute_events", "compute events", format::Style::commas},
+                                               {"message_events", "messages", format::Style::commas},
+                                               {"cost", "", format::Style::commas}};
+  for (format::TableColumn& column : table.columns) {
+    const auto look = std::ranges::find(looks, column.key, &format::TableColumn::key);
+    if (look != looks.end()) column = *look;
+    if (column.key.ends_with("_utilization")) column.style = format::Style::percent;
+    if (column.key.ends_with("parameters")) column.style = format::Style::count;
+  }
+  return table;
+}
+
+std::string common_settings(const format::Table& points) {
+  if (points.rows.empty()) return {};
+  std::vector<std::string> common;
+  const format::Table settings = select_columns(points, main_setting_keys());
+  for (std::size_t column = 0; column < settings.columns.size(); ++column) {
+    const std::string& key = settings.columns[column].key;
+    if (follows_from(settings, key, {})) common.push_back(key + " " + format::display(settings.rows[0][column]));
+  }
+  return common.empty() ? "" : "In all of them: " + text::joined(common) + ".";
+}
+
+Report best_report(const store::ResultFile& file, const datasets::BestQuery& query) {
+  const store::StoredTable results = file.table("/results");
+  const bool pareto = !query.pareto.empty();
+  Report report{pareto ? "Pareto front" : "Best points"};
+  report.csv = store::stored_rows(results, datasets::best_rows(file, query, &report.notes));
+  const std::string groups =
+      query.group_by.empty() ? "" : " for each " + name_list(datasets::comma_separated(query.group_by));
+  report.verdict.push_back(fmt::format("{}{}: {} of {}, by {}.", pareto ? "The Pareto front" : "The best", groups,
+                                       report.csv.rows.size(), text::counted(results.rows(), "point"),
+                                       order_text(datasets::objectives_of(results, query), pareto)));
+  if (std::string common = common_settings(report.csv); !common.empty()) report.verdict.push_back(std::move(common));
+  report.sections.push_back({"", best_table(report.csv, query)});
+
+  const auto kept = file.attribute("keep_best");
+  const bool other_order = pareto || query.by != datasets::BestQuery().by;
+  if (other_order && kept && std::holds_alternative<std::int64_t>(*kept) && std::get<std::int64_t>(*kept) > 0) {
+    report.notes.emplace_back(
+        "the file holds only each setting's fastest points; 'keep: all' would store the others too");
+  }
+  return report;
+}
+
+}  // namespace ranksweep::reports

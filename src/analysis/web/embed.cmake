@@ -1,0 +1,10 @@
+# Run by the build: writes OUTPUT, a source file whose FUNCTION returns the FILES under the NAMES. See assets.hpp.
+cmake_minimum_required(VERSION 3.25)
+set(entries "")
+foreach(name file IN ZIP_LISTS NAMES FILES)
+  file(SIZE ${file} size)
+  file(READ ${file} bytes HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+  string(APPEND entries "      {\"${name}\", {\"${bytes}\", ${size}}},\n")
+endforeach()
+file(WRITE ${OUTPUT} "#include \"analysis/web/assets.hpp\"\nranksweep::web::Assets ranksweep::web::${FUNCTION}() {\n  return {\n${entries}  };\n}\n")

@@ -1,0 +1,141 @@
+#include "analysis/web/sweep_reduction.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "analysis/reports/best.hpp"
+#include "analysis/web/cell_winners.hpp"
+#include "analysis/web/page_values.hpp"
+#include "io/text/errors.hpp"
+#include "io/text/text.hpp"
+
+namespace ranksweep::web {
+namespace {
+
+using RowNumbers = std::vector<std::int64_t>;
+
+// Takes groups of rows in order of importance, and keeps an account of them.
+class RowBudget {
+ public:
+  explicit RowBudget(std::size_t most) : most_(most) {}
+
+  std::size_t left() const { return most_ - rows_.size(); }
+  RowNumbers rows() const { return {rows_.begin(), rows_.end()}; }
+  std::string account() const { return text::joined(taken_, "; "); }
+
+  void take(RowNumbers rows, const std::string& what) {
+    std::erase_if(rows, [&](std::int64_t row) { return rows_.contains(row); });
+    const std::size_t room = left();
+    if (room == 0 && !rows.empty()) return;
+    for (const std::size_t index : evenly_spaced(rows.size(), room)) rows_.insert(rows[index]);
+    taken_.push_back(rows.size() <= room ? what : "as far as there was room, " + what);
+  }
+
+  // Steps of the golden ratio cover the rows evenly, and do not fall in step with the axes' periods.
+  void take_sample(const std::vector<bool>& wanted, std::int64_t wanted_count) {
+    const std::size_t count = left();
+    if (count == 0) return;
+    const double growth = (std::sqrt(5.0) - 1) / 2;
+    double phase = 0;
+    RowNumbers sample;
+    const double share = static_cast<double>(count) / static_cast<double>(wanted_count - rows_.size());
+    for (std::size_t row = 0; row < wanted.size(); ++row) {
+      if (!wanted[row] || rows_.contains(static_cast<std::int64_t>(row))) continue;
+      phase += growth;
+      if (phase >= 1) phase -= 1;
+      if (phase < share) sample.push_back(static_cast<std::int64_t>(row));
+    }
+    for (const std::size_t index : evenly_spaced(sample.size(), count)) rows_.insert(sample[index]);
+    taken_.emplace_back("and an even sample of the rest");
+  }
+
+ private:
+  std::size_t most_;
+  std::set<std::int64_t> rows_;
+  std::vector<std::string> taken_;
+};
+
+std::vector<bool> matching_rows(const store::ResultFile& file, std::int64_t rows, const std::string& where) {
+  std::vector<bool> wanted(rows, where.empty());
+  if (where.empty()) return wanted;
+  for (const std::int64_t row : datasets::best_rows(file, {.top = 0, .where = where, .include_unfit = true}))
+    wanted[row] = true;
+  return wanted;
+}
+
+// Also returns whether any point that fits has a cost.
+bool count_points(const store::StoredTable& results, const std::vector<bool>& wanted, KeptPoints& kept) {
+  store::ColumnReader fits = results.column("fits"), setting = results.column("setting");
+  store::ColumnReader cost = results.column("cost_per_billion_tokens");
+  std::vector<double> flags, settings, costs;
+  double last_setting = -1;
+  bool priced = false;
+  for (std::int64_t first = 0; first < results.rows(); first += fits.chunk_rows()) {
+    for (auto* each : {&flags, &settings, &costs}) each->resize(std::min(fits.chunk_rows(), results.rows() - first));
+    fits.read(first, flags);
+    setting.read(first, settings);
+    cost.read(first, costs);
+    for (std::size_t row = 0; row < flags.size(); ++row) {
+      if (!wanted[first + row]) continue;
+      ++kept.points;
+      kept.fitting += flags[row] != 0 ? 1 : 0;
+      kept.settings += settings[row] != last_setting ? 1 : 0;
+      last_setting = settings[row];
+      priced = priced || (flags[row] != 0 && !std::isnan(costs[row]));
+    }
+  }
+  return priced;
+}
+
+}  // namespace
+
+KeptPoints reduce_sweep(const store::ResultFile& file, const std::string& where, const std::vector<std::string>& axes,
+                        std::int64_t most) {
+  const store::StoredTable results = file.table("/results");
+  if (results.rows() == 0) throw text::InputError(fmt::format("{}: the sweep has no points to show", file.path()));
+  const std::vector<bool> wanted = matching_rows(file, results.rows(), where);
+  KeptPoints kept;
+  const bool priced = count_points(results, wanted, kept);
+  if (kept.points <= most) {
+    for (std::int64_t row = 0; row < results.rows(); ++row) {
+      if (wanted[row]) kept.rows.push_back(row);
+    }
+    return kept;
+  }
+
+  RowBudget budget(most);
+  const auto fastest = [&](std::int64_t top, const std::vector<std::string>& groups) {
+    return datasets::best_rows(file, {.top = top, .where = where, .group_by = groups});
+  };
+  const auto front = [&](const std::string& against, const std::vector<std::string>& groups) {
+    return datasets::best_rows(file,
+                               {.top = 0, .where = where, .group_by = groups, .pareto = "tokens_per_s," + against});
+  };
+  if (kept.fitting > 0) {
+    const std::int64_t top = std::max<std::int64_t>(1, most / (kept.settings > 1 ? 100 : 10));
+    budget.take(fastest(top, {}), fmt::format("the {} fastest", text::with_commas(top)));
+    budget.take(front("peak_memory_gib", {}), "the front of throughput against memory");
+    budget.take(front(priced ? "cost_per_billion_tokens" : "gpus", {}),
+                priced ? "the front against cost" : "the front against GPUs");
+    if (kept.settings > 1) budget.take(fastest(1, {"setting"}), "the fastest of each setting");
+  }
+  budget.take(cell_winners(results, axes, wanted), "the best for each pair of values of any two axes");
+  // Half of what is left goes to the runners-up.
+  const std::int64_t each = static_cast<std::int64_t>(budget.left()) / 2 / kept.settings;
+  if (kept.fitting > 0 && kept.settings > 1 && each > 1) {
+    constexpr std::int64_t kUsualFront = 20;
+    if (each >= kUsualFront) budget.take(front("peak_memory_gib", {"setting"}), "each setting's front against memory");
+    budget.take(fastest(each, {"setting"}), fmt::format("each setting's {} fastest", text::with_commas(each)));
+  }
+  budget.take_sample(wanted, kept.points);
+
+  kept.rows = budget.rows();
+  kept.how = fmt::format("This page holds {} of the {} points: {}.", text::with_commas(std::ssize(kept.rows)),
+                         text::with_commas(kept.points), budget.account());
+  return kept;
+}
+
+}  // namespace ranksweep::web

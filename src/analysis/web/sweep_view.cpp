@@ -1,0 +1,147 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "analysis/web/cell_winners.hpp"
+#include "analysis/web/page_values.hpp"
+#include "analysis/web/sweep_reduction.hpp"
+#include "analysis/web/views.hpp"
+#include "core/training/estimate.hpp"
+#include "io/spec/import/megatron_args.hpp"
+#include "io/spec/spec.hpp"
+#include "io/spec/stored_point.hpp"
+#include "io/text/errors.hpp"
+#include "io/text/text.hpp"
+
+namespace ranksweep::web {
+namespace {
+
+// In the order in which the page offers them. Of two that always vary together, it offers the first.
+constexpr std::string_view kSettingAxes =
+    "model device gpus seq_len global_batch dtype stack flash_attention grad_dtype network gpus_per_node link_domain "
+    "oversubscription price cluster tokens gpu_mtbf checkpoint_time restart_time";
+constexpr std::string_view kShapeAxes = "parameters layers hidden heads kv_heads ffn vocab experts top_k";
+
+std::vector<std::string> layout_axis_names() {
+  std::vector<std::string> names;
+  parallel::visit_layout_keys([&](const char* key, const char* /*meaning*/) { names.emplace_back(key); });
+  return names;
+}
+
+// Some rows of /results, a column at a time.
+class PagePoints {
+ public:
+  // `rows` ascend. They are held best first, so that the page need not rank them from rounded figures.
+  PagePoints(const store::StoredTable& results, const std::vector<std::int64_t>& rows) : results_(results) {
+    for (const store::StoredColumn& column : results.columns()) {
+      store::ColumnReader reader = results.column(column.name);
+      std::vector<double>& values = columns_[column.name];
+      values.resize(rows.size());
+      for (std::size_t index = 0; index < rows.size(); ++index) reader.read(rows[index], {&values[index], 1});
+    }
+    std::vector<std::pair<double, std::size_t>> order;
+    order.reserve(rows.size());
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+      order.emplace_back(-point_merit(fits(index), at("tokens_per_s")[index], at("memory_utilization")[index]), index);
+    }
+    std::ranges::sort(order);
+    for (auto& [name, values] : columns_) {
+      const std::vector<double> stored = values;
+      for (std::size_t index = 0; index < order.size(); ++index) values[index] = stored[order[index].second];
+    }
+  }
+
+  std::size_t size() const { return at("fits").size(); }
+  bool fits(std::size_t index) const { return at("fits")[index] != 0; }
+
+  std::string cell(std::string_view name, std::size_t index) const {
+    const double value = at(name)[index];
+    const std::vector<std::string>& names = results_.find(name)->categories;
+    return names.empty() ? fmt::format("{}", value) : names[static_cast<std::size_t>(value)];
+  }
+
+  // A column that never varies has one value.
+  format::Value column_value(const store::StoredColumn& column) const {
+    const std::vector<double>& values = at(column.name);
+    const bool constant = std::ranges::all_of(
+        values, [&](double value) { return value == values[0] || (std::isnan(value) && std::isnan(values[0])); });
+    format::Value::Array cells;
+    for (std::size_t index = 0; index < (constant ? 1 : values.size()); ++index) {
+      cells.push_back(rounded_value(values[index], column.name == "tokens_per_s" ? 10 : 5));
+    }
+    return format::Value::Object{{"name", column.name},
+                                 {"flag", column.type == store::StoredType::boolean},
+                                 {"labels", array_value(column.categories)},
+                                 {"values", std::move(cells)}};
+  }
+
+ private:
+  const std::vector<double>& at(std::string_view name) const {
+    const auto found = columns_.find(name);
+    if (found == columns_.end()) throw text::InputError(fmt::format("/results has no column '{}'", name));
+    return found->second;
+  }
+
+  const store::StoredTable& results_;
+  std::map<std::string, std::vector<double>, std::less<>> columns_;
+};
+
+// Points share most of their arguments, so each line is held once.
+format::Value launch_arguments_value(const store::ResultFile& file, const PagePoints& points) {
+  const std::optional<std::string> spec = file.text("spec");
+  if (!spec) throw text::InputError("it holds no spec");
+  const search::Sweep sweep = spec::load_spec_text(*spec, "its spec").sweep;
+  std::map<std::string, std::size_t> numbers;
+  format::Value::Array lines, each_point;
+  for (std::size_t index = 0; index < points.size() && points.fits(index); ++index) {
+    const parallel::Point point =
+        spec::stored_point(sweep, [&](std::string_view column) { return points.cell(column, index); });
+    format::Value::Array used;
+    for (const std::string& line : text::split(
+             text::trimmed(spec::megatron_arguments(point, training::estimate_point(point).arrangement)), '\n')) {
+      const auto [known, is_new] = numbers.try_emplace(line, lines.size());
+      if (is_new) lines.emplace_back(line);
+      used.emplace_back(known->second);
+    }
+    each_point.emplace_back(std::move(used));
+  }
+  return format::Value::Object{{"lines", std::move(lines)}, {"points", std::move(each_point)}};
+}
+
+}  // namespace
+
+format::Value::Object sweep_view(const store::ResultFile& file, const HtmlOptions& options, datasets::Notes& notes) {
+  const store::StoredTable results = file.table("/results");
+  const std::map<std::string, std::vector<std::string>> axis_groups{{"setting", text::split(kSettingAxes, ' ')},
+                                                                    {"shape", text::split(kShapeAxes, ' ')},
+                                                                    {"layout", layout_axis_names()}};
+  std::vector<std::string> axes;
+  format::Value::Object axes_value;
+  for (auto [group, names] : axis_groups) {
+    std::erase_if(names, [&](const std::string& name) { return results.find(name) == nullptr; });
+    axes.insert(axes.end(), names.begin(), names.end());
+    axes_value.emplace_back(group, array_value(names));
+  }
+
+  const KeptPoints kept = reduce_sweep(file, options.input.where, axes, options.max_points);
+  const PagePoints points(results, kept.rows);
+  format::Value::Array columns;
+  for (const store::StoredColumn& column : results.columns()) columns.push_back(points.column_value(column));
+  format::Value launch;
+  try {
+    launch = launch_arguments_value(file, points);
+  } catch (const text::InputError& error) {
+    notes.push_back(fmt::format("{}: the page has no launch arguments: {}", file.path(), error.what()));
+  }
+
+  format::Value::Object view{{"view", "sweep"},           {"points", kept.points}, {"fitting", kept.fitting},
+                             {"settings", kept.settings}, {"held", points.size()}, {"reduction", kept.how},
+                             {"axes", axes_value}};
+  view.emplace_back("columns", std::move(columns));
+  view.emplace_back("launch", std::move(launch));
+  return view;
+}
+
+}  // namespace ranksweep::web

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+#include <string>
+
+#include "core/base/arithmetic.hpp"
+#include "core/base/enum_names.hpp"
+#include "core/hardware/dtype.hpp"
+#include "core/hardware/profile.hpp"
+
+namespace ranksweep::hardware {
+
+// How the GPUs of one node reach each other.
+enum class LinkKind : std::uint8_t {
+  switched,  // any pair gets the whole rate
+  mesh,      // the rate is a sum over point-to-point links, so a small group gets less
+  pcie,      // traffic goes through the host, which the GPUs share
+};
+constexpr std::array<std::string_view, 3> names_of(LinkKind /*tag*/) { return {"switched", "mesh", "pcie"}; }
+
+struct Device {
+  std::string name;
+  std::string architecture;  // ampere, hopper, blackwell and so on; devices of one share their fitted constants
+  int cores = 0;             // 0: unknown
+  double memory = 0;         // nominal bytes
+  double usable_memory = 0;  // what the driver leaves
+  double memory_bandwidth = 0;
+  std::array<double, kCountOf<Dtype>> peak{};  // dense FLOP/s; 0 where the device lacks the dtype
+  double link = 0;                             // to the other GPUs of its node, bytes a second in each direction
+  LinkKind link_kind = LinkKind::switched;
+  int link_peers = 7;  // in a mesh, the GPUs that `link` is summed over
+  double power = kUnknown;
+
+  DeviceProfile profile;
+  std::array<Evidence, kCountOf<Stack>> evidence{};
+
+  double peak_for(Dtype dtype) const { return peak[index_of(dtype)]; }
+};
+
+}  // namespace ranksweep::hardware

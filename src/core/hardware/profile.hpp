@@ -1,0 +1,103 @@
+// The fitted constants of the cost model. `device_constants` and `stack_constants` say what each one means.
+// The values here serve devices that no profile names.
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/hardware/stack.hpp"
+
+namespace ranksweep::hardware {
+
+struct DeviceProfile {
+  double gemm_efficiency = 0.75;
+  double gemm8_efficiency = 0.65;
+  double gemm_ramp_depth = 100;
+  double gemm_tail_waves = 0.1;
+  double memory_efficiency = 0.85;
+  double kernel_latency_us = 4;
+  double attention_efficiency = 0.55;
+  double attention_ramp_keys = 300;
+  double attention_backward_share = 0.9;
+  double unaligned_gemm_share = 0.3;
+  double link_efficiency = 0.75;
+  double link_latency_us = 8;
+  double link_hop_us = 1;
+  double link_ramp_us = 10;
+  double pair_efficiency = 0.8;
+  double switch_reduction = 1;
+  double network_efficiency = 0.85;
+  double network_hop_us = 5;
+
+  bool operator==(const DeviceProfile&) const = default;
+};
+
+struct StackProfile {
+  double gemm_share = 1;
+  double attention_share = 1;
+  double elementwise_traffic = 1.2;
+  double softmax_traffic = 1.2;
+  double loss_traffic = 1.2;
+  double optimizer_traffic = 1.2;
+  double kernel_launch_us = 50;
+  double collective_launch_us = 100;
+  double pass_launch_us = 500;
+  double step_overhead_us = 3000;
+  double pipeline_send_us = 50;
+  double collective_share = 1;
+  double sharded_collective_share = 0.7;
+  double tp_overlap_cost = 0.3;
+  double cp_overlap_cost = 0.2;
+  double dp_overlap_cost = 0.2;
+  double pp_overlap_cost = 0.3;
+  double expert_imbalance = 1.1;
+  double straggler_loss = 0.003;
+
+  bool operator==(const StackProfile&) const = default;
+};
+
+template <typename Owner>
+struct Constant {
+  std::string_view name;
+  double Owner::* member;
+  double least;
+  double most;
+  double spread;  // how far it plausibly differs between installations, as the logarithm of a ratio
+  std::string_view meaning;
+};
+
+std::span<const Constant<DeviceProfile>> device_constants();
+std::span<const Constant<StackProfile>> stack_constants();
+
+// The mean absolute step-time error on measured runs of one device and stack, with each model held out of the fit.
+struct Evidence {
+  int runs = 0;  // 0: nothing was measured
+  double mean_error = 0;
+
+  bool operator==(const Evidence&) const = default;
+};
+
+// The contents of a profile file. Constants that it leaves out keep their values.
+struct Profile {
+  using Values = std::map<std::string, double>;  // by constant name
+  struct MeasuredPair {
+    std::string device;
+    Stack stack = Stack::megatron_core;
+    Evidence evidence;
+  };
+
+  std::map<std::string, Values> devices;  // by architecture or by device name; the name wins
+  std::map<Stack, Values> stacks;
+  std::vector<MeasuredPair> errors;
+};
+
+struct Device;
+
+// Apply the built-in profile first, then the user's.
+void apply_profile(const Profile& profile, Device& device);
+void apply_profile(const Profile& profile, Stack stack, StackProfile& constants);
+
+}  // namespace ranksweep::hardware

@@ -1,0 +1,37 @@
+// The software that runs the training.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "core/hardware/dtype.hpp"
+
+namespace ranksweep::hardware {
+
+enum class Stack : std::uint8_t { megatron_core, megatron_legacy, megatron_deepspeed, pytorch_fsdp };
+constexpr std::array<std::string_view, 4> names_of(Stack /*tag*/) {
+  return {"megatron-core", "megatron-legacy", "megatron-deepspeed", "pytorch-fsdp"};
+}
+
+constexpr Dtype default_grad_dtype(Stack stack, Dtype dtype) {
+  if (dtype == Dtype::fp16) return Dtype::fp16;
+  return stack == Stack::pytorch_fsdp && dtype != Dtype::fp32 ? Dtype::bf16 : Dtype::fp32;
+}
+
+// Older stacks send each tensor-parallel rank's share of a pipeline message, and gather it on arrival.
+constexpr bool scatters_pipeline_sends(Stack stack) {
+  return stack == Stack::megatron_legacy || stack == Stack::megatron_deepspeed;
+}
+
+// Whether the weight-gradient GEMM adds straight into the gradient buffer.
+constexpr bool accumulates_in_gemm(Stack stack) {
+  return stack == Stack::megatron_core || stack == Stack::megatron_legacy;
+}
+
+// Unfused losses keep the softmax in fp32 for their gradient.
+constexpr bool keeps_fp32_logits(Stack stack) {
+  return stack == Stack::megatron_legacy || stack == Stack::megatron_deepspeed;
+}
+
+}  // namespace ranksweep::hardware

@@ -1,0 +1,119 @@
+#include "core/parallel/arrangement.hpp"
+
+#include <cmath>
+#include <limits>
+
+namespace ranksweep::parallel {
+namespace {
+
+// Tries each pool's shares near its ideal one, which is as far as whole numbers can push the best.
+class ShareSearch {
+ public:
+  // A pool with a share of n ends after (n + bubble) * seconds.
+  ShareSearch(const std::vector<int>& replicas, const std::vector<double>& seconds, double bubble,
+              std::vector<int>& best)
+      : replicas_(replicas), seconds_(seconds), bubble_(bubble), best_(best), trial_(replicas.size()) {}
+
+  bool run(int units) {
+    try_pool(0, units, 0);
+    return best_end_ < std::numeric_limits<double>::infinity();
+  }
+
+ private:
+  void try_pool(std::size_t pool, int left, double latest) {
+    const auto end_with = [&](int share) { return std::max(latest, (share + bubble_) * seconds_[pool]); };
+    if (pool + 1 == replicas_.size()) {
+      trial_[pool] = left / replicas_[pool];
+      if (left > 0 && left % replicas_[pool] == 0 && end_with(trial_[pool]) < best_end_) {
+        best_end_ = end_with(trial_[pool]);
+        best_ = trial_;
+      }
+      return;
+    }
+    double later_rate = 0;
+    int later_replicas = 0;
+    for (std::size_t later = pool + 1; later < replicas_.size(); ++later) {
+      later_rate += replicas_[later] / seconds_[later];
+      later_replicas += replicas_[later];
+    }
+    const int most = (left - later_replicas) / replicas_[pool];
+    const double common_end =
+        (left + bubble_ * (replicas_[pool] + later_replicas)) / (later_rate + replicas_[pool] / seconds_[pool]);
+    const int ideal = std::max(1, std::min(most, static_cast<int>(std::lround(common_end / seconds_[pool] - bubble_))));
+    // Outward from the ideal, so that an early answer cuts the rest short.
+    for (int step = 0; step <= 2 * std::min(later_replicas, most); ++step) {
+      const int share = ideal + (step % 2 == 0 ? step / 2 : -(step + 1) / 2);
+      if (share < 1 || share > most) continue;
+      const int rest = left - share * replicas_[pool];
+      if (std::max(end_with(share), (rest + bubble_ * later_replicas) / later_rate) >= best_end_) continue;
+      trial_[pool] = share;
+      try_pool(pool + 1, rest, end_with(share));
+    }
+  }
+
+  const std::vector<int>& replicas_;
+  const std::vector<double>& seconds_;
+  double bubble_;
+  std::vector<int>& best_;
+  std::vector<int> trial_;
+  double best_end_ = std::numeric_limits<double>::infinity();
+};
+
+}  // namespace
+
+int Arrangement::stage_layers(int stage, int pp) const {
+  int sum = 0;
+  for (std::size_t chunk = stage; chunk < chunk_layers.size(); chunk += pp) sum += chunk_layers[chunk];
+  return sum;
+}
+
+void cut_layers(const model::Model& model, const Layout& layout, std::vector<int>& chunk_layers) {
+  const int chunks = layout.pp * layout.vpp;
+  if (layout.split.kind == SplitKind::layers) {
+    const std::vector<int>& listed = layout.split.layers;
+    if (static_cast<int>(listed.size()) == chunks) {
+      chunk_layers = listed;
+    } else {
+      spread_over_chunks(listed, layout.vpp, chunk_layers);
+    }
+    return;
+  }
+  const int ends = layout.ends_as_layers ? 1 : 0;
+  chunk_layers.assign(chunks, (model.layers + 2 * ends) / chunks);
+  chunk_layers.front() -= ends;
+  chunk_layers.back() -= ends;
+}
+
+void spread_over_chunks(const std::vector<int>& stage_layers, int vpp, std::vector<int>& chunk_layers) {
+  const int pp = static_cast<int>(stage_layers.size());
+  chunk_layers.resize(static_cast<std::size_t>(pp) * vpp);
+  for (int stage = 0; stage < pp; ++stage) {
+    const int slots = stage_layers[stage] + (stage == pp - 1 ? 1 : 0);
+    for (int chunk = 0; chunk < vpp; ++chunk) chunk_layers[chunk * pp + stage] = (slots + chunk) / vpp;
+  }
+  --chunk_layers.back();
+}
+
+int least_stage_layers(const Layout& layout, int stage) {
+  return std::max(1, layout.vpp - (stage == 0 || stage == layout.pp - 1 ? 1 : 0));
+}
+
+bool share_batch(const Setting& setting, const Layout& layout, int multiple,
+                 const std::vector<double>& microbatch_seconds, std::vector<int>& lane_microbatches) {
+  const std::int64_t unit = std::int64_t{layout.micro_batch} * multiple;
+  if (setting.training->global_batch % unit != 0) return false;
+  std::vector<int> replicas;
+  replicas.reserve(setting.cluster->pools.size());
+  for (const hardware::Pool& pool : setting.cluster->pools) replicas.push_back(pool.gpus / layout.ranks_per_replica());
+  const int units = static_cast<int>(setting.training->global_batch / unit);
+  const double bubble = (layout.pp - 1.0) / layout.vpp / multiple;
+  // Legality is judged with equal speeds, so those shares stand in when the search near the ideal finds none.
+  if (!ShareSearch(replicas, microbatch_seconds, bubble, lane_microbatches).run(units) &&
+      !ShareSearch(replicas, std::vector<double>(replicas.size(), 1), 0, lane_microbatches).run(units)) {
+    return false;
+  }
+  for (int& microbatches : lane_microbatches) microbatches *= multiple;
+  return true;
+}
+
+}  // namespace ranksweep::parallel

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/hardware/cluster.hpp"
+#include "core/model/model.hpp"
+#include "core/parallel/layout.hpp"
+#include "core/parallel/training.hpp"
+
+namespace ranksweep::parallel {
+
+// What is trained, and on what. It points into a sweep or a point, which must outlive it.
+struct Setting {
+  const model::Model* model = nullptr;
+  const hardware::Cluster* cluster = nullptr;
+  const Training* training = nullptr;
+};
+
+// Everything that one estimate depends on.
+struct Point {
+  model::Model model;
+  hardware::Cluster cluster;
+  Training training;
+  Layout layout;
+
+  Setting setting() const { return {&model, &cluster, &training}; }
+};
+
+}  // namespace ranksweep::parallel

@@ -1,0 +1,94 @@
+#include "core/parallel/rank_grid.hpp"
+
+#include <map>
+
+namespace ranksweep::parallel {
+namespace {
+
+// The coordinates of the `index`th rank of a grid of `ranks`.
+RankPlace coordinates(const Layout& layout, int ranks, int index) {
+  RankPlace place;
+  const int width = layout.tp * layout.cp;
+  const int stride = layout.rank_order == RankOrder::pp_last ? ranks / layout.pp : width;
+  place.pp = index / stride % layout.pp;
+  const int in_stage = index % stride + index / (stride * layout.pp) * stride;
+  place.tp = in_stage % layout.tp;
+  place.cp = in_stage / layout.tp % layout.cp;
+  place.dp = in_stage / width;
+  place.etp = in_stage % layout.etp;
+  place.ep = in_stage / layout.etp % layout.ep;
+  place.expert_dp = in_stage / (layout.etp * layout.ep);
+  return place;
+}
+
+}  // namespace
+
+RankGrid::RankGrid(const hardware::Cluster& cluster, const Layout& layout, const std::vector<int>& pool_order)
+    : layout_(layout) {
+  const bool by_replicas = layout.placement == Placement::replicas;
+  int nodes = 0;
+  int domains = 0;
+  for (const int pool_index : pool_order) {
+    const hardware::Pool& pool = cluster.pools[pool_index];
+    const int first = size();
+    const int grid_ranks = by_replicas ? pool.gpus : cluster.gpus();
+    if (by_replicas || first == 0) {
+      stage_strides_.push_back(layout.rank_order == RankOrder::pp_last ? grid_ranks / layout.pp
+                                                                       : layout.tp * layout.cp);
+    }
+    for (int index = 0; index < pool.gpus; ++index) {
+      RankPlace place = coordinates(layout, grid_ranks, by_replicas ? index : first + index);
+      place.pool = pool_index;
+      place.lane = static_cast<int>(stage_strides_.size()) - 1;
+      place.node = nodes + index / pool.gpus_per_node;
+      place.domain = domains + index / pool.domain_size();
+      if (by_replicas) {
+        place.dp += first / layout.ranks_per_replica();
+        place.expert_dp += first / (layout.etp * layout.ep * layout.pp);
+      }
+      places_.push_back(place);
+    }
+    nodes = places_.back().node + 1;
+    domains = places_.back().domain + 1;
+  }
+}
+
+int RankGrid::on_stage(int rank, int stage) const {
+  return rank + (stage - places_[rank].pp) * stage_strides_[places_[rank].lane];
+}
+
+std::int64_t RankGrid::group_key(Group group, int rank) const {
+  const RankPlace& at = places_[rank];
+  const auto key = [this](std::int64_t one, std::int64_t two, std::int64_t three) {
+    return (one * size() + two) * size() + three;
+  };
+  switch (group) {
+    case Group::tp: return key(at.pp, at.dp, at.cp);
+    case Group::cp: return key(at.pp, at.dp, at.tp);
+    case Group::dp: return key(0, at.pp, at.tp);
+    case Group::pp: return key(at.dp, at.cp, at.tp);
+    case Group::embedding: return at.pp == 0 || at.pp == layout_.pp - 1 ? key(at.dp, at.cp, at.tp) : -1;
+    case Group::etp: return key(at.pp, at.expert_dp, at.ep);
+    case Group::ep: return key(at.pp, at.expert_dp, at.etp);
+    case Group::etp_ep: return key(0, at.pp, at.expert_dp);
+    case Group::expert_dp: return key(at.pp, at.ep, at.etp);
+    case Group::model: return key(0, at.dp, at.cp);
+    case Group::world: break;
+  }
+  return 0;
+}
+
+std::vector<std::vector<int>> RankGrid::groups(Group group) const {
+  std::vector<std::vector<int>> all;
+  std::map<std::int64_t, std::size_t> index_of_key;
+  for (int rank = 0; rank < size(); ++rank) {
+    const std::int64_t key = group_key(group, rank);
+    if (key < 0) continue;
+    const auto [found, is_new] = index_of_key.emplace(key, all.size());
+    if (is_new) all.emplace_back();
+    all[found->second].push_back(rank);
+  }
+  return all;
+}
+
+}  // namespace ranksweep::parallel

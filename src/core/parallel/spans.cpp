@@ -1,0 +1,71 @@
+#include "core/parallel/spans.hpp"
+
+#include <numeric>
+
+namespace ranksweep::parallel {
+namespace {
+
+struct GridAxis {
+  int stride = 1;
+  int count = 1;
+};
+
+// The fewest steps along an axis that share a box of `room` consecutive ranks, out of `ranks` in all.
+int steps_in_box(GridAxis axis, int room, int ranks) {
+  const int extent = axis.stride * axis.count;
+  if (axis.count == 1 || ranks <= room || room % extent == 0) return axis.count;
+  if (room % axis.stride != 0) return 1;
+  const int steps = room / axis.stride;
+  if (axis.count % steps == 0) return steps;
+  return extent == ranks ? axis.count % steps : std::gcd(axis.count, steps);
+}
+
+std::array<GridAxis, 2> axes_of(Group group, const Layout& layout, int dp) {
+  const int width = layout.tp * layout.cp;
+  const int expert_width = layout.etp * layout.ep;
+  const bool pp_last = layout.rank_order == RankOrder::pp_last;
+  switch (group) {
+    case Group::tp: return {{{1, layout.tp}}};
+    case Group::cp: return {{{layout.tp, layout.cp}}};
+    case Group::etp: return {{{1, layout.etp}}};
+    case Group::ep: return {{{layout.etp, layout.ep}}};
+    case Group::etp_ep: return {{{1, expert_width}}};
+    case Group::expert_dp: return {{{expert_width * (pp_last ? 1 : layout.pp), width * dp / expert_width}}};
+    case Group::dp:
+      if (pp_last) return {{{layout.tp, layout.cp * dp}}};
+      return {{{layout.tp, layout.cp}, {width * layout.pp, dp}}};
+    case Group::model: return {{{1, layout.tp}, {pp_last ? width * dp : width, layout.pp}}};
+    default: return {{{1, width * dp * layout.pp}}};
+  }
+}
+
+}  // namespace
+
+Span span_of(Group group, const Layout& layout, int dp, const hardware::Pool& pool) {
+  const auto [inner, outer] = axes_of(group, layout, dp);
+  const int members = inner.count * outer.count;
+  if (members == 1) return {};
+  const auto in_box = [&](int room) {
+    const int grid_ranks = layout.ranks_per_replica() * dp;
+    const int ranks = group == Group::model || group == Group::world ? grid_ranks : pool.gpus;
+    return steps_in_box(inner, room, ranks) * steps_in_box(outer, room, ranks);
+  };
+  const int per_domain = in_box(pool.domain_size());
+  return {members, per_domain, pool.gpus_per_leaf > 0 ? std::max(per_domain, in_box(pool.leaf_size())) : per_domain};
+}
+
+Hop hop_between(int stage, int other_stage, const Layout& layout, int dp, const hardware::Pool& pool) {
+  const bool pp_last = layout.rank_order == RankOrder::pp_last;
+  const int stride = layout.tp * layout.cp * (pp_last ? dp : 1);
+  const int first = std::min(stage, other_stage) * stride;
+  const int last = (std::max(stage, other_stage) + 1) * stride - 1;
+  const auto share_a_box = [&](int room) {
+    if (last - first >= room || first / room != last / room) return false;
+    // With dp last, the pipelines follow one another, and the later ones must fall as the first does.
+    const int pipeline = stride * layout.pp;
+    return pp_last || pool.gpus <= room || room % pipeline == 0 || pipeline % room == 0;
+  };
+  return share_a_box(pool.domain_size()) ? Hop::domain : share_a_box(pool.leaf_size()) ? Hop::leaf : Hop::spine;
+}
+
+}  // namespace ranksweep::parallel

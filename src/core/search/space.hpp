@@ -1,0 +1,43 @@
+// A sweep's legal points, numbered from 0. A point depends on its number alone.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/parallel/rules.hpp"
+#include "core/search/sweep.hpp"
+
+namespace ranksweep::search {
+
+// What became of every combination of the axes. One that breaks several rules counts under the first.
+struct Census {
+  std::array<std::int64_t, parallel::kRuleCount> by_rule{};  // by_rule[0] is the legal points
+  std::int64_t duplicates = 0;                               // combinations that mean a layout which is already counted
+};
+
+// Threads may share one.
+class Space {
+ public:
+  explicit Space(Sweep sweep);
+
+  const Sweep& sweep() const { return sweep_; }
+  std::int64_t size() const { return first_points_.back(); }
+  const Census& census() const { return census_; }
+
+  // A setting's points are first_point(setting) up to first_point(setting + 1).
+  std::int64_t first_point(std::int64_t setting) const { return first_points_[setting]; }
+  std::int64_t setting_of(std::int64_t number) const;
+  parallel::Point point(std::int64_t number) const;
+
+  // For a space without points: the rules that removed them, most first, each with an example.
+  std::string why_empty() const;
+
+ private:
+  Sweep sweep_;
+  Census census_;
+  std::vector<std::int64_t> first_points_;
+};
+
+}  // namespace ranksweep::search

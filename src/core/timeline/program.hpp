@@ -1,0 +1,50 @@
+// A stage's step, written out as one flat list that all of its ranks run.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "core/timeline/track.hpp"
+#include "core/training/step_plan.hpp"
+
+namespace ranksweep::timeline {
+
+// One activity of the plan, in nanoseconds. A program uses each of them many times.
+struct Instruction {
+  enum class Kind : std::uint8_t { compute, message, receive };
+  // How uneven routing changes it: not at all, with the rank's own tokens, or as an all-to-all to or from the experts.
+  enum class Load : std::uint8_t { even, own, dispatch, combine };
+
+  Kind kind = Kind::compute;
+  Load load = Load::even;
+  Track track{};
+  bool needs_input = true;  // its lead cannot reach back beyond the microbatch's arrival
+  double nanos = 0;
+  double lead = 0;
+  double slack = 0;
+  double port_nanos = 0;  // for which it fills the GPU's share of the network, if its group needs the network
+};
+
+struct StageProgram {
+  std::vector<Instruction> instructions;
+  std::vector<std::uint32_t> order;      // indexes into `instructions`
+  std::vector<std::uint32_t> task_ends;  // places in `order`; the last is its end
+  std::array<std::int32_t, kTrackCount> track_counts{};
+  // In program order, with only the columns that are the same for every rank and step.
+  ComputeRows compute;
+  MessageRows messages;
+};
+
+StageProgram compile_stage(const parallel::Point& point, const training::StagePlan& plan, int stage);
+
+// What one rank of a stage writes in a step.
+struct EventCounts {
+  std::int64_t compute = 0;
+  std::int64_t messages = 0;
+  std::int64_t routed_all_to_alls = 0;  // of the messages
+};
+
+// Much quicker than compiling the stage.
+EventCounts count_stage_events(const training::StagePlan& plan);
+
+}  // namespace ranksweep::timeline

@@ -1,0 +1,202 @@
+#include "core/timeline/replay.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace ranksweep::timeline {
+namespace {
+
+std::int64_t scaled_count(std::int64_t count, double factor) {
+  return static_cast<std::int64_t>(nearest_whole(static_cast<double>(count) * factor));
+}
+
+// Where a rank is on one track.
+struct TrackCursor {
+  const Meeting* next = nullptr;
+  std::int64_t free_at = 0;
+  std::int64_t op_id = 0;
+  std::int32_t group_id = 0;
+  std::int32_t dst_rank = 0;
+};
+
+}  // namespace
+
+const StepEvents& Replay::step_of(const MeetingLog& log, int rank, int step) {
+  if (rank == rank_ && step == step_) return events_;
+  rank_ = rank;
+  step_ = step;
+  start_from_program(wiring_.cohort_of(rank));
+  ComputeRows& compute = events_.compute;
+  MessageRows& messages = events_.messages;
+  std::ranges::fill(compute.rank, rank);
+  std::ranges::fill(compute.step, step);
+  std::ranges::fill(messages.src_rank, rank);
+  std::ranges::fill(messages.step, step);
+  resize_rows(events_.peers, 0);
+  run_clock(log, rank, step);
+  // A broadcast goes along the group from its first member, so the last one sends nothing.
+  for (const std::uint32_t row : broadcasts_) {
+    messages.wire_bytes[row] = messages.dst_rank[row] > rank ? messages.size_bytes[row] : 0;
+  }
+  sort_messages();
+  return events_;
+}
+
+void Replay::start_from_program(const Cohort& cohort) {
+  const StageProgram& program = cohort.program;
+  if (&cohort == cohort_) {
+    for (const auto& range : moved_) {
+      const auto restore = [&](auto /*name*/, auto /*unit*/, auto& column, const auto& shared) {
+        if (!shared.empty()) std::copy_n(&shared[range.first], range.second - range.first, &column[range.first]);
+      };
+      MessageRows::columns(restore, events_.messages, program.messages);
+    }
+    return;
+  }
+  cohort_ = &cohort;
+  const auto take = [](auto /*name*/, auto /*unit*/, auto& column, const auto& shared) {
+    if (!shared.empty()) column = shared;
+  };
+  ComputeRows::columns(take, events_.compute, program.compute);
+  MessageRows::columns(take, events_.messages, program.messages);
+  resize_rows(events_.compute, program.compute.phase.size());
+  resize_rows(events_.messages, program.messages.stage.size());
+  broadcasts_.clear();
+  for (std::uint32_t row = 0; row < program.messages.stage.size(); ++row) {
+    if (program.messages.collective_type[row] == training::Collective::broadcast) broadcasts_.push_back(row);
+  }
+}
+
+// The same clock rules as in the first pass, for one rank.
+void Replay::run_clock(const MeetingLog& log, int rank, int step) {
+  const std::int64_t begin =
+      log.begins[(std::ranges::lower_bound(log.ranks, rank) - log.ranks.begin()) * variation_.steps + step];
+  std::array<TrackCursor, kTrackCount> cursors;
+  for (std::size_t track = 0; track < kTrackCount; ++track) {
+    const Seat seat = wiring_.seat(rank, track);
+    if (seat.channel < 0) continue;
+    cursors[track] = {&log.channels[seat.channel][std::int64_t{wiring_.channels[seat.channel].meetings} * step], begin,
+                      seat.first_op + step * wiring_.ops_per_step, seat.group_id, seat.dst_rank};
+  }
+  const std::uint32_t key = stream_key(variation_.seed, Draw::compute, step, rank);
+  const double slowdown = variation_.slowdown_of(rank).compute;
+  const double jitter = variation_.jitter;
+  const bool skewed = variation_.expert_skew > 0;
+  const Instruction* instructions = cohort_->program.instructions.data();
+  ComputeRows& compute = events_.compute;
+  MessageRows& messages = events_.messages;
+  std::int64_t clock = begin;
+  std::int64_t input = begin;
+  std::uint32_t computes = 0;
+  std::size_t sent = 0;
+  for (const std::uint32_t number : cohort_->program.order) {
+    const Instruction& instruction = instructions[number];
+    const bool uneven = skewed && instruction.load != Instruction::Load::even;
+    if (instruction.kind == Instruction::Kind::compute) {
+      const double factor = uneven ? slowdown * load_compute(computes) : slowdown;
+      const auto nanos = static_cast<std::int64_t>(jittered(instruction.nanos * factor, jitter, key, computes));
+      compute.start_ns[computes] = clock;
+      compute.duration_ns[computes++] = nanos;
+      clock += nanos;
+      continue;
+    }
+    TrackCursor& cursor = cursors[index_of(instruction.track)];
+    const Meeting meeting = *cursor.next++;
+    if (instruction.kind == Instruction::Kind::receive) {
+      input = std::max(input, meeting.end);
+      clock = std::max(clock, meeting.end);
+      continue;
+    }
+    messages.ready_ns[sent] = std::max(std::max(instruction.needs_input ? input : begin, cursor.free_at),
+                                       clock - static_cast<std::int64_t>(instruction.lead));
+    messages.start_ns[sent] = meeting.start;
+    messages.duration_ns[sent] = meeting.end - meeting.start;
+    messages.op_id[sent] = cursor.op_id++;
+    messages.group_id[sent] = cursor.group_id;
+    messages.dst_rank[sent] = cursor.dst_rank;
+    cursor.free_at = meeting.end;
+    if (uneven) load_message(sent, instruction.load);
+    clock = std::max(clock, meeting.end - static_cast<std::int64_t>(instruction.slack));
+    ++sent;
+  }
+}
+
+const std::vector<double>& Replay::loads_at(int microbatch, int layer) {
+  constexpr std::size_t kMostKeptLoads = 2'000'000;
+  const int replica = wiring_.grid.place(rank_).expert_dp;
+  if (replica != loaded_replica_ || loads_.size() * (wiring_.point.layout.ep + 16) > kMostKeptLoads) loads_.clear();
+  loaded_replica_ = replica;
+  const auto [found, is_new] = loads_.try_emplace({step_, microbatch, layer});
+  if (is_new) expert_loads(variation_, wiring_.point, found->first, replica, found->second);
+  return found->second;
+}
+
+double Replay::load_compute(std::size_t row) {
+  const ComputeRows& even = cohort_->program.compute;
+  const double load = loads_at(even.microbatch[row], even.layer_id[row])[wiring_.grid.place(rank_).ep];
+  events_.compute.flop_count[row] = scaled_count(even.flop_count[row], load);
+  events_.compute.memory_accessed_bytes[row] = scaled_count(even.memory_accessed_bytes[row], load);
+  return load;
+}
+
+void Replay::load_message(std::size_t row, Instruction::Load load) {
+  const MessageRows& even = cohort_->program.messages;
+  const std::vector<double>& loads = loads_at(even.microbatch[row], even.layer_id[row]);
+  const int own = wiring_.grid.place(rank_).ep;
+  MessageRows& messages = events_.messages;
+  if (load == Instruction::Load::own) {
+    messages.size_bytes[row] = scaled_count(even.size_bytes[row], loads[own]);
+    messages.wire_bytes[row] = scaled_count(even.wire_bytes[row], loads[own]);
+    return;
+  }
+  // Every rank sends an expert rank the same share of its tokens, and gets that share back.
+  const int members = wiring_.point.layout.ep;
+  const auto share_of = [&](int member) { return scaled_count(even.size_bytes[row], loads[member] / members); };
+  const bool dispatch = load == Instruction::Load::dispatch;
+  PeerRows& peers = events_.peers;
+  std::size_t peer_row = peers.size();
+  resize_rows(peers, peer_row + members - 1);
+  const std::int64_t own_share = share_of(own);
+  std::int64_t wire_bytes = 0;
+  for (int member = 0, peer = rank_; member < members - 1; ++member, ++peer_row) {
+    peer = wiring_.seats[index_of(parallel::Group::ep)][peer].dst_rank;
+    const std::int64_t peer_share = share_of(wiring_.grid.place(peer).ep);
+    peers.op_id[peer_row] = messages.op_id[row];
+    peers.src_rank[peer_row] = rank_;
+    peers.dst_rank[peer_row] = peer;
+    peers.size_bytes[peer_row] = dispatch ? peer_share : own_share;
+    peers.reverse_bytes[peer_row] = dispatch ? own_share : peer_share;
+    wire_bytes += peers.size_bytes[peer_row];
+  }
+  messages.size_bytes[row] = dispatch ? even.size_bytes[row] : own_share * members;
+  messages.wire_bytes[row] = wire_bytes;
+}
+
+// Program order is the order of the starts, except where a message runs beside others.
+void Replay::sort_messages() {
+  moved_.clear();
+  const std::vector<std::int64_t>& starts = events_.messages.start_ns;
+  if (std::ranges::is_sorted(starts)) return;
+  order_.resize(starts.size());
+  std::iota(order_.begin(), order_.end(), 0U);
+  for (std::uint32_t row = 1; row < order_.size(); ++row) {
+    if (starts[order_[row - 1]] <= starts[row]) continue;
+    std::uint32_t place = row;
+    for (; place > 0 && starts[order_[place - 1]] > starts[row]; --place) order_[place] = order_[place - 1];
+    order_[place] = row;
+    for (; !moved_.empty() && moved_.back().second >= place; moved_.pop_back()) {
+      place = std::min(place, moved_.back().first);
+    }
+    moved_.emplace_back(place, row + 1);
+  }
+  scratch_.resize(order_.size());
+  const auto permute = [&]<typename Cell>(auto /*name*/, auto /*unit*/, std::vector<Cell>& column) {
+    for (const auto& [first, end] : moved_) {
+      for (std::uint32_t row = first; row < end; ++row) scratch_[row] = static_cast<std::int64_t>(column[order_[row]]);
+      for (std::uint32_t row = first; row < end; ++row) column[row] = static_cast<Cell>(scratch_[row]);
+    }
+  };
+  MessageRows::columns(permute, events_.messages);
+}
+
+}  // namespace ranksweep::timeline

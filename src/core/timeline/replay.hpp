@@ -1,0 +1,43 @@
+// The second of a trace's two passes: one rank's step, from its program and the times of its meetings.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "core/timeline/meetings.hpp"
+
+namespace ranksweep::timeline {
+
+// Each thread needs its own. It keeps the columns that a cohort's ranks share from one call to the next.
+class Replay {
+ public:
+  Replay(const Wiring& wiring, const Variation& variation) : wiring_(wiring), variation_(variation) {}
+
+  // `rank` must be one of `log.ranks`. The result lasts until the next call.
+  const StepEvents& step_of(const MeetingLog& log, int rank, int step);
+
+ private:
+  void start_from_program(const Cohort& cohort);
+  void run_clock(const MeetingLog& log, int rank, int step);
+  double load_compute(std::size_t row);
+  void load_message(std::size_t row, Instruction::Load load);
+  const std::vector<double>& loads_at(int microbatch, int layer);
+  void sort_messages();
+
+  const Wiring& wiring_;
+  const Variation& variation_;
+  const Cohort* cohort_ = nullptr;
+  int rank_ = -1;
+  int step_ = -1;
+  StepEvents events_;
+  std::vector<std::uint32_t> broadcasts_;  // rows of the program
+  // Of one expert replica, whose ranks follow one another.
+  int loaded_replica_ = -1;
+  std::map<RoutingCase, std::vector<double>> loads_;
+  std::vector<std::uint32_t> order_;
+  // Ranges of messages that are not in program order.
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> moved_;
+  std::vector<std::int64_t> scratch_;
+};
+
+}  // namespace ranksweep::timeline

@@ -1,0 +1,10 @@
+// The files of src/spec/catalogue, which the build embeds.
+#pragma once
+
+namespace ranksweep::spec {
+
+extern const char* const kDevicesYaml;
+extern const char* const kModelsYaml;
+extern const char* const kProfileYaml;
+
+}  // namespace ranksweep::spec

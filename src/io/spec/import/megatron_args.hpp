@@ -1,0 +1,15 @@
+// Writes the Megatron-LM arguments that launch a point. SpecOptions::megatron_args reads them.
+#pragma once
+
+#include <string>
+
+#include "core/parallel/arrangement.hpp"
+
+namespace ranksweep::spec {
+
+// One flag a line. Comments above them give the launcher's GPUs, what the arguments cannot say (such as the cluster)
+// and what the point needs beyond its stack. The layout must have passed `check_layout`, and `arrangement` comes from
+// `estimate_point`.
+std::string megatron_arguments(const parallel::Point& point, const parallel::Arrangement& arrangement);
+
+}  // namespace ranksweep::spec

@@ -1,0 +1,302 @@
+#include "io/spec/import/megatron_reader.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+
+#include "core/parallel/arrangement.hpp"
+#include "io/spec/cluster_section.hpp"
+#include "io/spec/import/argument_list.hpp"
+#include "io/spec/import/megatron_flags.hpp"
+#include "io/spec/layout_section.hpp"
+#include "io/spec/overrides.hpp"
+#include "io/text/errors.hpp"
+#include "io/text/text.hpp"
+
+namespace ranksweep::spec {
+namespace {
+
+void copy_flags(ArgumentList& flags, std::span<const ValueFlag> table, Node& section) {
+  for (const auto& [flag, key] : table) {
+    if (const Node* value = flags.value(flag)) section.set(key, *value);
+  }
+}
+
+void set_switch(Node& section, std::string_view key, bool value) { section.set(key, value ? "true" : "false"); }
+
+// Reads every one of the flags, so that none is left unread.
+bool has_any(ArgumentList& flags, std::initializer_list<std::string_view> names) {
+  return std::ranges::count_if(names, [&](std::string_view name) { return flags.has(name); }) > 0;
+}
+
+void read_expert_flags(ArgumentList& flags, Node& model) {
+  if (!flags.has("num-experts")) return;
+  copy_flags(flags, kExpertFlags, model);
+  set_switch(model, "router_bias", flags.has("moe-router-enable-expert-bias"));
+  const Node* frequency = flags.value("moe-layer-freq");
+  if (frequency == nullptr || frequency->text == "1") return;
+  const std::string pattern = frequency->text.find('[') == std::string::npos ? "" : expand_pattern(*frequency, "01");
+  const std::size_t dense = pattern.find('1');
+  if (dense == std::string::npos || pattern.find('0', dense) != std::string::npos) {
+    frequency->fail("dense layers between expert layers are not modelled, only leading ones as in '([0]*3+[1]*58)'");
+  }
+  model.set("dense_layers", std::to_string(dense));
+}
+
+void read_attention_flags(ArgumentList& flags, Node& model) {
+  const bool latent = flags.has("multi-latent-attention");
+  set_switch(model, "qk_norm", flags.has("qk-layernorm") && !latent);
+  if (latent) {
+    model.set("kv_lora_rank", "32");
+    model.set("head_dim", "128");
+    model.set("rope_head_dim", "64");
+    copy_flags(flags, kLatentFlags, model);
+    if (flags.word("v-head-dim", "128") != model.find("head_dim")->text) flags.put_back("v-head-dim");
+  }
+  const Node* groups = flags.value("num-query-groups");
+  if (flags.has("group-query-attention")) {
+    model.set("kv_heads", groups != nullptr ? *groups : scalar_node("1", model.origin));
+  } else if (groups != nullptr) {
+    text::warn(groups->located("Megatron ignores it without --group-query-attention, and so does this estimate"));
+  }
+  if (const Node* heads = flags.value("num-key-value-heads")) model.set("kv_heads", *heads);
+  const std::string left = text::split(flags.word("window-size"), ',').front();
+  const double earlier_keys = parse_quantity(left.substr(left.starts_with('(') ? 1 : 0), Measure::whole).value_or(-1);
+  if (earlier_keys >= 0 && !flags.has("window-attn-skip-freq")) {
+    model.set("sliding_window", fmt::format("{}", earlier_keys + 1));
+  } else {
+    flags.put_back("window-size");
+  }
+}
+
+void read_position_flags(ArgumentList& flags, Node& model) {
+  const std::string type = flags.word("position-embedding-type", "learned_absolute");
+  const bool rotary = flags.has("use-rotary-position-embeddings") || type.ends_with("rope") || type == "yarn";
+  const bool learned = !flags.has("no-position-embedding") && type.ends_with("absolute");
+  model.set("positions", rotary || type == "rotary" ? "rotary" : learned ? "learned" : "none");
+  const Node* longest = flags.value("max-position-embeddings");
+  if (longest != nullptr && longest->text != flags.word("seq-length")) model.set("max_positions", *longest);
+}
+
+void settle_vocabulary(ArgumentList& flags, Node& model) {
+  if (flags.word("make-vocab-size-divisible-by", "128") != "128") flags.put_back("make-vocab-size-divisible-by");
+  if (const Node* padded = flags.value("padded-vocab-size"); padded != nullptr && model.find("vocab") == nullptr) {
+    model.set("vocab", *padded);
+  }
+  if (model.find("vocab") != nullptr) return;
+  const bool llama = model.find("family")->is_word("llama");
+  text::warn(fmt::format("{}: there is no --vocab-size, so {}'s is used; set another with --set model.vocab=N",
+                         model.origin.source->name, llama ? "Llama 2" : "GPT-2"));
+}
+
+Node read_model_flags(ArgumentList& flags, const Origin& origin) {
+  Node model{.origin = origin};
+  for (const char* needed : {"num-layers", "hidden-size", "num-attention-heads"}) {
+    if (!flags.has(needed)) model.fail(fmt::format("there is no --{}; give a list of Megatron-LM's arguments", needed));
+  }
+  copy_flags(flags, kModelFlags, model);
+  const bool gated = has_any(flags, {"swiglu", "quick-geglu", "glu-activation"});
+  const std::string norm = flags.word("normalization", "layernorm");
+  const bool biases = !flags.has("disable-bias-linear");
+  has_any(flags, {"squared-relu", "openai-gelu", "attention-dropout"});
+  model.set("family", gated && norm == "rmsnorm" ? "llama" : "gpt");
+  model.set("norm", norm);
+  set_switch(model, "gated_mlp", gated);
+  set_switch(model, "linear_bias", biases);
+  set_switch(model, "qkv_bias", flags.has("add-qkv-bias") || biases);
+  set_switch(model, "tied_embeddings", !flags.has("untie-embeddings-and-output-weights"));
+  set_switch(model, "dropout", parse_quantity(flags.word("hidden-dropout", "0.1"), Measure::real) != 0.0);
+  set_switch(model, "embedding_norm", flags.has("embed-layernorm"));
+  read_position_flags(flags, model);
+  read_attention_flags(flags, model);
+  read_expert_flags(flags, model);
+  settle_vocabulary(flags, model);
+  return model;
+}
+
+hardware::Stack stack_of_flags(ArgumentList& flags) {
+  const bool deepspeed = has_any(flags, {"deepspeed", "zero-stage", "deepspeed-activation-checkpointing"});
+  const bool old = has_any(flags, {"use-legacy-models", "checkpoint-activations", "DDP-impl", "data-impl"});
+  const bool core = flags.has("use-mcore-models");
+  return deepspeed      ? hardware::Stack::megatron_deepspeed
+         : old && !core ? hardware::Stack::megatron_legacy
+                        : hardware::Stack::megatron_core;
+}
+
+void read_training_flags(ArgumentList& flags, Node& training) {
+  copy_flags(flags, kTrainingFlags, training);
+  const hardware::Stack stack = stack_of_flags(flags);
+  training.set("stack", std::string(name_of(stack)));
+  const bool bf16 = flags.has("bf16");
+  const bool fp16 = flags.has("fp16");
+  const bool fp8 = has_any(flags, {"fp8-format", "fp8-hybrid", "fp8-e4m3"});
+  training.set("dtype", fp8 ? "fp8" : bf16 ? "bf16" : fp16 ? "fp16" : "fp32");
+  if (flags.has("grad-reduce-in-bf16")) training.set("grad_dtype", "bf16");
+  if (flags.has("accumulate-allreduce-grads-in-fp32")) training.set("grad_dtype", "fp32");
+  if (flags.word("optimizer", "adam") != "adam") flags.put_back("optimizer");
+
+  const std::string backend = flags.word("attention-backend", "auto");
+  const bool engine = flags.word("transformer-impl") != "local" && stack == hardware::Stack::megatron_core;
+  const bool asked = has_any(flags, {"use-flash-attn", "use-flash-attn-v2"});
+  set_switch(training, "flash_attention", (engine || asked) && backend != "unfused" && backend != "local");
+
+  // The run's length is left out where the shell works it out.
+  const auto number = [&](std::string_view flag) {
+    try {
+      return parse_quantity(flags.word(flag), Measure::whole).value_or(0);
+    } catch (const text::InputError&) {
+      return 0.0;
+    }
+  };
+  const double samples = std::max(number("train-samples"), number("train-iters") * number("global-batch-size"));
+  if (samples * number("seq-length") > 0) training.set("tokens", fmt::format("{}", samples * number("seq-length")));
+}
+
+const char* recompute_of_flags(ArgumentList& flags) {
+  const std::string granularity = flags.word("recompute-granularity");
+  if (flags.word("recompute-method") == "block" || flags.word("recompute-num-layers", "1") != "1") {
+    flags.put_back("recompute-method");
+    flags.put_back("recompute-num-layers");
+  }
+  if (flags.has("recompute-activations") || granularity == "selective") return "selective";
+  if (flags.has("checkpoint-activations") || granularity == "full") return "full";
+  if (!granularity.empty()) flags.value("recompute-granularity")->fail("give full or selective");
+  return "none";
+}
+
+std::string zero_of_flags(ArgumentList& flags) {
+  const bool distributed = flags.has("use-distributed-optimizer");
+  const std::string strategy = flags.word("data-parallel-sharding-strategy", "optim_grads_params");
+  if (flags.has("use-torch-fsdp2")) return flags.has("torch-fsdp2-no-reshard-after-forward") ? "2" : "3";
+  if (!has_any(flags, {"use-megatron-fsdp", "use-custom-fsdp"}))
+    return flags.word("zero-stage", distributed ? "1" : "0");
+  return strategy == "no_shard" ? "0" : strategy == "optim" ? "1" : strategy == "optim_grads" ? "2" : "3";
+}
+
+std::vector<int> layers_of_pattern(const Node& pattern, int pp) {
+  std::vector<int> chunks;
+  for (const std::string& chunk : text::split(expand_pattern(pattern, "EtmL|"), '|')) {
+    chunks.push_back(static_cast<int>(std::ranges::count(chunk, 't')));
+  }
+  if (chunks.size() % pp != 0) {
+    pattern.fail(fmt::format("its {} parts are no multiple of the {} pipeline stages", chunks.size(), pp));
+  }
+  return chunks;
+}
+
+// The stages that --decoder-first-pipeline-num-layers and its twin leave share the other layers evenly.
+std::vector<int> layers_between_ends(const Node& layout, std::optional<int> first, std::optional<int> last, int layers,
+                                     int pp) {
+  const int others = pp - (first ? 1 : 0) - (last ? 1 : 0);
+  const int left = layers - first.value_or(0) - last.value_or(0);
+  if (others < 0 || left < 0 || (others == 0 ? left != 0 : left % others != 0)) {
+    layout.fail(fmt::format("the first and last stages leave {} layers, which {} stages cannot share", left, others));
+  }
+  std::vector<int> stages(pp, others == 0 ? 0 : left / others);
+  stages.front() = first.value_or(stages.front());
+  stages.back() = last.value_or(stages.back());
+  return stages;
+}
+
+void read_pipeline_flags(ArgumentList& flags, Node& layout) {
+  const int pp = read_one_layout(layout).pp;
+  const int layers = *flags.whole("num-layers");
+  const int embedding = flags.has("account-for-embedding-in-pipeline-split") ? 1 : 0;
+  const int loss = flags.has("account-for-loss-in-pipeline-split") ? 1 : 0;
+  const int slots = layers + embedding + loss;
+  int vpp = flags.whole("num-virtual-stages-per-pipeline-rank").value_or(1);
+  if (const std::optional<int> each = flags.whole("num-layers-per-virtual-pipeline-stage")) {
+    if (slots % pp != 0 || slots / pp % *each != 0) {
+      flags.value("num-layers-per-virtual-pipeline-stage")
+          ->fail(fmt::format("{} stages cannot take {} layers in chunks of {}", pp, slots, *each));
+    }
+    vpp = slots / pp / *each;
+  }
+  std::vector<int> listed;
+  const std::optional<int> first = flags.whole("decoder-first-pipeline-num-layers", 0);
+  const std::optional<int> last = flags.whole("decoder-last-pipeline-num-layers", 0);
+  if (const Node* pattern = flags.value("pipeline-model-parallel-layout")) {
+    listed = layers_of_pattern(*pattern, pp);
+    vpp = static_cast<int>(listed.size()) / pp;
+  } else if (first || last) {
+    listed = layers_between_ends(layout, first, last, layers, pp);
+  } else if (embedding != loss) {
+    if (slots % pp != 0 || slots / pp % vpp != 0) layout.fail("the pipeline's chunks cannot share the layers evenly");
+    listed.assign(static_cast<std::size_t>(pp) * vpp, slots / pp / vpp);
+    listed.front() -= embedding;
+    listed.back() -= loss;
+  }
+  layout.set("vpp", std::to_string(vpp));
+  set_switch(layout, "ends_as_layers", embedding + loss == 2);
+  if (!listed.empty()) {
+    layout.set("split", parse_yaml(split_text({parallel::SplitKind::layers, listed}), layout.origin));
+  }
+}
+
+Node read_layout_flags(ArgumentList& flags, const Origin& origin) {
+  Node layout{.origin = origin};
+  if (const Node* old = flags.value("model-parallel-size")) layout.set("tp", *old);
+  copy_flags(flags, kLayoutFlags, layout);
+  read_pipeline_flags(flags, layout);
+  set_switch(layout, "sequence_parallel", flags.has("sequence-parallel"));
+  set_switch(layout, "tp_overlap", flags.has("tp-comm-overlap"));
+  flags.has("overlap-param-gather");
+  set_switch(layout, "dp_overlap", flags.has("overlap-grad-reduce") || flags.word("DDP-impl") == "torch");
+  layout.set("recompute", recompute_of_flags(flags));
+  layout.set("zero", zero_of_flags(flags));
+  if (flags.has("use-tp-pp-dp-mapping")) layout.set("rank_order", std::string(name_of(parallel::RankOrder::dp_last)));
+
+  const std::string exchange = flags.word("cp-comm-type", "p2p");
+  if (flags.has_mixed_values("cp-comm-type") || !enum_named<parallel::CpComm>(exchange)) flags.put_back("cp-comm-type");
+  layout.set("cp_comm", exchange == "a2a" ? "a2a" : "p2p");
+  const std::string dispatcher = flags.word("moe-token-dispatcher-type", "allgather");
+  if (!enum_named<parallel::Dispatcher>(dispatcher)) flags.put_back("moe-token-dispatcher-type");
+  layout.set("moe_dispatcher", dispatcher == "allgather" ? "allgather" : "alltoall");
+  return layout;
+}
+
+// torchrun also takes words and ranges, and scripts pass variables, none of which gives a count.
+int launcher_count(ArgumentList& flags, std::string_view name) {
+  try {
+    return flags.whole(name).value_or(0);
+  } catch (const text::InputError&) {
+    return 0;
+  }
+}
+
+}  // namespace
+
+Launcher read_megatron_arguments(std::string_view text, const Origin& origin, Node& root) {
+  ArgumentList flags(text, origin);
+  const Origin file{origin.source, 0};
+  root.set("model", read_model_flags(flags, file));
+  root.set("layout", read_layout_flags(flags, file));
+  root.member("training").origin = file;
+  read_training_flags(flags, root.member("training"));
+  const Launcher launcher{launcher_count(flags, "nproc-per-node"), launcher_count(flags, "nnodes")};
+  warn_of_unread_flags(origin.source->name, flags.unread());
+  for (const Node& comment : flags.comments_after(kSettingComment)) apply_setting(root, comment.text, comment.origin);
+  return launcher;
+}
+
+void apply_launcher(const Launcher& launcher, Node& root) {
+  Node* cluster = root.find("cluster");
+  if (launcher.gpus_per_node == 0 || cluster == nullptr || cluster->is_list()) return;
+  open_cluster(*cluster);
+  if (cluster->find("pools")->items.size() != 1) return;
+  const auto given = [&](std::string_view key) {
+    const Node* own = cluster->find("pools")->items.front().find(key);
+    return own != nullptr ? own : cluster->find(key);
+  };
+  const std::int64_t gpus = std::int64_t{launcher.gpus_per_node} * launcher.nodes;
+  if (given("gpus") == nullptr && gpus > 0) cluster->set("gpus", std::to_string(gpus));
+  if (given("gpus") == nullptr) return;
+  if (gpus > 0 && parse_quantity(given("gpus")->text, Measure::whole) != 1.0 * gpus) {
+    text::warn(fmt::format("the launcher's flags start {} GPUs, but the cluster that you gave is used", gpus));
+  } else if (given("gpus_per_node") == nullptr) {
+    cluster->set("gpus_per_node", std::to_string(launcher.gpus_per_node));
+  }
+}
+
+}  // namespace ranksweep::spec

@@ -1,0 +1,23 @@
+// The `model:` section.
+#pragma once
+
+#include "core/model/model.hpp"
+#include "io/spec/key.hpp"
+
+namespace ranksweep::spec {
+
+// The keys of a model's shape and traits.
+const Fields<model::Model>& model_fields();
+// `family` and `parameters`.
+const std::vector<Key>& model_lead_keys();
+std::vector<std::string> model_key_names();
+
+std::vector<model::Model> read_models(const Node& section);
+// One entry, whose names are not yet told apart.
+std::vector<model::Model> read_model_entry(const Node& entry);
+
+// Every key but the name.
+KeyTexts described_model(const model::Model& model);
+std::string model_text(const model::Model& model);
+
+}  // namespace ranksweep::spec

@@ -1,0 +1,162 @@
+#include "io/spec/spec.hpp"
+
+#include <fmt/core.h>
+
+#include "io/spec/cluster_section.hpp"
+#include "io/spec/import/megatron_reader.hpp"
+#include "io/spec/layout_section.hpp"
+#include "io/spec/model_section.hpp"
+#include "io/spec/overrides.hpp"
+#include "io/spec/profile_file.hpp"
+#include "io/spec/sections.hpp"
+#include "io/spec/trace_section.hpp"
+#include "io/spec/training_section.hpp"
+#include "io/text/errors.hpp"
+#include "io/text/text.hpp"
+#include "io/text/text_file.hpp"
+
+namespace ranksweep::spec {
+namespace {
+
+constexpr std::int64_t kMostSettings = 10'000'000;
+
+void check_sections(const Node& root) {
+  if (!root.is_map() && !root.is_null()) root.fail("a spec has the sections 'model', 'cluster' and 'training'");
+  if (root.find("model_type") != nullptr) root.fail("this is a Hugging Face config, not a spec; pass it with --model");
+  for (const auto& [section, keys] : {std::pair("layout", key_names(layout_keys())),
+                                      {"training", training_key_names()},
+                                      {"trace", trace_key_names()},
+                                      {"cluster", pool_key_names()},
+                                      {"model", model_key_names()}}) {
+    for (const std::string& key : keys) {
+      const Node* misplaced = root.find(key);
+      if (misplaced == nullptr) continue;
+      misplaced->fail(fmt::format("this key belongs under '{}', as {}.{}", section, section, key));
+    }
+  }
+  root.check_keys({"model", "cluster", "training", "layout", "keep", "trace", "devices", "profile"});
+}
+
+const Node& required_section(const Node& root, std::string_view name, std::string_view example) {
+  const Node* section = root.find(name);
+  if (section != nullptr && !section->is_null()) return *section;
+  root.fail(
+      fmt::format("there is no {}; give one under '{}' in the spec, or as in --{} {}", name, name, name, example));
+}
+
+int read_keep(const Node* keep) {
+  if (keep == nullptr || keep->is_word("all")) return 0;
+  if (!keep->is_map()) keep->fail(fmt::format("expected 'all' or {{best: 10}}, but found '{}'", keep->text));
+  keep->check_keys({"best"});
+  return static_cast<int>(read_value(keep->require("best", "10"), keep_best_key()));
+}
+
+void warn_of_short_positions(const search::Sweep& sweep) {
+  const int longest = std::ranges::max(sweep.trainings, {}, &parallel::Training::seq_len).seq_len;
+  for (const model::Model& model : sweep.models) {
+    if (model.positions != model::Positions::learned || model.position_count(longest) >= longest) continue;
+    text::warn(
+        fmt::format("{} has {} learned positions, too few to train on sequences of {}; raise model.max_positions",
+                    model.name, model.max_positions, longest));
+    return;
+  }
+}
+
+void apply_flags(Node& root, const SpecOptions& options) {
+  const auto shorthand = [&](const char* flag, const char* path, const std::string& value) {
+    if (!value.empty()) override_key(root, path, value, origin_of_flag(flag));
+  };
+  shorthand("--model", "model", options.model);
+  shorthand("--cluster", "cluster", options.cluster);
+  shorthand("--seq-len", "training.seq_len", options.seq_len);
+  shorthand("--global-batch", "training.global_batch", options.global_batch);
+  for (const std::string& setting : options.settings) apply_setting(root, setting, origin_of_flag("--set " + setting));
+}
+
+void write_texts(Spec& spec) {
+  const search::Sweep& sweep = spec.sweep;
+  std::vector<std::string> models(sweep.models.size());
+  std::vector<std::string> clusters(sweep.clusters.size());
+  std::ranges::transform(sweep.models, models.begin(), model_text);
+  std::ranges::transform(sweep.clusters, clusters.begin(), cluster_text);
+  const std::vector<const hardware::Device*> devices = devices_of(sweep.clusters);
+  StackProfiles stacks;
+  for (const parallel::Training& training : sweep.trainings) stacks[training.stack] = training.profile;
+
+  spec.figures_text = block_map("devices", devices_texts(devices)) + profile_block_text(devices, stacks);
+  spec.resolved_text = block_list("model", models) + block_list("cluster", clusters) +
+                       block_map("training", training_axes(sweep.trainings)) +
+                       block_map("layout", layout_axes_texts(sweep.layout)) +
+                       (sweep.keep_best > 0 ? fmt::format("keep: {{best: {}}}\n", sweep.keep_best) : "keep: all\n") +
+                       block_map("trace", trace_texts(spec.trace)) + spec.figures_text;
+}
+
+}  // namespace
+
+const Key& keep_best_key() {
+  static const Key key{"best", Measure::whole, 1, 1e6, "Points kept for each model, cluster and training setting"};
+  return key;
+}
+
+Node section_of(const Node& root, std::string_view name) {
+  const Node* section = root.find(name);
+  return section != nullptr ? *section : Node{.key = std::string(name), .origin = root.origin};
+}
+
+search::Sweep read_settings(const Node& root, const ProfileLayers& profiles) {
+  search::Sweep sweep;
+  sweep.models = read_models(required_section(root, "model", "llama-3-8b"));
+  sweep.clusters = read_clusters(required_section(root, "cluster", "'64 x h100-sxm'"),
+                                 DeviceLibrary(root.find("devices")), profiles);
+  sweep.trainings = read_trainings(section_of(root, "training"), profiles);
+  if (sweep.setting_count() > kMostSettings) {
+    root.fail(fmt::format("the models, clusters and training settings make {} combinations; use at most {}",
+                          text::with_commas(sweep.setting_count()), text::with_commas(kMostSettings)));
+  }
+  return sweep;
+}
+
+Spec read_spec(Node root, const SpecOptions& options, const Launcher& launcher) {
+  check_sections(root);
+  apply_flags(root, options);
+  check_sections(root);
+  apply_launcher(launcher, root);
+
+  std::vector<hardware::Profile> own;
+  if (const Node* profile = root.find("profile")) {
+    own.push_back(profile->is_scalar() ? read_profile(profile->path()) : read_profile_map(*profile));
+  }
+  if (!options.profile.empty()) own.push_back(read_profile(options.profile));
+  ProfileLayers profiles;
+  for (const hardware::Profile& profile : own) profiles.add(profile);
+
+  Spec spec;
+  spec.sweep = read_settings(root, profiles);
+  spec.sweep.layout = read_layout_axes(section_of(root, "layout"), options.layout_defaults_to_auto);
+  spec.sweep.keep_best = read_keep(root.find("keep"));
+  spec.trace = read_trace(section_of(root, "trace"));
+  for (const hardware::Profile& profile : own) warn_of_unknown_devices(profile, devices_of(spec.sweep.clusters));
+  warn_of_short_positions(spec.sweep);
+  write_texts(spec);
+  return spec;
+}
+
+Spec load_spec_text(std::string_view text, const std::string& name, const SpecOptions& options) {
+  Node root = parse_yaml(text::decoded_text(text, name), origin_of_file(name));
+  root.origin.line = 0;
+  Launcher launcher;
+  if (!options.megatron_args.empty()) {
+    check_sections(root);
+    launcher = read_megatron_arguments(text::read_text_file(options.megatron_args, kMostSpecBytes),
+                                       origin_of_file(options.megatron_args), root);
+  }
+  return read_spec(std::move(root), options, launcher);
+}
+
+Spec load_spec(const SpecOptions& options) {
+  if (!options.path.empty())
+    return load_spec_text(text::read_text_file(options.path, kMostSpecBytes), options.path, options);
+  return load_spec_text("", "the command line", options);
+}
+
+}  // namespace ranksweep::spec

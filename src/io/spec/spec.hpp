@@ -1,0 +1,41 @@
+// Reads a spec: the YAML file and the command-line flags that describe a sweep.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/search/sweep.hpp"
+#include "io/spec/trace_spec.hpp"
+
+namespace ranksweep::spec {
+
+// Where a spec comes from. Each source overrides those before it, and any may be empty.
+struct SpecOptions {
+  std::string path;           // the YAML file
+  std::string megatron_args;  // a file with a Megatron-LM argument list
+  std::string model;          // this and the next three are short for --set
+  std::string cluster;
+  std::string seq_len;
+  std::string global_batch;
+  std::vector<std::string> settings;  // each is KEY=VALUE, as given to --set
+  std::string profile;                // a profile file
+
+  bool layout_defaults_to_auto = false;  // for `plan`: a layout key that is left out is `auto`
+};
+
+struct Spec {
+  search::Sweep sweep;  // with the profiles applied
+  TraceSpec trace;
+  // A spec that refers to no file and no catalogue entry. Loading it gives this Spec again, with the same text.
+  std::string resolved_text;
+  // The figures of the devices and the constants of the profiles that the sweep uses, as YAML.
+  std::string figures_text;
+};
+
+// Both throw InputError, and pass their warnings to warn().
+Spec load_spec(const SpecOptions& options);
+// `name` stands for the text in messages, and files that the text names are relative to it. `options.path` is not read.
+Spec load_spec_text(std::string_view text, const std::string& name, const SpecOptions& options = {});
+
+}  // namespace ranksweep::spec

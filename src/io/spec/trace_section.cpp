@@ -1,0 +1,140 @@
+#include "io/spec/trace_section.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "io/spec/device_section.hpp"
+#include "io/text/text.hpp"
+
+namespace ranksweep::spec {
+namespace {
+
+// Calls `visit(key, values)` for each axis.
+template <typename Trace, typename Visit>
+void visit_trace_axes(Trace& trace, Visit visit) {
+  const std::vector<Key>& keys = trace_keys().axes;
+  visit(keys[0], trace.steps);
+  visit(keys[1], trace.jitter);
+  visit(keys[2], trace.seed);
+  visit(keys[3], trace.expert_skew);
+}
+
+// A list that may be empty or left out, or its one entry.
+std::vector<const Node*> listed_entries(const Node& section, std::string_view key) {
+  const Node* list = section.find(key);
+  if (list == nullptr || (list->is_list() && list->items.empty())) return {};
+  return list->entries();
+}
+
+int read_position(const Node* node, const Key& key) {
+  return node == nullptr ? -1 : static_cast<int>(read_value(*node, key));
+}
+
+double read_slowdown(const Node& entry) { return read_value(entry.require("slowdown", "1.3"), trace_keys().slowdown); }
+
+std::vector<RankRange> read_rank_ranges(const Node& section) {
+  std::vector<RankRange> ranges;
+  for (const Node* entry : listed_entries(section, "ranks")) {
+    if (entry->is_word("all")) return {};
+    if (entry->is_map()) {
+      for (const double rank : read_axis(*entry, trace_keys().rank)) {
+        ranges.push_back({static_cast<int>(rank), static_cast<int>(rank)});
+      }
+      continue;
+    }
+    for (const std::string& part : text::split(entry->scalar("ranks, as in '0-7,64'"), ',')) {
+      const std::vector<std::string> ends = text::split(part, '-');
+      const auto rank = [&](const std::string& text) {
+        const Node node{Node::Kind::scalar, entry->key, std::string(text::trimmed(text)), {}, entry->origin};
+        return read_position(&node, trace_keys().rank);
+      };
+      if (ends.size() > 2 || text::trimmed(ends.front()).empty() || rank(ends.back()) < rank(ends.front())) {
+        entry->fail(fmt::format("'{}' is no range of ranks; write them as in '0-7,64'", part));
+      }
+      ranges.push_back({rank(ends.front()), rank(ends.back())});
+    }
+  }
+  std::ranges::sort(ranges, {}, &RankRange::first);
+  std::vector<RankRange> apart;
+  for (const RankRange& range : ranges) {
+    if (apart.empty() || range.first > apart.back().last + 1) apart.push_back(range);
+    apart.back().last = std::max(apart.back().last, range.last);
+  }
+  return apart;
+}
+
+std::string slowed_text(const char* key, int position, double slowdown) {
+  return flow_map({{key, std::to_string(position)}, {"slowdown", value_text(slowdown, trace_keys().slowdown)}});
+}
+
+}  // namespace
+
+const TraceKeys& trace_keys() {
+  static const TraceKeys keys{
+      .axes = {{"steps", Measure::whole, 1, 1e6, "Training steps in a trace"},
+               {"jitter", Measure::fraction, 0, 0.4, "Standard deviation of an event's duration, over its mean"},
+               {"seed", Measure::whole, 0, 9e15, "Seed of the random numbers"},
+               {"expert_skew", Measure::fraction, 0, 4, "Standard deviation of the log of an expert's popularity"}},
+      .max_events = {"max_events", Measure::count, 1, 1e17, "The most events in the whole file"},
+      .rank = {"rank", Measure::whole, 0, kMostGpus - 1, "A rank, from 0"},
+      .node = {"node", Measure::whole, 0, kMostGpus - 1, "A node, from 0"},
+      .slowdown = {"slowdown", Measure::real, 1, 1000, "How many times as long it takes"}};
+  return keys;
+}
+
+std::vector<std::string> trace_key_names() {
+  return key_names(trace_keys().axes, {"stragglers", "slow_links", "ranks", "max_events"});
+}
+
+TraceSpec read_trace(const Node& section) {
+  const TraceKeys& keys = trace_keys();
+  section.check_keys(trace_key_names());
+  TraceSpec trace;
+  std::size_t variants = 1;
+  visit_trace_axes(trace, [&](const Key& key, auto& values) {
+    const Node* node = section.find(key.name);
+    if (node == nullptr) return;
+    const std::vector<double> axis = read_axis(*node, key);
+    values.assign(axis.begin(), axis.end());
+    check_axis_size(section, variants *= axis.size());
+  });
+  for (const Node* entry : listed_entries(section, "stragglers")) {
+    entry->check_keys({"rank", "slowdown"});
+    trace.stragglers.push_back({read_position(&entry->require("rank", "17"), keys.rank), read_slowdown(*entry)});
+  }
+  for (const Node* entry : listed_entries(section, "slow_links")) {
+    entry->check_keys({"node", "rank", "slowdown"});
+    const SlowLink link{read_position(entry->find("node"), keys.node), read_position(entry->find("rank"), keys.rank),
+                        read_slowdown(*entry)};
+    if ((link.node < 0) == (link.rank < 0)) entry->fail("give either 'node' or 'rank'");
+    trace.slow_links.push_back(link);
+  }
+  trace.ranks = read_rank_ranges(section);
+  if (const Node* most = section.find("max_events")) {
+    trace.max_events = static_cast<std::int64_t>(read_value(*most, keys.max_events));
+  }
+  return trace;
+}
+
+KeyTexts trace_texts(const TraceSpec& trace) {
+  KeyTexts texts;
+  visit_trace_axes(trace, [&](const Key& key, const auto& values) {
+    texts.emplace_back(key.name, axis_text({values.begin(), values.end()}, key));
+  });
+  const auto add_list = [&](const char* key, const auto& entries, auto text_of) {
+    std::vector<std::string> items(entries.size());
+    std::ranges::transform(entries, items.begin(), text_of);
+    if (!items.empty()) texts.emplace_back(key, flow_list(items));
+  };
+  add_list("stragglers", trace.stragglers,
+           [](const Straggler& straggler) { return slowed_text("rank", straggler.rank, straggler.slowdown); });
+  add_list("slow_links", trace.slow_links, [](const SlowLink& link) {
+    return slowed_text(link.node >= 0 ? "node" : "rank", std::max(link.node, link.rank), link.slowdown);
+  });
+  add_list("ranks", trace.ranks, [](const RankRange& range) { return fmt::format("{}-{}", range.first, range.last); });
+  if (trace.max_events > 0) texts.emplace_back("max_events", std::to_string(trace.max_events));
+  return texts;
+}
+
+}  // namespace ranksweep::spec

@@ -1,0 +1,19 @@
+// The `training:` section.
+#pragma once
+
+#include "core/parallel/training.hpp"
+#include "io/spec/profile_section.hpp"
+
+namespace ranksweep::spec {
+
+const Fields<parallel::Training>& training_fields();
+// Another way to give `gpu_mtbf`.
+const Key& failure_rate_key();
+std::vector<std::string> training_key_names();
+
+std::vector<parallel::Training> read_trainings(const Node& section, const ProfileLayers& profiles);
+
+// The axes whose product `trainings` is.
+KeyTexts training_axes(const std::vector<parallel::Training>& trainings);
+
+}  // namespace ranksweep::spec

@@ -1,0 +1,42 @@
+#include "io/store/stored_rows.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace ranksweep::store {
+namespace {
+
+format::Value stored_value(ColumnReader& column, std::int64_t row) {
+  const StoredColumn& info = column.info();
+  if (is_real(info.type)) {
+    double real = 0;
+    column.read(row, std::span(&real, 1));
+    return real;
+  }
+  std::int64_t whole = 0;
+  column.read(row, std::span(&whole, 1));
+  if (!info.categories.empty()) return info.categories[whole];
+  return info.type == StoredType::boolean ? format::Value(whole != 0) : format::Value(whole);
+}
+
+}  // namespace
+
+format::Table stored_rows(const StoredTable& table, const std::vector<std::int64_t>& rows,
+                          const std::vector<std::string>& columns) {
+  std::vector<std::size_t> ascending(rows.size());
+  std::iota(ascending.begin(), ascending.end(), 0);
+  std::ranges::sort(ascending, {}, [&](std::size_t place) { return rows[place]; });
+  std::vector<std::string> names = columns;
+  if (names.empty()) {
+    for (const StoredColumn& column : table.columns()) names.push_back(column.name);
+  }
+  format::Table points{{}, std::vector<std::vector<format::Value>>(rows.size())};
+  for (const std::string& name : names) {
+    points.columns.push_back({name});
+    ColumnReader column = table.column(name);
+    for (const std::size_t place : ascending) points.rows[place].push_back(stored_value(column, rows[place]));
+  }
+  return points;
+}
+
+}  // namespace ranksweep::store

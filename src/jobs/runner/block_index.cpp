@@ -1,0 +1,94 @@
+#include "jobs/runner/block_index.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "jobs/runner/signals.hpp"
+
+namespace ranksweep::runner {
+
+BlockIndex::BlockIndex(const Parts& parts, const SavedPlan& plan)
+    : parts_(parts), digest_(plan.digest()), places_(plan.job.blocks) {
+  update();
+}
+
+void BlockIndex::update() {
+  for (const std::string& path : parts_.logs()) {
+    auto& [kept_path, log] = *logs_.try_emplace(path).first;
+    scan(kept_path, log);
+  }
+}
+
+std::optional<RecordHeader> BlockIndex::header_in(std::string_view bytes) const {
+  if (bytes.size() < sizeof(RecordHeader)) return std::nullopt;
+  const auto header = store::Unpacker(bytes).next<RecordHeader>();
+  const bool is_sound = header.own_checksum == header.signature(digest_) && header.written > 0 && header.block >= 0 &&
+                        header.block < std::ssize(places_) && header.pieces_size >= 0 && header.note_size >= 0;
+  return is_sound ? std::optional(header) : std::nullopt;
+}
+
+void BlockIndex::scan(const std::string& path, Log& log) {
+  const std::optional<store::DiskFile> file = store::DiskFile::open_if_present(path, O_RDONLY);
+  if (!file) return;
+  file->expect_scattered_reads();
+  const std::int64_t size = file->size();
+  std::array<char, sizeof(RecordHeader)> bytes{};
+  for (std::int64_t offset = log.scanned; offset < size;) {
+    const std::optional<RecordHeader> header = header_in(file->read_at(offset, bytes));
+    if (!header) {
+      offset += store::kPageBytes;
+      continue;
+    }
+    // Torn, or still being written.
+    if (offset + header->record_size() > size) return;
+    if (!has(header->block)) {
+      places_[header->block] = {&path, static_cast<std::uint32_t>(offset / store::kPageBytes),
+                                static_cast<std::uint32_t>(header->record_size() / store::kPageBytes)};
+      ++blocks_done_;
+      items_done_ += header->items;
+      bytes_ += header->record_size();
+    }
+    offset += header->record_size();
+    log = {.scanned = offset, .blocks = log.blocks + 1, .started = header->log_started, .ended = header->written};
+  }
+}
+
+double BlockIndex::blocks_per_s() const {
+  double last_start = 0;
+  for (const auto& [path, log] : logs_) last_start = std::max(last_start, log.started);
+  double rate = 0;
+  for (const auto& [path, log] : logs_) {
+    if (log.ended >= last_start && log.ended > log.started) rate += log.blocks / (log.ended - log.started);
+  }
+  return rate;
+}
+
+std::optional<BlockRecord> BlockIndex::read(BlockPlace place, store::PageBuffer& buffer) const {
+  const std::optional<store::DiskFile> file = store::DiskFile::open_if_present(*place.log, O_RDONLY);
+  if (!file) return std::nullopt;
+  const std::int64_t size = place.pages * store::kPageBytes;
+  file->pass_cache_by(size >= kSmallestUncachedRecord);
+  const std::string_view bytes = file->read_at(place.first_page * store::kPageBytes, buffer.resize(size));
+  const std::optional<RecordHeader> header = header_in(bytes);
+  if (!header || header->record_size() != std::ssize(bytes)) return std::nullopt;
+  const std::string_view body = bytes.substr(sizeof(RecordHeader), header->pieces_size + header->note_size);
+  if (store::checksum(body) != header->body_checksum) return std::nullopt;
+  return BlockRecord{body.substr(0, header->pieces_size), body.substr(header->pieces_size)};
+}
+
+std::int64_t BlockIndex::strike_damaged() const {
+  std::int64_t damaged = 0;
+  store::PageBuffer buffer;
+  for (const BlockPlace& place : places_) {
+    throw_if_stop_requested();
+    if (place.log == nullptr || read(place, buffer)) continue;
+    ++damaged;
+    if (const std::optional<store::DiskFile> file = store::DiskFile::open_if_present(*place.log, O_WRONLY)) {
+      file->write_at(place.first_page * store::kPageBytes, RecordHeader().bytes());
+    }
+  }
+  return damaged;
+}
+
+}  // namespace ranksweep::runner

@@ -1,0 +1,150 @@
+#include "jobs/runner/merge.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "io/store/writer.hpp"
+#include "io/text/errors.hpp"
+#include "io/text/text.hpp"
+#include "jobs/runner/progress.hpp"
+#include "jobs/runner/signals.hpp"
+
+namespace ranksweep::runner {
+namespace {
+
+// Reads the next block from the disk while the caller writes this one.
+class ReadAhead {
+ public:
+  explicit ReadAhead(const BlockIndex& index) : index_(index) {}
+
+  // Blocks must be asked for in order, and a record lasts until the next call.
+  std::optional<BlockRecord> read(std::int64_t block, bool has_next) {
+    const auto record = next_.valid() ? next_.get() : index_.read(index_.place(block), buffers_[block % 2]);
+    if (has_next && index_.place(block + 1).pages * store::kPageBytes >= kSmallestUncachedRecord) {
+      next_ = std::async(std::launch::async, &BlockIndex::read, &index_, index_.place(block + 1),
+                         std::ref(buffers_[(block + 1) % 2]));
+    }
+    return record;
+  }
+
+ private:
+  const BlockIndex& index_;
+  std::array<store::PageBuffer, 2> buffers_;
+  std::future<std::optional<BlockRecord>> next_;
+};
+
+}  // namespace
+
+Merge::Merge(Parts& parts, const SavedPlan& plan, Reducer* reducer)
+    : parts_(parts), plan_(plan.job), reducer_(reducer), index_(parts, plan), scratch_(parts.new_scratch_path()) {}
+
+Merge::~Merge() {
+  enter(Phase::abandoned);
+  if (early_.valid()) early_.wait();
+  unlink(scratch_.c_str());
+}
+
+void Merge::enter(Phase phase) {
+  const std::scoped_lock lock(mutex_);
+  phase_ = phase;
+  phase_changed_.notify_one();
+}
+
+void Merge::start_early() {
+  enter(Phase::computing);
+  early_ = std::async(std::launch::async, [this] {
+    try {
+      return copy_blocks();
+    } catch (...) {
+      unlink(scratch_.c_str());  // On a full disk, the logs need the room more.
+      throw;
+    }
+  });
+}
+
+bool Merge::wait_for(std::int64_t block) {
+  constexpr double kShortestPause = 0.05;
+  constexpr double kLongestPause = 5;
+  constexpr double kMostShareOfTimeLooking = 0.02;
+  while (phase_ != Phase::abandoned && !index_.has(block)) {
+    std::unique_lock lock(mutex_);
+    phase_changed_.wait_for(lock, std::chrono::duration<double>(std::max(pause_, kShortestPause)),
+                            [&] { return phase_ != Phase::computing; });
+    const bool last_look = phase_ != Phase::computing;
+    lock.unlock();
+    const Stopwatch looking;
+    index_.update();
+    pause_ = std::min(looking.seconds() / kMostShareOfTimeLooking, kLongestPause);
+    if (last_look) break;
+  }
+  return phase_ != Phase::abandoned && index_.has(block);
+}
+
+bool Merge::copy_blocks() {
+  store::FileWriter file(scratch_, plan_.layout);
+  ReadAhead blocks(index_);
+  std::optional<Progress> progress;
+  for (std::int64_t block = 0; block < plan_.blocks; ++block) {
+    throw_if_stop_requested();
+    if (!wait_for(block)) return false;
+    const std::optional<BlockRecord> record = blocks.read(block, block + 1 < plan_.blocks);
+    if (!record) return false;
+    file.write_packed(record->pieces);
+    if (reducer_ != nullptr) reducer_->add(record->note);
+    if (!progress && phase_ == Phase::computed) progress.emplace("Merging", "blocks", block, plan_.blocks);
+    if (progress) progress->advance(1);
+  }
+  file.close();
+  return true;
+}
+
+bool Merge::finish(bool force) {
+  enter(Phase::computed);
+  try {
+    if (!(early_.valid() ? early_.get() : copy_blocks())) {
+      index_.update();
+      index_.strike_damaged();
+      return false;
+    }
+    const std::int64_t size = store::DiskFile(scratch_, O_RDONLY).size();
+    parts_.publish(scratch_, force);
+    announce(fmt::format("Wrote {} ({})", parts_.output(), text::human_bytes(size)));
+    return true;
+  } catch (const text::RunError& error) {
+    index_.update();
+    throw text::RunError(
+        fmt::format("{}\nThe finished blocks are kept, and the merge needs room for about {} more. Repeat "
+                    "the command, or use 'ranksweep merge {}'.",
+                    error.what(), text::human_bytes(index_.bytes()), text::shell_word(parts_.output())));
+  }
+}
+
+bool tidy_after_published(Parts& parts) {
+  if (!parts.is_published()) return false;
+  parts.remove();
+  announce(fmt::format("{} was already whole; its parts are now removed", parts.output()));
+  return true;
+}
+
+void merge_parts(const std::string& output, bool force) {
+  catch_stop_signals();
+  Parts parts(output);
+  if (parts.exists()) parts.lock();
+  if (tidy_after_published(parts)) return;
+  const SavedPlan plan = parts.required_plan();
+  parts.refuse_other_job({plan.job});
+  parts.refuse_existing_output(force);
+  parts.remove_scratch();
+
+  Merge merge(parts, plan, nullptr);
+  if (merge.index().blocks_missing() == 0 && merge.finish(force)) return;
+  throw text::RunError(fmt::format(
+      "{} cannot be merged, with {} of {} missing or damaged; repeat the 'run' or 'trace' "
+      "command, which computes only those",
+      output, text::with_commas(BlockIndex(parts, plan).blocks_missing()), text::counted(plan.job.blocks, "block")));
+}
+
+}  // namespace ranksweep::runner

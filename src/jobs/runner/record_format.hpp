@@ -1,0 +1,42 @@
+// A log is a run of records, one for each block: this header, the block's packed pieces, its note, and zeros up to a
+// whole page. Whole pages can pass the page cache by, and after damage the next record is on some later page.
+#pragma once
+
+#include <cstddef>
+
+#include "core/base/arithmetic.hpp"
+#include "io/store/bytes.hpp"
+#include "io/store/disk_file.hpp"
+
+namespace ranksweep::runner {
+
+// Logs are written once and read once, so caching a large record only costs time and memory. A small one is not worth
+// a wait for the disk.
+inline constexpr std::int64_t kSmallestUncachedRecord = 64 * store::kPageBytes;
+
+struct RecordHeader {
+  std::int64_t block = 0;
+  std::int64_t items = 0;
+  std::int64_t pieces_size = 0;
+  std::int64_t note_size = 0;
+  double log_started = 0;  // seconds since 1970, as is `written`
+  double written = 0;
+  std::uint32_t body_checksum = 0;
+  std::uint32_t own_checksum = 0;
+
+  std::int64_t record_size() const {
+    return round_up(std::ssize(bytes()) + pieces_size + note_size, store::kPageBytes);
+  }
+  std::string_view bytes() const { return {reinterpret_cast<const char*>(this), sizeof *this}; }
+  // Seeded with the plan's digest, so another job's records never pass.
+  std::uint32_t signature(std::uint32_t digest) const {
+    return store::checksum(bytes().substr(0, offsetof(RecordHeader, own_checksum)), digest);
+  }
+};
+
+struct BlockRecord {
+  std::string_view pieces;
+  std::string_view note;
+};
+
+}  // namespace ranksweep::runner

@@ -1,0 +1,34 @@
+// Runs a job alone, under mpirun or under srun, and merges its blocks into one file.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "io/format/table.hpp"
+#include "jobs/runner/job.hpp"
+
+namespace ranksweep::runner {
+
+struct RunOptions {
+  std::string output;
+  bool dry_run = false;
+  bool force = false;
+  bool no_merge = false;
+  std::int64_t threads = 0;  // a rank; 0 chooses
+  std::string task;          // "I/N": only the I-th of N shares of the blocks, from 0, and no merge
+  format::Format format = format::Format::table;
+};
+
+using JobMaker = std::function<std::unique_ptr<Job>()>;
+
+// The whole of a `run` or `trace` command: starts MPI if there is a launcher, checks the output and the disk, resumes,
+// computes, shows progress, merges and prints the summary. Load the spec inside `make_job`, so that its errors and
+// warnings appear once and not once a rank.
+void run_job(const RunOptions& options, const JobMaker& make_job);
+
+// Throws what run_job would before it starts: the output exists, the parts are another job's, or the disk is too small.
+void check_can_run(const Job& job, const std::string& output, bool force);
+
+}  // namespace ranksweep::runner

@@ -1,0 +1,33 @@
+#include "jobs/runner/signals.hpp"
+
+#include <atomic>
+#include <csignal>
+
+#include "io/text/errors.hpp"
+
+namespace ranksweep::runner {
+namespace {
+
+std::atomic<bool> stop_signalled{false};
+static_assert(std::atomic<bool>::is_always_lock_free);
+
+}  // namespace
+
+void catch_stop_signals() {
+  struct sigaction action{};
+  action.sa_handler = [](int /*signal*/) { stop_signalled = true; };
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGUSR1, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+  action.sa_flags |= SA_RESETHAND;
+  sigaction(SIGINT, &action, nullptr);
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+bool stop_requested() { return stop_signalled.load(std::memory_order_relaxed); }
+
+void throw_if_stop_requested() {
+  if (stop_requested()) throw text::Stopped("stopped by a signal; progress is saved, and the same command resumes");
+}
+
+}  // namespace ranksweep::runner

@@ -1,0 +1,14 @@
+// SIGUSR1, SIGTERM and SIGINT ask a run to save its progress and stop.
+#pragma once
+
+namespace ranksweep::runner {
+
+// A second Ctrl-C ends the process at once. A file-size limit becomes a write error instead of a signal.
+void catch_stop_signals();
+
+bool stop_requested();
+
+// Throws Stopped once a signal has arrived. It costs one atomic load.
+void throw_if_stop_requested();
+
+}  // namespace ranksweep::runner

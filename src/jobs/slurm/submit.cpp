@@ -1,0 +1,119 @@
+#include "jobs/slurm/submit.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <climits>
+#include <cstdio>
+#include <cstring>
+
+#include "io/store/bytes.hpp"
+#include "io/text/errors.hpp"
+#include "io/text/text.hpp"
+#include "io/text/text_file.hpp"
+#include "jobs/runner/parts.hpp"
+#include "jobs/runner/progress.hpp"
+#include "jobs/runner/record.hpp"
+#include "jobs/runner/runner.hpp"
+#include "jobs/runner/status.hpp"
+
+namespace ranksweep::slurm {
+namespace {
+
+// Links are kept, since a compute node may reach a folder only by the name that the user gave.
+std::string absolute_path(const std::string& path) {
+  if (path.starts_with('/')) return path;
+  std::array<char, PATH_MAX> folder{};
+  if (getcwd(folder.data(), folder.size()) == nullptr) store::throw_system_error(".", "find the working folder");
+  return fmt::format("{}/{}", folder.data(), path);
+}
+
+std::string own_path() {
+  std::array<char, PATH_MAX> path{};
+  return readlink("/proc/self/exe", path.data(), path.size() - 1) > 0 ? path.data() : "ranksweep";
+}
+
+// Named after its contents, so that a later submission never changes what a queued job will read.
+std::string frozen_path(const std::string& folder, std::string_view stem, std::string_view contents,
+                        std::string_view extension) {
+  return fmt::format("{}/{}-{:08x}.{}", folder, stem, store::checksum(contents), extension);
+}
+
+std::string freeze_script(const std::string& folder, std::string_view stem, const std::string& script) {
+  std::string path = frozen_path(folder, stem, script, "sbatch");
+  text::write_file(path, script);
+  return path;
+}
+
+std::int64_t call_sbatch(const std::string& options, const std::string& script) {
+  constexpr int kNotFound = 127;
+  std::FILE* pipe = popen(fmt::format("sbatch --parsable {}{}", options, text::shell_word(script)).c_str(), "r");
+  if (pipe == nullptr) store::throw_system_error("sbatch", "start");
+  std::int64_t id = 0;
+  // A site's wrapper may print lines of its own before "ID" or "ID;CLUSTER".
+  for (std::array<char, 256> line{}; std::fgets(line.data(), line.size(), pipe) != nullptr;) {
+    char* end = nullptr;
+    const std::int64_t number = std::strtoll(line.data(), &end, 10);
+    if (number > 0 && (*end == ';' || *end == '\n' || *end == '\0')) id = number;
+  }
+  const int status = pclose(pipe);
+  if (WIFEXITED(status) && WEXITSTATUS(status) == kNotFound) {
+    throw text::RunError(
+        "sbatch was not found; submit from a node that has Slurm, or pass --dry-run to see the script");
+  }
+  if (id == 0) throw text::RunError(fmt::format("sbatch did not take {}", script));
+  if (status != 0) throw text::RunError(fmt::format("job {} failed; its log is in {}", id, runner::folder_of(script)));
+  return id;
+}
+
+}  // namespace
+
+void submit_job(const Submission& submission, const runner::Job& job, const std::string& spec) {
+  const SlurmOptions& slurm = submission.slurm;
+  runner::check_can_run(job, submission.output, submission.force);
+  if (slurm.tasks > 0 && slurm.tasks < slurm.nodes) {
+    throw text::InputError(
+        fmt::format("--tasks {} counts the ranks on all nodes together; give at least {}, one for each node",
+                    slurm.tasks, slurm.nodes));
+  }
+  if (slurm.array > job.plan().blocks) {
+    text::warn(fmt::format("the job has only {}, so some of the {} tasks will have nothing to do",
+                           text::counted(job.plan().blocks, "block"), slurm.array));
+  }
+  const std::string output = absolute_path(submission.output);
+  const std::string folder = runner::job_folder_of(output);
+  const BatchJob batch{own_path(), submission.command, frozen_path(folder, "spec", spec, "yaml"), output,
+                       folder,     submission.force};
+  const std::string compute = compute_script(batch, slurm);
+  const std::string merge = slurm.array > 0 ? merge_script(batch, slurm) : "";
+  if (submission.dry_run) {
+    return format::print(compute +
+                         (merge.empty() ? "" : "\n# A second job follows once every task has succeeded:\n" + merge));
+  }
+
+  if (mkdir(folder.c_str(), 0777) != 0 && errno != EEXIST) {
+    throw text::InputError(fmt::format("{}: cannot make the folder: {}", folder, std::strerror(errno)));
+  }
+  text::write_file(batch.spec, spec);
+  const std::int64_t id = call_sbatch("", freeze_script(folder, submission.command, compute));
+  runner::announce(fmt::format("Submitted job {}. Its log goes to {}.job; see 'ranksweep status {}'", id,
+                               submission.output, text::shell_word(submission.output)));
+  runner::record_submission(output, job.plan().layout.kind, id);
+  format::Value merge_id;
+  if (!merge.empty()) {
+    merge_id = call_sbatch(fmt::format("--dependency=afterok:{} --kill-on-invalid-dep=yes ", id),
+                           freeze_script(folder, "merge", merge));
+    runner::announce(fmt::format("Submitted job {}, which merges once the {} have ended", format::display(merge_id),
+                                 text::counted(slurm.array, "task")));
+  }
+  // Alone on standard output is the job that makes the file, for the --dependency of whatever comes next.
+  if (submission.format == format::Format::table)
+    return format::print(format::display(merge.empty() ? id : merge_id) + "\n");
+  format::print(
+      runner::render_record({{"job_id", id}, {"merge_job_id", merge_id}, {"folder", folder}}, submission.format));
+}
+
+}  // namespace ranksweep::slurm

@@ -1,0 +1,61 @@
+// The numbered traces of a job, and their sizes, which are known before any is simulated.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/search/space.hpp"
+#include "core/timeline/tables.hpp"
+#include "core/timeline/variation.hpp"
+#include "core/training/step_plan.hpp"
+#include "io/spec/trace_spec.hpp"
+
+namespace ranksweep::trace {
+
+// Rows of each table.
+struct TraceSize {
+  std::int64_t compute = 0;
+  std::int64_t messages = 0;
+  std::int64_t peers = 0;
+  std::int64_t ranks = 0;
+  std::int64_t ranks_written = 0;
+
+  std::int64_t events() const { return compute + messages; }
+  std::int64_t rows() const { return events() + peers; }
+};
+
+// Threads may share one. Traces go by point, then by steps, jitter, expert_skew and seed.
+class Corpus {
+ public:
+  // With no `points` it takes all that the sweep keeps. Throws InputError when `trace` does not suit one of them.
+  Corpus(const search::Sweep& sweep, spec::TraceSpec trace, std::vector<std::int64_t> points);
+
+  const search::Space& space() const { return space_; }
+  std::int64_t point_count() const { return std::ssize(points_); }
+  std::int64_t size() const { return point_count() * variants_; }
+  std::int64_t points_that_do_not_fit() const { return unfit_; }
+  const std::vector<std::string>& device_names() const { return device_names_; }
+
+  std::int64_t point_number(std::int64_t trace) const { return points_[trace / variants_]; }
+  // Without the slowdowns, which `index_ranks` gives.
+  timeline::Variation variation(std::int64_t trace) const;
+  TraceSize size_of(std::int64_t trace) const;
+  // The `ranks` table of a trace of that point.
+  timeline::RankRows index_ranks(const parallel::Point& point, const training::StepPlan& plan,
+                                 const parallel::RankGrid& grid, const timeline::Variation& variation) const;
+
+ private:
+  void choose_points();
+  void measure_points();
+  void check_ranks(const parallel::Point& point, const parallel::RankGrid& grid) const;
+
+  search::Space space_;
+  spec::TraceSpec trace_;
+  std::int64_t variants_ = 1;
+  std::vector<std::int64_t> points_;
+  std::vector<TraceSize> step_sizes_;  // by point: one step, with uneven routing
+  std::int64_t unfit_ = 0;
+  std::vector<std::string> device_names_;
+};
+
+}  // namespace ranksweep::trace

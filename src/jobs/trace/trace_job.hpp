@@ -1,0 +1,19 @@
+// The `trace` command's work, as blocks that any rank can compute.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "io/spec/spec.hpp"
+#include "jobs/runner/job.hpp"
+
+namespace ranksweep::trace {
+
+// Traces each legal point of the spec, or the best ones under `keep: {best: N}`, once for each combination of the
+// `trace` axes. Throws InputError when the `trace` section does not suit one of the points.
+std::unique_ptr<runner::Job> make_trace_job(const spec::Spec& spec);
+
+// The same for these points of the spec's sweep, by number and in this order.
+std::unique_ptr<runner::Job> make_trace_job(const spec::Spec& spec, const std::vector<std::int64_t>& points);
+
+}  // namespace ranksweep::trace

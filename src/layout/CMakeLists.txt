@@ -1,1 +1,0 @@
-ranksweep_part(layout USES model hardware)

@@ -1,1 +1,0 @@
-ranksweep_part(model USES base)

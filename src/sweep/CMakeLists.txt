@@ -1,1 +1,0 @@
-ranksweep_part(sweep USES run explain spec LINKS fmt::fmt)

@@ -1,1 +1,0 @@
-ranksweep_part(trace USES cost)

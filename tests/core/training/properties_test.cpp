@@ -1,0 +1,158 @@
+// What must hold for every point, tried on seeded random ones.
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <functional>
+#include <utility>
+
+#include "core/training/estimator.hpp"
+#include "core/training/points.hpp"
+#include "core/training/step_plan.hpp"
+
+namespace ranksweep::training {
+namespace {
+
+constexpr double kRounding = 1e-9;
+
+TEST(Properties, BreakdownsAddUpAndSharesStayBelowOne) {
+  test::RandomPoints random(11);
+  for (int round = 0; round < 2000; ++round) {
+    const parallel::Point point = random.next();
+    SCOPED_TRACE(test::describe(point));
+    const Estimate estimate = estimate_point(point).estimate;
+    const TimeBreakdown& time = estimate.time;
+    EXPECT_NEAR(
+        (time.compute + time.local_bandwidth + time.intra_node + time.inter_node + time.bubble) / estimate.step_time, 1,
+        kRounding);
+    EXPECT_GE(std::min({time.compute, time.local_bandwidth, time.intra_node, time.inter_node, time.bubble}), 0);
+    EXPECT_GT(estimate.mfu, 0);
+    EXPECT_LE(estimate.mfu, estimate.utilization.compute);
+    EXPECT_LT(
+        std::max({estimate.utilization.compute, estimate.utilization.local_bandwidth, estimate.utilization.network}),
+        1);
+    EXPECT_EQ(estimate.fits, estimate.bottleneck != Bottleneck::memory);
+  }
+}
+
+TEST(Properties, AFasterDeviceOrLinkIsNeverSlower) {
+  const std::array<std::function<void(hardware::Pool&)>, 4> upgrades = {
+      [](hardware::Pool& pool) { pool.network *= 1.5; }, [](hardware::Pool& pool) { pool.device.link *= 1.5; },
+      [](hardware::Pool& pool) { pool.device.memory_bandwidth *= 1.5; },
+      [](hardware::Pool& pool) { std::ranges::for_each(pool.device.peak, [](double& peak) { peak *= 1.5; }); }};
+  test::RandomPoints random(12);
+  for (int round = 0; round < 1000; ++round) {
+    parallel::Point point = random.next();
+    const DetailedEstimate before = estimate_point(point);
+    if (point.layout.split.kind == parallel::SplitKind::balanced) continue;  // its search may stop elsewhere
+    for (std::size_t upgrade = 0; upgrade < upgrades.size(); ++upgrade) {
+      parallel::Point faster = point;
+      std::ranges::for_each(faster.cluster.pools, upgrades[upgrade]);
+      const DetailedEstimate after = estimate_point(faster);
+      if (after.arrangement != before.arrangement) continue;  // the batch was shared anew, in whole microbatches
+      EXPECT_LE(after.estimate.step_time, before.estimate.step_time * (1 + kRounding))
+          << upgrade << test::describe(point);
+    }
+  }
+}
+
+TEST(Properties, MoreRecomputeNeverKeepsMoreActivations) {
+  test::RandomPoints random(13);
+  for (int round = 0; round < 500; ++round) {
+    parallel::Point point = random.next();
+    if (point.layout.split.kind == parallel::SplitKind::balanced ||
+        point.layout.placement == parallel::Placement::replicas)
+      continue;
+    double kept = std::numeric_limits<double>::infinity();
+    for (const parallel::Recompute recompute :
+         {parallel::Recompute::none, parallel::Recompute::selective, parallel::Recompute::full}) {
+      point.layout.recompute = recompute;
+      const double now = estimate_point(point).stages[0].memory.activations;
+      EXPECT_LE(now, std::exchange(kept, now)) << test::describe(point);
+    }
+  }
+}
+
+TEST(Properties, AnEstimateDoesNotDependOnEarlierOnes) {
+  test::RandomPoints random(14);
+  Estimator estimator;
+  parallel::Point point = random.next();
+  for (int round = 0; round < 1500; ++round) {
+    parallel::Point next = random.next();
+    next.model = point.model;  // so that the cache is kept
+    if (parallel::check_layout(next.setting(), next.layout) != parallel::Rule::legal) continue;
+    const Estimate cached = estimator.evaluate(next.setting(), next.layout, 0);
+    const Estimate fresh = estimate_point(next).estimate;
+    EXPECT_EQ(std::pair(cached.step_time, cached.memory.total()), std::pair(fresh.step_time, fresh.memory.total()))
+        << test::describe(next);
+  }
+}
+
+TEST(Properties, TheClosedFormAgreesWithRunningTheSchedule) {
+  test::RandomPoints random(15);
+  double sum = 0;
+  constexpr int kRounds = 600;
+  for (int round = 0; round < kRounds; ++round) {
+    const parallel::Point point = random.next();
+    const StepPlan plan = plan_step(point);
+    const bool is_uneven = point.layout.split.kind != parallel::SplitKind::even || point.layout.ends_as_layers ||
+                           point.cluster.is_mixed() || point.model.dense_layers > 0;
+    const double miss = std::abs(plan.detail.estimate.step_time / simulate_step(plan) - 1);
+    EXPECT_LT(miss, is_uneven ? 0.05 : 0.02) << test::describe(point);
+    sum += miss;
+  }
+  EXPECT_LT(sum / kRounds, 0.002);
+}
+
+// The shortest step of any listed split that fits, in the cluster's order of pools.
+double fastest_listed_split(parallel::Point point, std::vector<int> layers, int left) {
+  if (std::ssize(layers) == point.layout.pp - 1) {
+    layers.push_back(left);
+    point.layout.split = {parallel::SplitKind::layers, layers};
+    if (parallel::check_layout(point.setting(), point.layout) != parallel::Rule::legal) return kUnknown;
+    const Estimate estimate = estimate_point(point).estimate;
+    return estimate.fits ? estimate.step_time : kUnknown;
+  }
+  double best = kUnknown;
+  layers.push_back(0);
+  for (layers.back() = 1; layers.back() < left; ++layers.back())
+    best = std::fmin(best, fastest_listed_split(point, layers, left - layers.back()));
+  return best;
+}
+
+TEST(BalancedSplit, EqualsBruteForceOnSmallCases) {
+  test::RandomPoints random(16);
+  for (int compared = 0; compared < 150;) {
+    parallel::Point point = random.next();
+    point.model.layers = random.pick({6, 9, 13, 16});
+    point.layout.split = {parallel::SplitKind::balanced};
+    for (hardware::Pool& pool : point.cluster.pools) pool.device.usable_memory *= random.pick({1.0, 0.3, 0.1});
+    if (point.layout.pp < 2 || point.layout.pp > 4 ||
+        parallel::check_layout(point.setting(), point.layout) != parallel::Rule::legal)
+      continue;
+    const Estimate balanced = estimate_point(point).estimate;
+    double best = fastest_listed_split(point, {}, point.model.layers);
+    std::ranges::reverse(point.cluster.pools);
+    if (point.layout.placement == parallel::Placement::stages)
+      best = std::fmin(best, fastest_listed_split(point, {}, point.model.layers));
+    if (std::isnan(best)) continue;
+    ++compared;
+    EXPECT_TRUE(balanced.fits) << test::describe(point);
+    EXPECT_NEAR(balanced.step_time / best, 1, kRounding) << test::describe(point);
+  }
+}
+
+TEST(BalancedSplit, IsNeverSlowerThanAnEvenOneThatFits) {
+  test::RandomPoints random(17);
+  for (int round = 0; round < 800; ++round) {
+    parallel::Point point = random.next();
+    const Estimate even = estimate_point(point).estimate;
+    const bool has_empty_stage = point.layout.ends_as_layers && point.model.layers + 2 == point.layout.pp;
+    point.layout.split = {parallel::SplitKind::balanced};
+    if (!even.fits || has_empty_stage || parallel::check_layout(point.setting(), point.layout) != parallel::Rule::legal)
+      continue;
+    EXPECT_LE(estimate_point(point).estimate.step_time, even.step_time * (1 + kRounding)) << test::describe(point);
+  }
+}
+
+}  // namespace
+}  // namespace ranksweep::training

@@ -1,0 +1,197 @@
+// Hugging Face configs and Megatron-LM's arguments.
+#include <random>
+
+#include "core/model/parameters.hpp"
+#include "core/search/space.hpp"
+#include "core/training/estimate.hpp"
+#include "io/spec/catalogue.hpp"
+#include "io/spec/import/hugging_face.hpp"
+#include "io/spec/import/megatron_args.hpp"
+#include "io/spec/model_section.hpp"
+#include "io/spec/spec_helpers.hpp"
+#include "io/spec/training_section.hpp"
+#include "io/tables/text_table.hpp"
+
+namespace ranksweep::spec {
+namespace {
+
+constexpr const char* kTinyArguments =
+    "--num-layers 12 --hidden-size 512 --num-attention-heads 8 --vocab-size 1000\n"
+    "--seq-length 1024 --global-batch-size 64\n";
+
+parallel::Point point_of_file(const std::string& path, const std::string& cluster = "") {
+  return search::Space(load_spec({.megatron_args = path, .cluster = cluster}).sweep).point(0);
+}
+
+parallel::Point point_of_flags(const std::string& text, const std::string& cluster = "16 x h100-sxm") {
+  return point_of_file(ScratchFile("job.args", text).path, cluster);
+}
+
+model::Model model_of_json(const std::string& json) {
+  return model_of_config(parse_yaml(json, origin_of_file("config.json")));
+}
+
+TEST(HuggingFace, CountsAsByHand) {
+  const model::Model model = model_of_json(
+      "{\n\t\"model_type\":\"qwen2\",\"num_hidden_layers\":2,\"hidden_size\":8,\"intermediate_size\":20,"
+      "\"num_attention_heads\":4,\"num_key_value_heads\":2,\"vocab_size\":100,\"head_dim\":null\n}");
+  // A layer: QKV 8 * 16 + 16, projection 8 * 8, MLP 3 * 8 * 20 and two norms. Then two tables and a norm.
+  EXPECT_EQ(model::count_parameters(model, 16), 2 * (144 + 64 + 480 + 16) + 2 * 800 + 8);
+}
+
+TEST(HuggingFace, RefusesWhatItDoesNotUnderstand) {
+  EXPECT_SAYS(input_error_of([] { model_of_json(R"({"model_type": "mamba", "hidden_size": 8})"); }),
+              "the architecture 'mamba' is not understood");
+  EXPECT_SAYS(input_error_of([] { model_of_json(R"({"model_type": "llama"})"); }), "needs 'num_hidden_layers'");
+  EXPECT_SAYS(input_error_of([] {
+                model_of_json(R"({"model_type": "opt", "num_hidden_layers": 24, "hidden_size": 1024, "vocab_size": 9,
+                                  "num_attention_heads": 16, "ffn_dim": 4096, "word_embed_proj_dim": 512})");
+              }),
+              "config.json:2: word_embed_proj_dim: opt with this");
+}
+
+TEST(HuggingFace, PublishedConfigsGiveTheirExactCountsAndTheCataloguesShapes) {
+  const std::string folder = "../shared/samples/hf-configs/";
+  if (!std::ifstream(folder + "parameters.csv")) GTEST_SKIP() << "the configs in ../shared are absent";
+  const tables::TextTable table = tables::read_text_table(folder + "parameters.csv");
+  int in_catalogue = 0;
+  for (const tables::TextTableRow& row : table.rows) {
+    model::Model model = read_hugging_face(scalar_node(folder + row.cells[0], origin_of_flag("test")));
+    EXPECT_EQ(model::count_parameters(model, 512), std::stoll(row.cells[2])) << row.cells[0];
+    if (const CatalogueModel* listed = find_model(model.name)) {
+      model.name = listed->model.name;
+      EXPECT_EQ(model_text(model), model_text(listed->model));
+      ++in_catalogue;
+    }
+  }
+  EXPECT_GE(in_catalogue, 9);
+}
+
+TEST(MegatronArguments, AreReadFromAScript) {
+  const parallel::Point point = point_of_flags(R"(#!/bin/bash
+TP=${TP:-2}  # --tensor-model-parallel-size 8
+LAUNCH=(--nproc_per_node 4)
+LAUNCH+=(--nnodes=4)
+MODEL="
+  --num-layers 14 --hidden-size 512 \
+  --num-attention-heads 8 --vocab-size 1000"
+torchrun "${LAUNCH[@]}" pretrain_gpt.py $MODEL --tensor-model-parallel-size $TP \
+  --pipeline-model-parallel-size 4 --decoder-first-pipeline-num-layers 2 --lr $RATE \
+  --seq-length 1024 --global-batch-size 64 --train-iters 10 --fp16 --recompute-activations
+)",
+                                               "a100-sxm-40gb");
+  EXPECT_EQ(point.cluster.gpus(), 16);
+  EXPECT_EQ(point.cluster.pools[0].gpus_per_node, 4);
+  EXPECT_EQ(point.layout.tp, 2);
+  EXPECT_EQ(point.layout.split.layers, (std::vector{2, 4, 4, 4}));
+  EXPECT_EQ(point.layout.recompute, parallel::Recompute::selective);
+  EXPECT_EQ(point.training.dtype, hardware::Dtype::fp16);
+  EXPECT_EQ(point.training.tokens, 10 * 64 * 1024);
+}
+
+TEST(MegatronArguments, PatternsAreExpanded) {
+  const parallel::Point point =
+      point_of_flags(std::string(kTinyArguments) +
+                     "--pipeline-model-parallel-size 2 --pipeline-model-parallel-layout 'Et|(t*4|)*2t,ttL' "
+                     "--num-experts 4 --moe-layer-freq '([0]*2+[1]*10)'");
+  EXPECT_EQ(point.layout.vpp, 2);
+  EXPECT_EQ(point.layout.split.layers, (std::vector{1, 4, 4, 3}));
+  EXPECT_EQ(point.model.dense_layers, 2);
+}
+
+TEST(MegatronArguments, WhatIsNotFollowedIsNamed) {
+  const auto with = [](const char* more) { return [more] { point_of_flags(std::string(kTinyArguments) + more); }; };
+  const std::string warnings = warnings_of(with("--lr 1e-4 --cpu-offloading-num-layers 2 --optimizer sgd --sparkle"));
+  EXPECT_SAYS(warnings, "affect the cost but are not modelled: --cpu-offloading-num-layers, --optimizer\n");
+  EXPECT_SAYS(warnings, "not known, and are not modelled: --sparkle\n");
+  EXPECT_SAYS(warnings_of(with("--cp-comm-type p2p a2a")), "not modelled: --cp-comm-type");
+  EXPECT_SAYS(warnings_of(with("if true; then A+=\" --bf16\"; fi")), "job.args:3: the script is not run");
+  EXPECT_SAYS(input_error_of(with("--micro-batch-size $MBS")), "job.args:3: --micro-batch-size: '$MBS' depends on");
+  EXPECT_SAYS(input_error_of(with("--num-experts 4 --moe-layer-freq 2")), "dense layers between expert layers");
+}
+
+TEST(MegatronArguments, ReadBackAsTheSamePoint) {
+  const search::Space space(load_spec_text(R"(
+model:
+  - {base: [llama-3-8b, gpt3-1.3b, qwen3-30b-a3b, deepseek-v3], layers: 6}
+  - {name: "a, b's", layers: 6, hidden: 512, heads: 8, qkv_bias: false, norms_per_layer: 4, sliding_window: 64}
+cluster:
+  - 16 x h100-sxm
+  - {pools: [8 x h200, {device: {base: mi300x, memory: 64 GiB}, gpus: 8, price: 2}], pool_link: 25 Gb/s}
+training: {seq_len: 1024, global_batch: 32, dtype: [fp32, bf16, fp16, fp8, int8], flash_attention: [true, false],
+           stack: [megatron-core, megatron-legacy, megatron-deepspeed, pytorch-fsdp], tokens: 1B}
+layout: {tp: [1, 2], pp: [1, 2, 4], cp: [1, 2], ep: [1, 2], etp: [1, 2], vpp: [1, 2], zero: [0, 1, 2, 3],
+         split: [even, balanced, {layers: [2, 4]}], schedule: [1f1b, zb-1p], placement: auto, rank_order: auto,
+         ends_as_layers: auto, sequence_parallel: true, tp_overlap: auto, dp_overlap: auto, recompute: auto,
+         cp_comm: auto, moe_dispatcher: auto}
+)",
+                                           "spec.yaml")
+                                .sweep);
+  std::mt19937_64 random(1);
+  for (int trial = 0; trial < 300; ++trial) {
+    const parallel::Point point = space.point(static_cast<std::int64_t>(random() % space.size()));
+    const training::DetailedEstimate estimate = training::estimate_point(point);
+    const std::string text = megatron_arguments(point, estimate.arrangement);
+    SCOPED_TRACE(text);
+    parallel::Point again;
+    ASSERT_EQ(warnings_of([&] { again = point_of_flags(text, ""); }), "");
+    parallel::Layout expected = point.layout;
+    if (expected.split.kind == parallel::SplitKind::balanced)
+      expected.split = {parallel::SplitKind::layers, estimate.arrangement.chunk_layers};
+    ASSERT_EQ(again.layout, expected);
+    ASSERT_EQ(again.model, point.model);
+    ASSERT_EQ(again.cluster.name, point.cluster.name);
+    ASSERT_EQ(training_axes({again.training}), training_axes({point.training}));
+    ASSERT_EQ(training::estimate_point(again).estimate.step_time, estimate.estimate.step_time);
+    ASSERT_EQ(training::estimate_point(again).estimate.memory.total(), estimate.estimate.memory.total());
+  }
+}
+
+TEST(MegatronArguments, AUsualPointNeedsNoCommentButItsNamesAndCluster) {
+  const parallel::Point point =
+      search::Space(small_spec({"layout={tp: 2, pp: 2, vpp: 4, zero: 1, recompute: full}"}).sweep).point(0);
+  const std::string text = megatron_arguments(point, training::estimate_point(point).arrangement);
+  EXPECT_SAYS(text, "--num-layers-per-virtual-pipeline-stage 4\n");
+  EXPECT_SAYS(text, "# ranksweep: cluster=16 x h100-sxm\n# ranksweep: model.name=llama-3-8b\n--num-layers 32\n");
+  const parallel::Point bare = point_of_flags(text.substr(text.find("\n--")));
+  EXPECT_EQ(bare.layout, point.layout);
+  EXPECT_EQ(training::estimate_point(bare).estimate.step_time, training::estimate_point(point).estimate.step_time);
+}
+
+TEST(MegatronArguments, PoolsAreLaunchedAsOneJob) {
+  const auto written_for = [](const std::string& cluster) {
+    const parallel::Point point =
+        point_of_flags(std::string(kTinyArguments) + "--pipeline-model-parallel-size 4\n", cluster);
+    return megatron_arguments(point, training::estimate_point(point).arrangement);
+  };
+  const std::string text = written_for("8 x a100-sxm-80gb + 24 x h100-sxm");
+  EXPECT_SAYS(text, "# Ranks 0-7 (a100-sxm-80gb): torchrun --nnodes 4 --nproc_per_node 8 --node_rank 0\n");
+  EXPECT_SAYS(text,
+              "# Ranks 8-31 (h100-sxm): torchrun --nnodes 4 --nproc_per_node 8 --node_rank N, for N from 1 to 3\n");
+  EXPECT_SAYS(written_for("16 x h100-sxm"), "torchrun --nnodes 2 --nproc_per_node 8\n");
+}
+
+TEST(MegatronArguments, PublishedListsAreRead) {
+  const std::string folder = "../shared/samples/megatron/";
+  if (!std::ifstream(folder + "sources.csv")) GTEST_SKIP() << "the argument lists in ../shared are absent";
+  const std::string warnings = warnings_of([&] {
+    const parallel::Point llama = point_of_file(folder + "llama3_8b_fp8.args", "h100-sxm");
+    EXPECT_EQ(model::count_parameters(llama.model, 8192), 8'030'261'248);
+    EXPECT_EQ(llama.training.dtype, hardware::Dtype::fp8);
+    EXPECT_EQ(llama.training.grad_dtype, hardware::Dtype::bf16);
+    const parallel::Point mixtral = point_of_file(folder + "mixtral_8x7b.args", "32 x h100-sxm");
+    EXPECT_EQ(model::count_parameters(mixtral.model, 4096), 46'702'792'704);
+    EXPECT_EQ(mixtral.layout.ep, 8);
+    EXPECT_EQ(point_of_file(folder + "gpt3_175b.args", "1024 x a100-sxm-80gb").layout.dp, 8);
+    const parallel::Point old = point_of_file(folder + "megatron_2021_v100_18b.args", "16 x v100-sxm-32gb");
+    EXPECT_EQ(old.cluster.pools[0].gpus_per_node, 4);
+    EXPECT_EQ(old.training.stack, hardware::Stack::megatron_legacy);
+    EXPECT_FALSE(old.training.flash_attention);
+    EXPECT_EQ(old.layout.recompute, parallel::Recompute::full);
+  });
+  EXPECT_SAYS(warnings, "--cross-entropy-loss-fusion, --empty-unused-memory-level, --fp8-param-gather\n");
+  EXPECT_EQ(warnings.find("not known"), std::string::npos) << warnings;
+}
+
+}  // namespace
+}  // namespace ranksweep::spec

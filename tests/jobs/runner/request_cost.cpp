@@ -1,0 +1,43 @@
+// Prints the CPU seconds that rank 0 spends on a request for work.
+//
+//   mpirun -n 2 request_cost REQUESTS
+#include <fmt/core.h>
+
+#include <cstdlib>
+#include <ctime>
+
+#include "jobs/runner/block_dealer.hpp"
+
+namespace ranksweep::runner {
+namespace {
+
+// Polls that find nothing are left out: a real rank 0 sleeps between them.
+void serve_all(const World& world, std::int64_t requests) {
+  BlockDealer dealer(world.size() - 1);
+  for (std::int64_t block = 0; block < requests; ++block) dealer.add(block);
+  std::clock_t spent = 0;
+  while (!dealer.all_ranks_ended()) {
+    const std::clock_t start = std::clock();
+    if (world.serve_one([&](const WorkRequest& request) { return dealer.answer(request); })) {
+      spent += std::clock() - start;
+    }
+  }
+  fmt::print("{}\n", static_cast<double>(spent) / CLOCKS_PER_SEC / static_cast<double>(requests));
+}
+
+}  // namespace
+}  // namespace ranksweep::runner
+
+int main(int argc, char** argv) try {
+  const ranksweep::runner::World world;
+  if (argc != 2 || world.size() < 2) return EXIT_FAILURE;
+  if (world.is_root()) {
+    ranksweep::runner::serve_all(world, std::strtoll(argv[1], nullptr, 10));
+    return EXIT_SUCCESS;
+  }
+  while (world.ask_root({.wanted = 1}).count > 0) continue;
+  world.ask_root({});
+  return EXIT_SUCCESS;
+} catch (...) {
+  return EXIT_FAILURE;
+}

@@ -1,0 +1,30 @@
+#include "ranksweep/options.hpp"
+
+namespace ranksweep {
+
+void add_spec_options(cli::Command& command, spec::SpecOptions& options) {
+  command.option("SPEC", options.path, "A YAML spec; the next four options can stand in for it");
+  command.option("--model", options.model, "A name from 'ranksweep models', or a Hugging Face config.json");
+  command.option("--cluster", options.cluster, "As in '512 x h100-sxm' or '64 x a100-sxm-80gb + 64 x h100-sxm'");
+  command.option("--seq-len", options.seq_len, "Tokens in a sequence");
+  command.option("--global-batch", options.global_batch, "Sequences in a step");
+  command.repeated("--set", options.settings, "Override a spec key, as in layout.tp=2,4,8; may be repeated");
+  command.option("--profile", options.profile, "Fitted constants from 'ranksweep calibrate'");
+}
+
+void add_megatron_args_option(cli::Command& command, spec::SpecOptions& options) {
+  command.option("--megatron-args", options.megatron_args, "Read the job from a file of Megatron-LM arguments");
+}
+
+void add_run_options(cli::Command& command, runner::RunOptions& options) {
+  command.option("-o,--output", options.output, "The HDF5 file to write");
+  command.flag("--dry-run", options.dry_run, "Count the work and estimate the file's size, and write nothing");
+  command.option("--threads", options.threads,
+                 "Threads in each rank (default: every core alone; under a launcher 1, or Slurm's --cpus-per-task)", 1);
+  command.flag("--force", options.force, "Replace the output if it exists; unfinished work is still resumed");
+  command.option("--task", options.task, "I/N: do only share I of N, counted from 0, and leave the merge for later");
+  command.flag("--no-merge", options.no_merge, "Leave the finished blocks for 'ranksweep merge'");
+  command.format(options.format);
+}
+
+}  // namespace ranksweep
