@@ -1,7 +1,7 @@
 """The time that `ranksweep plan` takes."""
 import json
 
-from measure import RANKSWEEP, Benchmark, Session, figure, run
+from measure import RANKSWEEP, Benchmark, Session, baseline_figures, figure, run
 
 JOBS = [
     ("llama-3-70b", "512 x h100-sxm", 8192, 512),
@@ -19,6 +19,7 @@ def plans(session: Session) -> None:
         figure("legal points", json.loads(census.stdout)["legal_points"])
         figure("CPU time, whole process", usage.cpu_s, "s")
         figure("peak memory", usage.peak_mib, "MiB")
+        baseline_figures(usage)
 
 
 BENCHMARKS = [Benchmark("plan", "the search over every layout of three jobs", plans)]

@@ -3,7 +3,7 @@ import json
 import math
 import sys
 
-from measure import RANKSWEEP, REPORT, SWEEPS, Benchmark, Session, figure, run, run_script
+from measure import RANKSWEEP, REPORT, SWEEPS, Benchmark, Session, baseline_figures, figure, run, run_script
 
 
 def against_pandas(session: Session) -> None:
@@ -23,6 +23,7 @@ def against_pandas(session: Session) -> None:
         figure(f"{label}: peak memory", ours.peak_mib, "MiB")
         figure(f"{label}: pandas' CPU time, without its start-up", pandas_cpu_s, "s")
         figure(f"{label}: times as fast as pandas", pandas_cpu_s / ours.cpu_s, "x")
+        baseline_figures(ours, label)
 
 
 def statistics_by_rank(session: Session) -> None:

@@ -3,8 +3,8 @@ import json
 import shutil
 from pathlib import Path
 
-from measure import (BUILD, RANKSWEEP, SWEEPS, Benchmark, Session, Usage, figure, h5py_rows_per_cpu_s, run, run_script,
-                     usage_figures)
+from measure import (BUILD, RANKSWEEP, SWEEPS, Benchmark, Session, Usage, baseline_figures, figure, h5py_rows_per_cpu_s,
+                     run, run_script, usage_figures)
 
 KEEP_BEST = ["--set", "keep={best: 10}"]
 POINTS_PER_SEQ_LEN = 1_936_800
@@ -72,11 +72,12 @@ def two_ranks(session: Session) -> None:
     output = session.folder / "out.h5"
     for label, points, options in [("keep: all", 5e7, ["--set", "keep=all"]), ("keep: best", 2e8, KEEP_BEST)]:
         command = [*sweep_command(session, points), *options, "-o", output]
-        one, two = (session.median("mpirun", "--oversubscribe", "-n", ranks, *command, output=output).wall_s
+        one, two = (session.median("mpirun", "--oversubscribe", "-n", ranks, *command, output=output)
                     for ranks in (1, 2))
-        figure(f"{label}, wall time on one rank", one, "s")
-        figure(f"{label}, wall time on two ranks", two, "s")
-        figure(f"{label}, speed-up", one / two, "times")
+        figure(f"{label}, wall time on one rank", one.wall_s, "s")
+        figure(f"{label}, wall time on two ranks", two.wall_s, "s")
+        figure(f"{label}, speed-up", one.wall_s / two.wall_s, "times")
+        baseline_figures(two, f"{label}, two ranks")
 
 
 def growth(session: Session) -> None:

@@ -2,8 +2,8 @@
 import json
 import shutil
 
-from measure import (RANKSWEEP, REPORT, SWEEPS, Benchmark, Session, figure, h5py_rows_per_cpu_s, run, run_script,
-                     usage_figures)
+from measure import (RANKSWEEP, REPORT, SWEEPS, Benchmark, Session, baseline_figures, figure, h5py_rows_per_cpu_s, run,
+                     run_script, usage_figures)
 
 
 def trace_command(session: Session) -> list[object]:
@@ -45,12 +45,15 @@ def exports(session: Session) -> None:
     command: list[object] = [RANKSWEEP, "trace", SWEEPS / "reference-job.yaml", "--set", "trace.jitter=2%", *steps]
     events = trace_size(command)["events"]
     run(*command, "-o", source)
-    figure("summary: events per CPU second", events / session.median(REPORT, "summary", source).cpu_s)
+    usage = session.median(REPORT, "summary", source)
+    figure("summary: events per CPU second", events / usage.cpu_s)
+    baseline_figures(usage, "summary")
     for name in ["csv", "chakra", "kineto", "perfetto", "goal"]:
         target = session.folder / name
         usage = session.median(REPORT, "export", source, "--to", name, "-o", target, "--force", "--format", "json")
         figure(f"{name}: events per CPU second", events / usage.cpu_s)
         figure(f"{name}: bytes per event", json.loads(usage.stdout)[0]["bytes"] / events)
+        baseline_figures(usage, name)
 
 
 def many_ranks(session: Session) -> None:

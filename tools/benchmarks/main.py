@@ -5,7 +5,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from measure import BUILD, HERE, RANKSWEEP, Benchmark, Session, run
+from measure import BUILD, HERE, PROGRAMS, RANKSWEEP, Benchmark, Session, program_of, run
 
 PEERS = {"calculon": "calculon-ai/calculon", "stage": "astra-sim/stage"}
 
@@ -26,6 +26,8 @@ def parse_arguments(benchmarks: dict[str, Benchmark]) -> argparse.Namespace:
     parser.add_argument("--smoke", action="store_true", help="tiny sizes, only to see that they run")
     parser.add_argument("--repeats", type=int, default=5, metavar="N", help="runs to take the median of (5)")
     parser.add_argument("--folder", type=Path, default=BUILD, help="where the files go for a while (build/)")
+    parser.add_argument("--baseline", type=Path, metavar="BUILD_FOLDER",
+                        help="another build, whose programs take turns with this one's; prints the ratios")
     for peer, repository in PEERS.items():
         parser.add_argument(f"--{peer}", type=Path, metavar="PATH", help=f"a checkout of {repository}, to measure too")
     arguments = parser.parse_args()
@@ -39,6 +41,9 @@ def parse_arguments(benchmarks: dict[str, Benchmark]) -> argparse.Namespace:
         parser.error("--repeats must be at least 1")
     if not RANKSWEEP.exists():
         parser.error(f"{RANKSWEEP} is not built; run tools/test first")
+    for program in [program_of(arguments.baseline, each) for each in PROGRAMS] if arguments.baseline else []:
+        if not program.is_file():
+            parser.error(f"--baseline needs a build folder with both programs, and {program} is missing")
     return arguments
 
 
@@ -48,11 +53,13 @@ def main() -> None:
     arguments = parse_arguments(benchmarks)
     peers = {peer: getattr(arguments, peer).resolve() for peer in PEERS if getattr(arguments, peer)}
     print(f"{run(RANKSWEEP, '--version').stdout.strip()} on {machine()}")
+    if arguments.baseline:
+        print(f"baseline: {run(program_of(arguments.baseline, RANKSWEEP), '--version').stdout.strip()}")
     for name in arguments.names or [name for name, each in benchmarks.items() if arguments.all or not each.heavy]:
         print(f"\n{name}: {benchmarks[name].summary}", flush=True)
         with tempfile.TemporaryDirectory(prefix="bench-", dir=arguments.folder) as folder:
             repeats = 1 if arguments.smoke else arguments.repeats
-            benchmarks[name].run(Session(Path(folder), repeats, arguments.smoke, peers))
+            benchmarks[name].run(Session(Path(folder), repeats, arguments.smoke, peers, arguments.baseline))
 
 
 if __name__ == "__main__":

@@ -5,12 +5,13 @@ in a script of its own, through `run_script`.
 """
 import json
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ SWEEPS = HERE.parents[1] / "sweeps"
 BUILD = Path(os.environ.get("RANKSWEEP_BUILD", HERE.parents[1] / "build"))
 RANKSWEEP = BUILD / "bin" / "ranksweep"
 REPORT = BUILD / "bin" / "ranksweep-report"
+PROGRAMS = (RANKSWEEP, REPORT)
 ENVIRONMENT = {**os.environ, "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 
 
@@ -28,6 +30,9 @@ class Usage:
     wall_s: float
     peak_mib: float  # of the largest of those processes
     stdout: str
+    file_bytes: int = 0  # of the `output` given to `Session.median`
+    # From `Session.median` with --baseline: every pair of runs, this build's first.
+    pairs: tuple[tuple["Usage", "Usage"], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -36,15 +41,22 @@ class Session:
     repeats: int
     smoke: bool  # use tiny sizes: the figures then only show that the benchmark runs
     peers: dict[str, Path]  # checkouts, by the names in main.py
+    baseline: Path | None  # another build folder, to compare with
 
     def median(self, *command: object, output: Path | None = None) -> Usage:
-        """The run of median CPU time. `output` is removed before each."""
-        runs = []
-        for _ in range(self.repeats):
+        """The run of median CPU time. `output` is removed before each, and is this build's at the end."""
+        def once(build: Path) -> Usage:
             if output:
                 output.unlink(missing_ok=True)
-            runs.append(run(*command))
-        return sorted(runs, key=lambda usage: usage.cpu_s)[len(runs) // 2]
+            usage = run(*(program_of(build, word) if word in PROGRAMS else word for word in command))
+            return replace(usage, file_bytes=output.stat().st_size) if output else usage
+
+        if not self.baseline:
+            return median_run([once(BUILD) for _ in range(self.repeats)])
+        # The builds take turns, so that a drift in the machine's speed falls on both.
+        turns = [(once(self.baseline), once(BUILD)) for _ in range(self.repeats)]
+        pairs = tuple((ours, theirs) for theirs, ours in turns)
+        return replace(median_run([ours for ours, _ in pairs]), pairs=pairs)
 
 
 @dataclass(frozen=True)
@@ -53,6 +65,14 @@ class Benchmark:
     summary: str
     run: Callable[[Session], None]
     heavy: bool = False  # it needs minutes, much disk or a quiet machine, and runs only when it is named
+
+
+def program_of(build: Path, program: object) -> Path:
+    return build / "bin" / Path(str(program)).name
+
+
+def median_run(runs: list[Usage]) -> Usage:
+    return sorted(runs, key=lambda usage: usage.cpu_s)[len(runs) // 2]
 
 
 def run(*command: object) -> Usage:
@@ -85,6 +105,20 @@ def figure(label: str, value: float, unit: str = "") -> None:
     print(f"  {label:<58}{digits:>15} {unit}".rstrip(), flush=True)
 
 
+def baseline_figures(usage: Usage, subject: str = "") -> None:
+    """With --baseline, this build's costs over the baseline's: the median over the pairs, where below 1 is better."""
+    if not usage.pairs:
+        return
+    lead = f"{subject}: " if subject else ""
+    figure(f"{lead}the baseline's CPU time", median_run([theirs for _, theirs in usage.pairs]).cpu_s, "s")
+    costs = {"CPU time": "cpu_s", "wall time": "wall_s", "peak memory": "peak_mib", "file size": "file_bytes"}
+    for label, cost in costs.items():
+        if getattr(usage, cost):
+            ratios = [getattr(ours, cost) / getattr(theirs, cost) for ours, theirs in usage.pairs]
+            spread = f"times ({min(ratios):.2f} to {max(ratios):.2f})"
+            figure(f"{lead}{label} over the baseline's", statistics.median(ratios), spread)
+
+
 def usage_figures(usage: Usage, count: int, item: str, file: Path) -> None:
     """The figures that every job reports, for `count` of `item` ("point", "event")."""
     figure(f"{item}s", count)
@@ -94,3 +128,4 @@ def usage_figures(usage: Usage, count: int, item: str, file: Path) -> None:
     figure("peak memory of a process", usage.peak_mib, "MiB")
     figure("file size", file.stat().st_size / 1e6, "MB")
     figure(f"bytes per {item}", file.stat().st_size / count)
+    baseline_figures(usage)
