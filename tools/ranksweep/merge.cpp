@@ -14,7 +14,7 @@ cli::Action define_merge(cli::Command& command) {
   command.option("OUT", options->output, "The output file that the job was given", cli::Need::required);
   command.flag("--force", options->force, "Replace the output if it exists");
   command.example("ranksweep merge results.h5");
-  return [options] { runner::merge_parts(runner::output_meant_by(options->output), options->force); };
+  return [options] { runner::merge_parts(runner::output_path_of(options->output), options->force); };
 }
 
 const cli::CommandRegistration kMergeCommand(71, "merge", "Merge a job's finished parts into its file", define_merge);

@@ -18,7 +18,7 @@ cli::Action define_status(cli::Command& command) {
   command.format(options->format);
   command.example("ranksweep status results.h5");
   return
-      [options] { format::print(runner::describe_status(runner::output_meant_by(options->output), options->format)); };
+      [options] { format::print(runner::describe_status(runner::output_path_of(options->output), options->format)); };
 }
 
 const cli::CommandRegistration kStatusCommand(70, "status", "Show how far a running or stopped job is", define_status);

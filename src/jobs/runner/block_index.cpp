@@ -9,7 +9,7 @@
 namespace ranksweep::runner {
 
 BlockIndex::BlockIndex(const Parts& parts, const SavedPlan& plan)
-    : parts_(parts), digest_(plan.digest()), places_(plan.job.blocks) {
+    : parts_(parts), digest_(plan.digest()), locations_(plan.job.blocks) {
   update();
 }
 
@@ -23,9 +23,10 @@ void BlockIndex::update() {
 std::optional<RecordHeader> BlockIndex::header_in(std::string_view bytes) const {
   if (bytes.size() < sizeof(RecordHeader)) return std::nullopt;
   const auto header = store::Unpacker(bytes).next<RecordHeader>();
-  const bool is_sound = header.own_checksum == header.signature(digest_) && header.written > 0 && header.block >= 0 &&
-                        header.block < std::ssize(places_) && header.pieces_size >= 0 && header.note_size >= 0;
-  return is_sound ? std::optional(header) : std::nullopt;
+  const bool is_valid = header.header_checksum == header.keyed_checksum(digest_) && header.written > 0 &&
+                        header.block >= 0 && header.block < std::ssize(locations_) && header.pieces_size >= 0 &&
+                        header.note_size >= 0;
+  return is_valid ? std::optional(header) : std::nullopt;
 }
 
 void BlockIndex::scan(const std::string& path, Log& log) {
@@ -40,11 +41,12 @@ void BlockIndex::scan(const std::string& path, Log& log) {
       offset += store::kPageBytes;
       continue;
     }
-    // Torn, or still being written.
+    // A record that runs past the end of the file is torn, or is still being written.
     if (offset + header->record_size() > size) return;
     if (!has(header->block)) {
-      places_[header->block] = {&path, static_cast<std::uint32_t>(offset / store::kPageBytes),
-                                static_cast<std::uint32_t>(header->record_size() / store::kPageBytes)};
+      locations_[header->block] = {.log = &path,
+                                   .first_page = static_cast<std::uint32_t>(offset / store::kPageBytes),
+                                   .pages = static_cast<std::uint32_t>(header->record_size() / store::kPageBytes)};
       ++blocks_done_;
       items_done_ += header->items;
       bytes_ += header->record_size();
@@ -64,28 +66,28 @@ double BlockIndex::blocks_per_s() const {
   return rate;
 }
 
-std::optional<BlockRecord> BlockIndex::read(BlockPlace place, store::PageBuffer& buffer) const {
-  const std::optional<store::DiskFile> file = store::DiskFile::open_if_present(*place.log, O_RDONLY);
+std::optional<BlockRecord> BlockIndex::read(BlockLocation location, store::PageBuffer& buffer) const {
+  const std::optional<store::DiskFile> file = store::DiskFile::open_if_present(*location.log, O_RDONLY);
   if (!file) return std::nullopt;
-  const std::int64_t size = place.pages * store::kPageBytes;
+  const std::int64_t size = location.pages * store::kPageBytes;
   file->pass_cache_by(size >= kSmallestUncachedRecord);
-  const std::string_view bytes = file->read_at(place.first_page * store::kPageBytes, buffer.resize(size));
+  const std::string_view bytes = file->read_at(location.first_page * store::kPageBytes, buffer.resize(size));
   const std::optional<RecordHeader> header = header_in(bytes);
   if (!header || header->record_size() != std::ssize(bytes)) return std::nullopt;
   const std::string_view body = bytes.substr(sizeof(RecordHeader), header->pieces_size + header->note_size);
   if (store::checksum(body) != header->body_checksum) return std::nullopt;
-  return BlockRecord{body.substr(0, header->pieces_size), body.substr(header->pieces_size)};
+  return BlockRecord{.pieces = body.substr(0, header->pieces_size), .note = body.substr(header->pieces_size)};
 }
 
-std::int64_t BlockIndex::strike_damaged() const {
+std::int64_t BlockIndex::invalidate_damaged() const {
   std::int64_t damaged = 0;
   store::PageBuffer buffer;
-  for (const BlockPlace& place : places_) {
+  for (const BlockLocation& location : locations_) {
     throw_if_stop_requested();
-    if (place.log == nullptr || read(place, buffer)) continue;
+    if (location.log == nullptr || read(location, buffer)) continue;
     ++damaged;
-    if (const std::optional<store::DiskFile> file = store::DiskFile::open_if_present(*place.log, O_WRONLY)) {
-      file->write_at(place.first_page * store::kPageBytes, RecordHeader().bytes());
+    if (const std::optional<store::DiskFile> file = store::DiskFile::open_if_present(*location.log, O_WRONLY)) {
+      file->write_at(location.first_page * store::kPageBytes, RecordHeader().bytes());
     }
   }
   return damaged;

@@ -4,13 +4,13 @@
 #include <map>
 #include <vector>
 
+#include "jobs/runner/log_record.hpp"
 #include "jobs/runner/parts.hpp"
-#include "jobs/runner/record_format.hpp"
 
 namespace ranksweep::runner {
 
-// It stays valid as long as its index.
-struct BlockPlace {
+// Where a block's record lies. It points into its index, and is valid as long as that is.
+struct BlockLocation {
   const std::string* log = nullptr;
   std::uint32_t first_page = 0;
   std::uint32_t pages = 0;
@@ -22,28 +22,28 @@ class BlockIndex {
   BlockIndex(const BlockIndex&) = delete;
   BlockIndex& operator=(const BlockIndex&) = delete;
 
-  // Takes in what has been written since.
+  // Adds the records that were written since the last update.
   void update();
 
-  bool has(std::int64_t block) const { return places_[block].log != nullptr; }
-  BlockPlace place(std::int64_t block) const { return places_[block]; }
+  bool has(std::int64_t block) const { return locations_[block].log != nullptr; }
+  BlockLocation location(std::int64_t block) const { return locations_[block]; }
   std::int64_t blocks_done() const { return blocks_done_; }
-  std::int64_t blocks_missing() const { return std::ssize(places_) - blocks_done_; }
+  std::int64_t blocks_missing() const { return std::ssize(locations_) - blocks_done_; }
   std::int64_t items_done() const { return items_done_; }
   std::int64_t bytes() const { return bytes_; }
-  // Of the ranks that were at work when the last one started.
+  // The summed rate of the ranks that were still writing when the last rank started, which leaves out earlier attempts.
   double blocks_per_s() const;
 
-  // Nothing when the block is damaged. Any thread may call it, also during an update.
-  std::optional<BlockRecord> read(BlockPlace place, store::PageBuffer& buffer) const;
-  // Reads every block, and strikes the damaged ones from their logs, so that a later index lacks them.
-  std::int64_t strike_damaged() const;
+  // Reads a block into `buffer`; nullopt when it is damaged. Any thread may call it, also during an update.
+  std::optional<BlockRecord> read(BlockLocation location, store::PageBuffer& buffer) const;
+  // Reads every block, and zeroes the headers of the damaged ones so that a later index lacks them. Returns how many.
+  std::int64_t invalidate_damaged() const;
 
  private:
   struct Log {
-    std::int64_t scanned = 0;
+    std::int64_t scanned = 0;  // bytes
     std::int64_t blocks = 0;
-    double started = 0;
+    double started = 0;  // seconds since 1970, as is `ended`
     double ended = 0;
   };
   void scan(const std::string& path, Log& log);
@@ -52,7 +52,7 @@ class BlockIndex {
   const Parts& parts_;
   std::uint32_t digest_;
   std::map<std::string, Log> logs_;
-  std::vector<BlockPlace> places_;
+  std::vector<BlockLocation> locations_;
   std::int64_t blocks_done_ = 0;
   std::int64_t items_done_ = 0;
   std::int64_t bytes_ = 0;

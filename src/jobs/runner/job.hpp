@@ -1,5 +1,5 @@
 // Work that is cut into numbered blocks. A block's rows depend only on its number, so blocks can go to any rank and
-// thread, in any attempt, and still give the same file. run/runner.hpp runs a job.
+// thread, in any attempt, and still give the same file. runner.hpp runs a job.
 #pragma once
 
 #include <cstdint>
@@ -13,8 +13,8 @@
 
 namespace ranksweep::runner {
 
-// It is saved in OUT.h5.parts, which is all that `status` and `merge` need. Ranks must agree on it, and a run resumes
-// only if it is unchanged; a difference in layout.texts is shown to the user line by line.
+// A job's plan is saved in OUT.h5.parts, which is all that `status` and `merge` need. Ranks must agree on it, and a run
+// resumes only if it is unchanged; a difference in layout.texts is shown to the user line by line.
 struct JobPlan {
   store::FileLayout layout;
   std::int64_t blocks = 0;
@@ -39,7 +39,7 @@ class Worker {
  public:
   virtual ~Worker() = default;
   // An exception ends the run on every rank, with its message. Long work should call throw_if_stop_requested
-  // (run/signals.hpp) now and then, which drops the block.
+  // (signals.hpp) now and then, which drops the block.
   virtual void compute(std::int64_t block, BlockOutput& output) = 0;
 };
 
@@ -59,7 +59,7 @@ class Job {
   virtual const JobPlan& plan() const = 0;
   // Called by each thread, possibly at the same time. The job outlives its workers.
   virtual std::unique_ptr<Worker> make_worker() const = 0;
-  // Null when the blocks leave no notes. Called for each try at a merge; the job owns the result.
+  // Returns a fresh reducer for each try at a merge, which the job owns; null when the blocks leave no notes.
   virtual Reducer* start_reducer() { return nullptr; }
 
   // The output's likely size. A run is refused when the disk clearly cannot hold it.

@@ -27,14 +27,15 @@ void LogWriter::append(std::int64_t block, std::int64_t items, const BlockRecord
                       .log_started = started_,
                       .written = seconds_since_epoch(),
                       .body_checksum = store::checksum(record.note, store::checksum(record.pieces))};
-  header.own_checksum = header.signature(digest_);
+  header.header_checksum = header.keyed_checksum(digest_);
 
   const std::scoped_lock lock(mutex_);
   if (writing_.valid()) writing_.get();
   const std::span<char> pages = buffer_.resize(header.record_size());
   char* end = pages.data();
-  for (const std::string_view bytes : {header.bytes(), record.pieces, record.note})
+  for (const std::string_view bytes : {header.bytes(), record.pieces, record.note}) {
     end += bytes.copy(end, bytes.size());
+  }
   std::fill(end, pages.data() + pages.size(), '\0');
   if (header.record_size() < kSmallestUncachedRecord) return write_record(pages, header.written);
   writing_ = std::async(std::launch::async, &LogWriter::write_record, this, pages, header.written);

@@ -4,8 +4,8 @@
 #include <future>
 #include <mutex>
 
+#include "jobs/runner/log_record.hpp"
 #include "jobs/runner/parts.hpp"
-#include "jobs/runner/record_format.hpp"
 
 namespace ranksweep::runner {
 
@@ -15,7 +15,7 @@ class LogWriter {
 
   // Returns while the disk is still at work, so a failed write is thrown by the next call.
   void append(std::int64_t block, std::int64_t items, const BlockRecord& record);
-  // Syncing can be left out when a merge follows at once.
+  // `sync` waits for the disk, which is needless when a merge follows at once.
   void close(bool sync);
 
  private:

@@ -22,9 +22,9 @@ class ReadAhead {
 
   // Blocks must be asked for in order, and a record lasts until the next call.
   std::optional<BlockRecord> read(std::int64_t block, bool has_next) {
-    const auto record = next_.valid() ? next_.get() : index_.read(index_.place(block), buffers_[block % 2]);
-    if (has_next && index_.place(block + 1).pages * store::kPageBytes >= kSmallestUncachedRecord) {
-      next_ = std::async(std::launch::async, &BlockIndex::read, &index_, index_.place(block + 1),
+    const auto record = next_.valid() ? next_.get() : index_.read(index_.location(block), buffers_[block % 2]);
+    if (has_next && index_.location(block + 1).pages * store::kPageBytes >= kSmallestUncachedRecord) {
+      next_ = std::async(std::launch::async, &BlockIndex::read, &index_, index_.location(block + 1),
                          std::ref(buffers_[(block + 1) % 2]));
     }
     return record;
@@ -66,19 +66,19 @@ void Merge::start_early() {
 }
 
 bool Merge::wait_for(std::int64_t block) {
-  constexpr double kShortestPause = 0.05;
+  constexpr double kShortestPause = 0.05;  // seconds
   constexpr double kLongestPause = 5;
-  constexpr double kMostShareOfTimeLooking = 0.02;
+  constexpr double kMaxScanShare = 0.02;  // of this thread's time
   while (phase_ != Phase::abandoned && !index_.has(block)) {
     std::unique_lock lock(mutex_);
     phase_changed_.wait_for(lock, std::chrono::duration<double>(std::max(pause_, kShortestPause)),
                             [&] { return phase_ != Phase::computing; });
-    const bool last_look = phase_ != Phase::computing;
+    const bool is_last_scan = phase_ != Phase::computing;
     lock.unlock();
-    const Stopwatch looking;
+    const Stopwatch scan;
     index_.update();
-    pause_ = std::min(looking.seconds() / kMostShareOfTimeLooking, kLongestPause);
-    if (last_look) break;
+    pause_ = std::min(scan.seconds() / kMaxScanShare, kLongestPause);
+    if (is_last_scan) break;
   }
   return phase_ != Phase::abandoned && index_.has(block);
 }
@@ -104,9 +104,10 @@ bool Merge::copy_blocks() {
 bool Merge::finish(bool force) {
   enter(Phase::computed);
   try {
-    if (!(early_.valid() ? early_.get() : copy_blocks())) {
+    const bool is_whole = early_.valid() ? early_.get() : copy_blocks();
+    if (!is_whole) {
       index_.update();
-      index_.strike_damaged();
+      index_.invalidate_damaged();
       return false;
     }
     const std::int64_t size = store::DiskFile(scratch_, O_RDONLY).size();
@@ -122,7 +123,7 @@ bool Merge::finish(bool force) {
   }
 }
 
-bool tidy_after_published(Parts& parts) {
+bool remove_parts_if_published(Parts& parts) {
   if (!parts.is_published()) return false;
   parts.remove();
   announce(fmt::format("{} was already whole; its parts are now removed", parts.output()));
@@ -133,9 +134,9 @@ void merge_parts(const std::string& output, bool force) {
   catch_stop_signals();
   Parts parts(output);
   if (parts.exists()) parts.lock();
-  if (tidy_after_published(parts)) return;
+  if (remove_parts_if_published(parts)) return;
   const SavedPlan plan = parts.required_plan();
-  parts.refuse_other_job({plan.job});
+  parts.refuse_other_job({.job = plan.job});
   parts.refuse_existing_output(force);
   parts.remove_scratch();
 

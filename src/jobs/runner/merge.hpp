@@ -12,7 +12,7 @@ namespace ranksweep::runner {
 // One try at making the output. The caller holds the lock. What is not published is removed.
 class Merge {
  public:
-  // `reducer` may be null.
+  // `reducer` is null when the blocks' notes are not wanted.
   Merge(Parts& parts, const SavedPlan& plan, Reducer* reducer);
   ~Merge();
 
@@ -22,7 +22,7 @@ class Merge {
   void start_early();
 
   // Call it once no more blocks will come. True when the output is whole and the parts are gone. False when blocks are
-  // missing or damaged; the damaged ones are then struck from the logs.
+  // missing or damaged; the damaged ones are then invalidated in the logs.
   bool finish(bool force);
 
  private:
@@ -40,14 +40,14 @@ class Merge {
   std::atomic<Phase> phase_ = Phase::computed;
   std::mutex mutex_;
   std::condition_variable phase_changed_;
-  double pause_ = 0;  // seconds between two looks at the logs
+  double pause_ = 0;  // seconds between two scans of the logs
   std::future<bool> early_;
 };
 
 // Removes the parts if their run died after its output had appeared, and says so.
-bool tidy_after_published(Parts& parts);
+bool remove_parts_if_published(Parts& parts);
 
-// The whole of the `merge` command.
+// Runs the `merge` command. Throws RunError when blocks are missing or damaged.
 void merge_parts(const std::string& output, bool force);
 
 }  // namespace ranksweep::runner

@@ -25,7 +25,7 @@ constexpr std::string_view kSuffix = ".parts";
 constexpr std::string_view kLogPrefix = "blocks-";
 constexpr std::string_view kScratchPrefix = "scratch-";
 
-std::string unique_word() {
+std::string random_suffix() {
   std::random_device random;
   return fmt::format("{:08x}{:08x}", random(), random());
 }
@@ -54,7 +54,7 @@ void rename_over(const std::string& from, const std::string& to) {
 }
 
 // Freeing a large file waits for the disk or its server, so several are freed at once.
-void unlink_together(const std::vector<std::string>& paths) {
+void unlink_in_parallel(const std::vector<std::string>& paths) {
   constexpr std::size_t kThreads = 8;
   std::vector<std::future<void>> shares;
   for (std::size_t first = 0; first < std::min(kThreads, paths.size()); ++first) {
@@ -77,7 +77,7 @@ struct flock lock_range(std::optional<std::int64_t> task) {
 
 }  // namespace
 
-std::string output_meant_by(std::string path) {
+std::string output_path_of(std::string path) {
   if (path.ends_with('/')) path.pop_back();
   const bool is_folder = access((path + "/").c_str(), F_OK) == 0;
   return is_folder && path.ends_with(kSuffix) ? path.substr(0, path.size() - kSuffix.size()) : path;
@@ -169,7 +169,7 @@ std::string Parts::write_scratch(std::string_view bytes) const {
   return path;
 }
 
-void Parts::adopt(const SavedPlan& plan) const {
+void Parts::save_plan(const SavedPlan& plan) const {
   if (!saved_plan()) {
     // An array's tasks race to do this, and the first must win.
     const std::string scratch = write_scratch(pack_plan(plan));
@@ -196,9 +196,9 @@ std::vector<std::string> Parts::files_starting(std::string_view prefix) const {
 
 std::vector<std::string> Parts::logs() const { return files_starting(kLogPrefix); }
 
-std::string Parts::new_log_path() const { return path_of(kLogPrefix) + unique_word() + ".log"; }
+std::string Parts::new_log_path() const { return path_of(kLogPrefix) + random_suffix() + ".log"; }
 
-std::string Parts::new_scratch_path() const { return path_of(kScratchPrefix) + unique_word(); }
+std::string Parts::new_scratch_path() const { return path_of(kScratchPrefix) + random_suffix(); }
 
 void Parts::remove_scratch() const {
   for (const std::string& path : files_starting(kScratchPrefix)) unlink(path.c_str());
@@ -233,7 +233,7 @@ bool Parts::is_published() const {
 }
 
 void Parts::remove() {
-  unlink_together(logs());
+  unlink_in_parallel(logs());
   remove_scratch();
   for (const char* name : {"plan", "published", "lock"}) unlink(path_of(name).c_str());
   lock_.reset();

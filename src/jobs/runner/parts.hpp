@@ -24,14 +24,14 @@ class Parts {
   void lock(std::optional<std::int64_t> task = std::nullopt);
   bool is_locked() const;
 
-  // Nothing when there is none or it is damaged.
+  // The plan in the folder; nullopt when it is missing or damaged.
   std::optional<SavedPlan> saved_plan() const;
   // Throws InputError when there is no usable plan.
   SavedPlan required_plan() const;
   // Throws InputError, with what differs, when the folder holds another job's work.
   void refuse_other_job(const SavedPlan& plan) const;
-  // The same, after saving `plan` if the folder has none.
-  void adopt(const SavedPlan& plan) const;
+  // Saves `plan` unless the folder has one. Throws InputError when that one is another job's.
+  void save_plan(const SavedPlan& plan) const;
 
   std::vector<std::string> logs() const;
   std::string new_log_path() const;
@@ -59,7 +59,7 @@ class Parts {
 };
 
 // The output's name, given that or, as a shell completes it, the name of its parts folder.
-std::string output_meant_by(std::string path);
+std::string output_path_of(std::string path);
 
 // The folder that `path` is in.
 std::string folder_of(const std::string& path);

@@ -13,8 +13,8 @@ namespace ranksweep::runner {
 namespace {
 
 constexpr double kSecondsBetweenBars = 0.2;
-constexpr double kLeastSecondsBetweenLines = 5;
-constexpr double kMostSecondsBetweenLines = 120;
+constexpr double kMinSecondsBetweenLines = 5;
+constexpr double kMaxSecondsBetweenLines = 120;
 constexpr int kBarWidth = 20;
 constexpr const char* kClearLine = "\r\033[K";
 
@@ -30,7 +30,7 @@ Progress::Progress(std::string activity, std::string unit, std::int64_t done, st
       done_(done),
       total_(std::max<std::int64_t>(total, 1)),
       on_terminal_(isatty(STDERR_FILENO) != 0),
-      next_update_(on_terminal_ ? kSecondsBetweenBars : kLeastSecondsBetweenLines) {}
+      next_update_(on_terminal_ ? kSecondsBetweenBars : kMinSecondsBetweenLines) {}
 
 Progress::~Progress() {
   if (bar_is_shown_) std::fputs(kClearLine, stderr);
@@ -55,7 +55,7 @@ void Progress::advance(std::int64_t amount) {
     next_update_ = now + kSecondsBetweenBars;
   } else {
     announce(fmt::format("{}: {}", activity_, text::trimmed(figures)));
-    next_update_ = now + std::clamp(now / 4, kLeastSecondsBetweenLines, kMostSecondsBetweenLines);
+    next_update_ = now + std::clamp(now / 4, kMinSecondsBetweenLines, kMaxSecondsBetweenLines);
   }
 }
 

@@ -15,7 +15,7 @@ class Stopwatch {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-// One line of news about the run.
+// Prints one line on standard error.
 void announce(const std::string& line);
 
 class Progress {

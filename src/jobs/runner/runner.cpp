@@ -7,22 +7,23 @@
 
 #include "io/text/errors.hpp"
 #include "io/text/text.hpp"
+#include "jobs/runner/coordinator.hpp"
 #include "jobs/runner/merge.hpp"
-#include "jobs/runner/shift.hpp"
 #include "jobs/runner/signals.hpp"
 
 namespace ranksweep::runner {
 namespace {
 
-constexpr std::int64_t kMostThreads = 4096;
-constexpr int kMostMerges = 4;
+constexpr std::int64_t kMaxThreads = 4096;
+constexpr int kMaxMergeTries = 4;
 
-struct Share {
+// --task I/N: the share of the blocks that one task of an array computes.
+struct TaskShare {
   std::int64_t index = 0;
   std::int64_t count = 1;
 };
 
-Share parse_share(const std::string& text) {
+TaskShare parse_task(const std::string& text) {
   if (text.empty()) return {};
   const auto number = [](std::string_view word) -> std::int64_t {
     int value = -1;
@@ -30,7 +31,8 @@ Share parse_share(const std::string& text) {
     return error == std::errc() && end == word.data() + word.size() ? value : -1;
   };
   const std::vector<std::string> words = text::split(text, '/');
-  const Share share{number(text::trimmed(words.front())), words.size() == 2 ? number(text::trimmed(words.back())) : -1};
+  const TaskShare share{.index = number(text::trimmed(words.front())),
+                        .count = words.size() == 2 ? number(text::trimmed(words.back())) : -1};
   if (share.index < 0 || share.index >= share.count) {
     throw text::InputError(fmt::format("--task: '{}' will not do; give I/N with I from 0 to N - 1, such as 0/4", text));
   }
@@ -58,39 +60,39 @@ class Attempt {
       : options_(options),
         world_(world),
         job_(std::move(job)),
-        plan_{job_->plan()},
+        plan_{.job = job_->plan()},
         digest_(plan_.digest()),
-        share_(parse_share(options.task)),
+        share_(parse_task(options.task)),
         threads_(options.threads > 0 ? static_cast<int>(options.threads) : default_thread_count()),
         parts_(options.output),
-        dealer_(world.size()) {}
+        queue_(world.size()) {}
 
   void run() {
-    const std::int64_t digest_of_root = world_.value_of_root(digest_);
-    world_.together([&] {
-      if (digest_of_root == digest_) return;
+    const std::int64_t root_digest = world_.broadcast(digest_);
+    world_.run_on_all_ranks([&] {
+      if (root_digest == digest_) return;
       throw text::InputError("its spec, profile or program differs from rank 0's; every node must see the same files");
     });
     bool has_work = true;
-    world_.together([&] { has_work = !world_.is_root() || prepare(); });
-    if (world_.value_of_root(has_work ? 1 : 0) == 0) return;
-    world_.together([&] { compute(&world_); });
-    world_.together([&] {
-      if (world_.is_root()) conclude();
+    world_.run_on_all_ranks([&] { has_work = !world_.is_root() || prepare(); });
+    if (world_.broadcast(has_work ? 1 : 0) == 0) return;
+    world_.run_on_all_ranks([&] { compute(&world_); });
+    world_.run_on_all_ranks([&] {
+      if (world_.is_root()) merge_and_summarise();
     });
   }
 
  private:
   bool merges() const { return options_.task.empty() && !options_.no_merge; }
 
-  // False when an earlier run has already made the output.
+  // Locks the parts and queues the missing blocks. False when an earlier run has already made the output.
   bool prepare() {
     if (!parts_.exists()) parts_.refuse_existing_output(options_.force);
     const std::optional<std::int64_t> task = options_.task.empty() ? std::nullopt : std::optional(share_.index);
     parts_.lock(task);
     if (parts_.is_published()) {
       const std::optional<SavedPlan> finished = parts_.saved_plan();
-      tidy_after_published(parts_);
+      remove_parts_if_published(parts_);
       if (finished && finished->digest() == digest_) return false;
       parts_.lock(task);
     }
@@ -100,22 +102,25 @@ class Attempt {
       if (!task) parts_.remove_scratch();
       const BlockIndex index(parts_, plan_);
       require_room(*job_, options_.output, index.bytes());
-      parts_.adopt(plan_);
-      list_missing(index);
+      parts_.save_plan(plan_);
+      queue_missing_blocks(index);
     } catch (...) {
       if (!task && parts_.logs().empty() && !parts_.saved_plan()) parts_.remove();
       throw;
     }
     announce(opening_line());
-    if (merges() && world_.is_on_one_node()) merge_.emplace(parts_, plan_, job_->start_reducer()).start_early();
+    if (merges() && world_.is_on_one_node()) {
+      merge_.emplace(parts_, plan_, job_->start_reducer());
+      merge_->start_early();
+    }
     return true;
   }
 
-  void list_missing(const BlockIndex& index) {
+  void queue_missing_blocks(const BlockIndex& index) {
     const std::int64_t first = plan_.job.blocks * share_.index / share_.count;
     const std::int64_t end = plan_.job.blocks * (share_.index + 1) / share_.count;
     for (std::int64_t block = first; block < end; ++block) {
-      if (!index.has(block)) dealer_.add(block);
+      if (!index.has(block)) queue_.add(block);
     }
     own_blocks_ = end - first;
     items_done_ = index.items_done();
@@ -123,38 +128,38 @@ class Attempt {
 
   std::string opening_line() const {
     const JobPlan& job = plan_.job;
-    const std::int64_t done = own_blocks_ - dealer_.waiting();
-    return fmt::format(
-        "{} {}{}{} on {} of {}{}", done > 0 ? "Resuming" : "Computing",
-        job.items > 0 ? fmt::format("{} {} in ", text::with_commas(job.items), job.item_name) : "",
-        text::counted(job.blocks, "block"),
-        options_.task.empty()
-            ? ""
-            : fmt::format(", of which task {} has {},", options_.task, text::with_commas(own_blocks_)),
-        text::counted(world_.size(), "rank"), text::counted(threads_, "thread"),
-        done > 0 ? fmt::format(": {} done, {} to go", text::with_commas(done), text::with_commas(dealer_.waiting()))
-                 : "");
+    const std::int64_t done = own_blocks_ - queue_.waiting();
+    std::string line = done > 0 ? "Resuming " : "Computing ";
+    if (job.items > 0) line += fmt::format("{} {} in ", text::with_commas(job.items), job.item_name);
+    line += text::counted(job.blocks, "block");
+    if (!options_.task.empty()) {
+      line += fmt::format(", of which task {} has {},", options_.task, text::with_commas(own_blocks_));
+    }
+    line += fmt::format(" on {} of {}", text::counted(world_.size(), "rank"), text::counted(threads_, "thread"));
+    if (done > 0)
+      line += fmt::format(": {} done, {} to go", text::with_commas(done), text::with_commas(queue_.waiting()));
+    return line;
   }
 
-  void lead(LogWriter& log, const World* helpers) {
+  void coordinate(LogWriter& log, const World* other_ranks) {
     const JobPlan& job = plan_.job;
     if (job.items == 0) {
-      Progress progress("Computing", "blocks", own_blocks_ - dealer_.waiting(), own_blocks_);
-      return lead_shift(*job_, log, threads_, dealer_, progress, helpers);
+      Progress progress("Computing", "blocks", own_blocks_ - queue_.waiting(), own_blocks_);
+      return run_coordinator(*job_, log, threads_, queue_, progress, other_ranks);
     }
     // A task's share of the items is known only roughly.
     const std::int64_t total = job.items / share_.count;
-    const double share_done = 1 - static_cast<double>(dealer_.waiting()) / std::max<std::int64_t>(own_blocks_, 1);
+    const double share_done = 1 - static_cast<double>(queue_.waiting()) / std::max<std::int64_t>(own_blocks_, 1);
     const std::int64_t done = share_.count == 1 ? items_done_ : static_cast<std::int64_t>(share_done * total);
     Progress progress("Computing", job.item_name, done, total);
-    lead_shift(*job_, log, threads_, dealer_, progress, helpers);
+    run_coordinator(*job_, log, threads_, queue_, progress, other_ranks);
   }
 
-  void compute(const World* helpers) {
+  void compute(const World* other_ranks) {
     LogWriter log(parts_, digest_);
     try {
-      if (world_.is_root()) lead(log, helpers);
-      const bool halted = world_.is_root() ? dealer_.is_halted() : follow_shift(*job_, log, threads_, world_);
+      if (world_.is_root()) coordinate(log, other_ranks);
+      const bool halted = world_.is_root() ? queue_.is_halted() : run_worker_rank(*job_, log, threads_, world_);
       log.close(halted || !merges());
     } catch (const text::Stopped&) {
       log.close(true);
@@ -165,21 +170,21 @@ class Attempt {
     }
   }
 
-  void conclude() {
+  void merge_and_summarise() {
     if (!merges()) {
       return announce(fmt::format("The blocks are in {}; 'ranksweep merge {}' makes the file once all are there",
                                   parts_.folder(), text::shell_word(options_.output)));
     }
-    for (int tries = 0; tries < kMostMerges; ++tries) {
+    for (int tries = 0; tries < kMaxMergeTries; ++tries) {
       if (!merge_) merge_.emplace(parts_, plan_, job_->start_reducer());
       if (merge_->finish(options_.force)) return format::print(job_->summarise(options_.output, options_.format));
       merge_.reset();
       // Damage is rare and small, so rank 0 mends it alone.
-      dealer_ = BlockDealer(1);
-      list_missing(BlockIndex(parts_, plan_));
-      if (dealer_.waiting() == 0) continue;
+      queue_ = WorkQueue(1);
+      queue_missing_blocks(BlockIndex(parts_, plan_));
+      if (queue_.waiting() == 0) continue;
       text::warn(fmt::format("{} holds damaged parts; computing {} again", parts_.folder(),
-                             text::counted(dealer_.waiting(), "block")));
+                             text::counted(queue_.waiting(), "block")));
       compute(nullptr);
     }
     throw text::RunError(fmt::format("{} keeps losing blocks; check its disk", parts_.folder()));
@@ -190,13 +195,13 @@ class Attempt {
   std::unique_ptr<Job> job_;
   SavedPlan plan_;
   std::uint32_t digest_;
-  Share share_;
+  TaskShare share_;
   int threads_;
   Parts parts_;
-  BlockDealer dealer_;
-  // It runs beside the computing only on one node: across nodes, reading logs that grow would slow their writers.
+  WorkQueue queue_;
+  // The merge overlaps the computing only on one node: across nodes, reading logs that grow would slow their writers.
   std::optional<Merge> merge_;
-  std::int64_t own_blocks_ = 0;
+  std::int64_t own_blocks_ = 0;  // in this task's share, done or not
   std::int64_t items_done_ = 0;
 };
 
@@ -204,7 +209,7 @@ class Attempt {
 
 void check_can_run(const Job& job, const std::string& output, bool force) {
   const Parts parts(output);
-  const SavedPlan plan{job.plan()};
+  const SavedPlan plan{.job = job.plan()};
   parts.refuse_existing_output(force);
   parts.refuse_other_job(plan);
   require_room(job, output, BlockIndex(parts, plan).bytes());
@@ -215,12 +220,15 @@ void run_job(const RunOptions& options, const JobMaker& make_job) {
   const World world;
   if (!world.is_root()) text::silence_warnings();
   std::optional<Attempt> attempt;
-  world.together([&] {
-    if (options.dry_run) return world.is_root() ? format::print(make_job()->describe(options.format)) : void();
+  world.run_on_all_ranks([&] {
+    if (options.dry_run) {
+      if (world.is_root()) format::print(make_job()->describe(options.format));
+      return;
+    }
     if (options.output.empty())
       throw text::InputError("name the file to write, as in -o results.h5, or pass --dry-run");
-    if (options.threads > kMostThreads) {
-      throw text::InputError(fmt::format("--threads: {} will not do; give 1 to {}", options.threads, kMostThreads));
+    if (options.threads > kMaxThreads) {
+      throw text::InputError(fmt::format("--threads: {} will not do; give 1 to {}", options.threads, kMaxThreads));
     }
     attempt.emplace(options, world, make_job());
   });

@@ -16,14 +16,14 @@ struct RunOptions {
   bool dry_run = false;
   bool force = false;
   bool no_merge = false;
-  std::int64_t threads = 0;  // a rank; 0 chooses
+  std::int64_t threads = 0;  // in each rank; 0 means default_thread_count()
   std::string task;          // "I/N": only the I-th of N shares of the blocks, from 0, and no merge
   format::Format format = format::Format::table;
 };
 
 using JobMaker = std::function<std::unique_ptr<Job>()>;
 
-// The whole of a `run` or `trace` command: starts MPI if there is a launcher, checks the output and the disk, resumes,
+// Runs a `run` or `trace` command: starts MPI if there is a launcher, checks the output and the disk, resumes,
 // computes, shows progress, merges and prints the summary. Load the spec inside `make_job`, so that its errors and
 // warnings appear once and not once a rank.
 void run_job(const RunOptions& options, const JobMaker& make_job);

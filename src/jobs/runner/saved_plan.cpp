@@ -36,7 +36,8 @@ struct PlanUnpacker {
     plain = bytes.next<Plain>();
   }
   void field(store::AttributeValue& value) {
-    value = std::array<store::AttributeValue, 3>{std::int64_t{}, 0.0, ""}.at(bytes.next<std::size_t>());
+    const std::array<store::AttributeValue, 3> alternatives{std::int64_t{}, 0.0, ""};
+    value = alternatives.at(bytes.next<std::size_t>());
     std::visit([&](auto& held) { field(held); }, value);
   }
   void length(auto& items) { items.resize(bytes.next<std::size_t>()); }
@@ -73,7 +74,7 @@ std::vector<NumberedLine> lines_only_in(const std::string& text, const std::stri
   int number = 0;
   for (const std::string& line : text::split(text, '\n')) {
     ++number;
-    if (!unmatched.extract(line)) lines.push_back({number, std::string(text::trimmed(line))});
+    if (!unmatched.extract(line)) lines.push_back({.number = number, .text = std::string(text::trimmed(line))});
   }
   return lines;
 }
@@ -83,21 +84,23 @@ std::string excerpt(const std::string& line, const std::string& other) {
   constexpr std::size_t kLongest = 80;
   const std::size_t same = std::mismatch(line.begin(), line.end(), other.begin(), other.end()).first - line.begin();
   const std::size_t field = same > kLongest / 2 ? line.rfind(", ", same - 2) : std::string::npos;
-  const std::string shown = field == std::string::npos ? line
-                                                       : line.substr(0, std::min(line.find(", "), line.find(": {"))) +
-                                                             " ..." + line.substr(field + 1);
+  std::string shown = line;
+  if (field != std::string::npos) {
+    const std::size_t first_key_end = std::min(line.find(", "), line.find(": {"));
+    shown = line.substr(0, first_key_end) + " ..." + line.substr(field + 1);
+  }
   return shown.size() > kLongest ? shown.substr(0, kLongest) + " ..." : shown;
 }
 
 std::string listing(const std::vector<NumberedLine>& lines, const std::vector<NumberedLine>& others,
                     std::string_view label) {
-  constexpr std::size_t kMostShown = 5;
+  constexpr std::size_t kMaxShown = 5;
   std::string text;
-  for (std::size_t index = 0; index < std::min(lines.size(), kMostShown); ++index) {
+  for (std::size_t index = 0; index < std::min(lines.size(), kMaxShown); ++index) {
     text += fmt::format("\n    {}, line {}: {}", label, lines[index].number,
                         excerpt(lines[index].text, index < others.size() ? others[index].text : ""));
   }
-  if (lines.size() > kMostShown) text += fmt::format("\n    {}: {} more lines", label, lines.size() - kMostShown);
+  if (lines.size() > kMaxShown) text += fmt::format("\n    {}: {} more lines", label, lines.size() - kMaxShown);
   return text;
 }
 

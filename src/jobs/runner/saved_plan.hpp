@@ -9,7 +9,7 @@
 
 namespace ranksweep::runner {
 
-// Of the sources that decide a job's figures. The build writes it.
+// A digest of the source files that decide a job's figures. The build generates its definition.
 const char* model_digest();
 
 struct SavedPlan {
@@ -22,7 +22,7 @@ struct SavedPlan {
 };
 
 std::string pack_plan(const SavedPlan& plan);
-// Nothing when the bytes are damaged. Throws InputError, starting with `name`, when they are another release's.
+// Returns nullopt when the bytes are damaged. Throws InputError, starting with `name`, when they are another release's.
 std::optional<SavedPlan> unpack_plan(std::string_view bytes, const std::string& name);
 
 // What has changed, in indented lines; empty when the work of `before` can be resumed under `now`.

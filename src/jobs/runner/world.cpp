@@ -56,9 +56,9 @@ void refuse_srun_without_mpi() {
 
 // MPI's own waits spin, and would take a core from the threads that compute.
 template <typename Condition>
-void sleep_until(const Condition& holds, std::chrono::microseconds longest_nap) {
-  for (std::chrono::microseconds nap(50); !holds(); nap = std::min(2 * nap, longest_nap)) {
-    std::this_thread::sleep_for(nap);
+void sleep_until(const Condition& holds, std::chrono::microseconds longest_interval) {
+  for (std::chrono::microseconds interval(50); !holds(); interval = std::min(2 * interval, longest_interval)) {
+    std::this_thread::sleep_for(interval);
   }
 }
 
@@ -84,12 +84,20 @@ Outcome outcome_of(const std::function<void()>& step) {
     step();
     return {};
   } catch (const text::InputError& error) {
-    return {text::kExitBadInput, error.what()};
+    return {.status = text::kExitBadInput, .message = error.what()};
   } catch (const text::Stopped& error) {
-    return {text::kExitStopped, error.what()};
+    return {.status = text::kExitStopped, .message = error.what()};
   } catch (const std::exception& error) {
-    return {text::kExitFailed, error.what()};
+    return {.status = text::kExitFailed, .message = error.what()};
   }
+}
+
+constexpr int kSuccessPriority = 2;
+
+// The outcome with the lowest number is the one to report.
+int priority_of(const Outcome& outcome) {
+  if (outcome.status == 0) return kSuccessPriority;
+  return outcome.status == text::kExitStopped ? 1 : 0;
 }
 
 template <typename Message>
@@ -132,14 +140,14 @@ bool World::is_on_one_node() const {
   return size_ == 1 || number_in_environment("SLURM_STEP_NUM_NODES") == 1;
 }
 
-void World::together(const std::function<void()>& step) const {
+void World::run_on_all_ranks(const std::function<void()>& step) const {
   if (size_ == 1) return step();
   Outcome outcome = outcome_of(step);
   sleeping_barrier(mpi_->ranks);
-  // A failure goes before a stop, and a lower rank before a higher.
-  const int severity = outcome.status == 0 ? 2 : outcome.status == text::kExitStopped ? 1 : 0;
-  const int first = boost::mpi::all_reduce(mpi_->ranks, severity * size_ + rank_, boost::mpi::minimum<int>());
-  if (first >= 2 * size_) return;
+  // One rank reports: a failure goes before a stop, and a lower rank before a higher.
+  const int priority = priority_of(outcome);
+  const int first = boost::mpi::all_reduce(mpi_->ranks, priority * size_ + rank_, boost::mpi::minimum<int>());
+  if (first / size_ == kSuccessPriority) return;
   const int reporter = first % size_;
   // Printed before any rank exits, since a launcher then kills the rest.
   if (rank_ == reporter) {
@@ -153,19 +161,19 @@ void World::together(const std::function<void()>& step) const {
   throw text::RunError("");
 }
 
-std::int64_t World::value_of_root(std::int64_t value) const {
+std::int64_t World::broadcast(std::int64_t value) const {
   if (size_ > 1) boost::mpi::broadcast(mpi_->ranks, value, 0);
   return value;
 }
 
-BlockBatch World::ask_root(const WorkRequest& request) const {
+BlockBatch World::request_work(const WorkRequest& request) const {
   send(mpi_->ranks, 0, request);
   if (request.wanted == 0) return {};
   sleep_until([&] { return mpi_->ranks.iprobe(0, kTag).has_value(); }, std::chrono::milliseconds(1));
   return receive<BlockBatch>(mpi_->ranks, 0);
 }
 
-bool World::serve_one(const std::function<BlockBatch(const WorkRequest&)>& answer) const {
+bool World::serve_request(const std::function<BlockBatch(const WorkRequest&)>& answer) const {
   if (size_ == 1) return false;
   // A probe that finds nothing drives the network, so a second one sees what that brought in.
   auto waiting = mpi_->ranks.iprobe(boost::mpi::any_source, kTag);

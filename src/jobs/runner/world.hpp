@@ -9,6 +9,7 @@
 
 namespace ranksweep::runner {
 
+// The two messages between ranks. They travel as raw bytes, so every field is 64 bits wide and there is no padding.
 struct WorkRequest {
   std::int64_t wanted = 0;       // blocks; 0 when the rank has ended, and then there is no reply
   std::int64_t blocks_done = 0;  // since the last request
@@ -30,17 +31,18 @@ class World {
   int rank() const { return rank_; }
   int size() const { return size_; }
   bool is_root() const { return rank_ == 0; }
-  // False when the launcher does not say.
+  // Whether all ranks share a node; false when the launcher does not say.
   bool is_on_one_node() const;
 
   // Every rank runs `step` and sleeps until all have. If any threw, the reason is printed once and every rank throws.
-  void together(const std::function<void()>& step) const;
-  std::int64_t value_of_root(std::int64_t value) const;
+  void run_on_all_ranks(const std::function<void()>& step) const;
+  // Every rank must call it, and gets rank 0's value.
+  std::int64_t broadcast(std::int64_t value) const;
 
-  // For the other ranks.
-  BlockBatch ask_root(const WorkRequest& request) const;
-  // For rank 0: answers one request if one is waiting.
-  bool serve_one(const std::function<BlockBatch(const WorkRequest&)>& answer) const;
+  // Sends a request to rank 0 and waits for its batch. Rank 0 must not call it.
+  BlockBatch request_work(const WorkRequest& request) const;
+  // On rank 0, answers one request. False when none is waiting.
+  bool serve_request(const std::function<BlockBatch(const WorkRequest&)>& answer) const;
 
  private:
   struct Mpi;

@@ -11,6 +11,7 @@
 namespace ranksweep::slurm {
 namespace {
 
+// Slurm signals a job a quarter of its time limit before the end, and at most this long before.
 constexpr std::int64_t kLongestWarningSeconds = 120;
 
 constexpr std::string_view kSupervise = R"(
@@ -40,7 +41,7 @@ fi
 exit "$status"
 )";
 
-// Slurm's forms: M, M:S, H:M:S, D-H, D-H:M and D-H:M:S. 0 means no limit.
+// Parses Slurm's forms of a time limit: M, M:S, H:M:S, D-H, D-H:M and D-H:M:S. 0 means no limit.
 std::int64_t limit_in_seconds(const std::string& time) {
   if (time.empty() || text::lower_case(time) == "unlimited" || text::lower_case(time) == "infinite") return 0;
   const std::size_t dash = time.find('-');
@@ -54,10 +55,14 @@ std::int64_t limit_in_seconds(const std::string& time) {
   if (clock_fields > 3 || !std::all_of(fields.begin(), fields.end(), is_number)) {
     throw text::InputError(fmt::format("--time: '{}' will not do; give minutes, H:MM:SS or D-HH:MM:SS", time));
   }
-  constexpr std::array<std::int64_t, 4> kUnits{86400, 3600, 60, 1};
-  std::size_t unit = has_days ? 0 : clock_fields == 3 ? 1 : 2;
+  // The first field is days if there is a dash, hours in H:M:S, and otherwise minutes.
+  constexpr std::array<std::int64_t, 4> kUnitSeconds{86400, 3600, 60, 1};
+  const std::size_t first_clock_unit = clock_fields == 3 ? 1 : 2;
+  const std::size_t first_unit = has_days ? 0 : first_clock_unit;
   std::int64_t seconds = 0;
-  for (const std::string& field : fields) seconds += std::stoll(field) * kUnits.at(unit++);
+  for (std::size_t field = 0; field < fields.size(); ++field) {
+    seconds += std::stoll(fields[field]) * kUnitSeconds.at(first_unit + field);
+  }
   return seconds;
 }
 
@@ -148,9 +153,9 @@ std::string compute_script(const BatchJob& job, const SlurmOptions& options) {
                                  directive("nodes", options.nodes) + directive("ntasks", options.tasks) +
                                  directive("cpus-per-task", options.threads) + shared_directives(options);
   const std::string task = is_array ? fmt::format(" --task \"$SLURM_ARRAY_TASK_ID/{}\"", options.array) : "";
-  return script_of(
-      directives,
-      fmt::format("{}supervise \"${{launcher[@]}}\" {}{}\n", launcher_lines(options), job_command(job), task), options);
+  const std::string work =
+      fmt::format("{}supervise \"${{launcher[@]}}\" {}{}\n", launcher_lines(options), job_command(job), task);
+  return script_of(directives, work, options);
 }
 
 std::string merge_script(const BatchJob& job, const SlurmOptions& options) {

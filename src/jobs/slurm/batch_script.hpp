@@ -8,7 +8,7 @@
 namespace ranksweep::slurm {
 
 struct SlurmOptions {
-  // 0 or empty: Slurm's default.
+  // A count of 0 or an empty text leaves the choice to Slurm.
   std::int64_t nodes = 0;
   std::int64_t tasks = 0;
   std::int64_t threads = 0;
@@ -22,7 +22,7 @@ struct SlurmOptions {
   std::int64_t max_requeues = 10;
 };
 
-// Paths are absolute.
+// What a script runs. Its paths are absolute, since the job may start in another folder.
 struct BatchJob {
   std::string program;
   std::string command;  // "run" or "trace"
@@ -32,9 +32,10 @@ struct BatchJob {
   bool force = false;
 };
 
-// Each throws InputError for an option that a script cannot carry.
+// The script of the job that computes the blocks. Both functions throw InputError for an option that a script
+// cannot carry.
 std::string compute_script(const BatchJob& job, const SlurmOptions& options);
-// The one-core job that follows an array.
+// The script of the one-core job that merges after an array.
 std::string merge_script(const BatchJob& job, const SlurmOptions& options);
 
 }  // namespace ranksweep::slurm

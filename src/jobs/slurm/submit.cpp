@@ -31,19 +31,19 @@ std::string absolute_path(const std::string& path) {
   return fmt::format("{}/{}", folder.data(), path);
 }
 
-std::string own_path() {
+std::string program_path() {
   std::array<char, PATH_MAX> path{};
   return readlink("/proc/self/exe", path.data(), path.size() - 1) > 0 ? path.data() : "ranksweep";
 }
 
-// Named after its contents, so that a later submission never changes what a queued job will read.
-std::string frozen_path(const std::string& folder, std::string_view stem, std::string_view contents,
-                        std::string_view extension) {
+// A job's file is named after its contents, so that a later submission never changes what a queued job will read.
+std::string content_addressed_path(const std::string& folder, std::string_view stem, std::string_view contents,
+                                   std::string_view extension) {
   return fmt::format("{}/{}-{:08x}.{}", folder, stem, store::checksum(contents), extension);
 }
 
-std::string freeze_script(const std::string& folder, std::string_view stem, const std::string& script) {
-  std::string path = frozen_path(folder, stem, script, "sbatch");
+std::string save_script(const std::string& folder, std::string_view stem, const std::string& script) {
+  std::string path = content_addressed_path(folder, stem, script, "sbatch");
   text::write_file(path, script);
   return path;
 }
@@ -85,8 +85,12 @@ void submit_job(const Submission& submission, const runner::Job& job, const std:
   }
   const std::string output = absolute_path(submission.output);
   const std::string folder = runner::job_folder_of(output);
-  const BatchJob batch{own_path(), submission.command, frozen_path(folder, "spec", spec, "yaml"), output,
-                       folder,     submission.force};
+  const BatchJob batch{.program = program_path(),
+                       .command = submission.command,
+                       .spec = content_addressed_path(folder, "spec", spec, "yaml"),
+                       .output = output,
+                       .log_folder = folder,
+                       .force = submission.force};
   const std::string compute = compute_script(batch, slurm);
   const std::string merge = slurm.array > 0 ? merge_script(batch, slurm) : "";
   if (submission.dry_run) {
@@ -98,18 +102,18 @@ void submit_job(const Submission& submission, const runner::Job& job, const std:
     throw text::InputError(fmt::format("{}: cannot make the folder: {}", folder, std::strerror(errno)));
   }
   text::write_file(batch.spec, spec);
-  const std::int64_t id = call_sbatch("", freeze_script(folder, submission.command, compute));
+  const std::int64_t id = call_sbatch("", save_script(folder, submission.command, compute));
   runner::announce(fmt::format("Submitted job {}. Its log goes to {}.job; see 'ranksweep status {}'", id,
                                submission.output, text::shell_word(submission.output)));
   runner::record_submission(output, job.plan().layout.kind, id);
   format::Value merge_id;
   if (!merge.empty()) {
     merge_id = call_sbatch(fmt::format("--dependency=afterok:{} --kill-on-invalid-dep=yes ", id),
-                           freeze_script(folder, "merge", merge));
+                           save_script(folder, "merge", merge));
     runner::announce(fmt::format("Submitted job {}, which merges once the {} have ended", format::display(merge_id),
                                  text::counted(slurm.array, "task")));
   }
-  // Alone on standard output is the job that makes the file, for the --dependency of whatever comes next.
+  // Standard output holds only the id of the job that makes the file, for the --dependency of whatever comes next.
   if (submission.format == format::Format::table)
     return format::print(format::display(merge.empty() ? id : merge_id) + "\n");
   format::print(

@@ -1,4 +1,4 @@
-// Sends a job to Slurm. Its frozen spec, its scripts and its logs go into the folder OUT.h5.job.
+// Sends a job to Slurm. Its resolved spec, its scripts and its logs go into the folder OUT.h5.job.
 #pragma once
 
 #include "jobs/runner/job.hpp"

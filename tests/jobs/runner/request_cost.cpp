@@ -6,19 +6,19 @@
 #include <cstdlib>
 #include <ctime>
 
-#include "jobs/runner/block_dealer.hpp"
+#include "jobs/runner/work_queue.hpp"
 
 namespace ranksweep::runner {
 namespace {
 
 // Polls that find nothing are left out: a real rank 0 sleeps between them.
 void serve_all(const World& world, std::int64_t requests) {
-  BlockDealer dealer(world.size() - 1);
-  for (std::int64_t block = 0; block < requests; ++block) dealer.add(block);
+  WorkQueue queue(world.size() - 1);
+  for (std::int64_t block = 0; block < requests; ++block) queue.add(block);
   std::clock_t spent = 0;
-  while (!dealer.all_ranks_ended()) {
+  while (!queue.all_ranks_ended()) {
     const std::clock_t start = std::clock();
-    if (world.serve_one([&](const WorkRequest& request) { return dealer.answer(request); })) {
+    if (world.serve_request([&](const WorkRequest& request) { return queue.answer(request); })) {
       spent += std::clock() - start;
     }
   }
@@ -35,8 +35,8 @@ int main(int argc, char** argv) try {
     ranksweep::runner::serve_all(world, std::strtoll(argv[1], nullptr, 10));
     return EXIT_SUCCESS;
   }
-  while (world.ask_root({.wanted = 1}).count > 0) continue;
-  world.ask_root({});
+  while (world.request_work({.wanted = 1}).count > 0) continue;
+  world.request_work({});
   return EXIT_SUCCESS;
 } catch (...) {
   return EXIT_FAILURE;

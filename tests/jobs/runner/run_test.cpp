@@ -7,9 +7,9 @@
 
 #include "io/store/reader.hpp"
 #include "io/text/errors.hpp"
-#include "jobs/runner/block_dealer.hpp"
 #include "jobs/runner/parts.hpp"
 #include "jobs/runner/runner.hpp"
+#include "jobs/runner/work_queue.hpp"
 
 namespace ranksweep::runner {
 namespace {
@@ -108,31 +108,31 @@ TEST(SavedPlan, NamesAChangedModel) {
 }
 
 // Plays 10,000 one-thread ranks through the real rules, with blocks of 10 to 20 ms.
-TEST(BlockDealer, TenThousandRanksAskRarelyAndEndTogether) {
+TEST(WorkQueue, TenThousandRanksAskRarelyAndEndTogether) {
   constexpr int kRanks = 10'000;
   constexpr std::int64_t kAll = 20'000'000;
-  BlockDealer dealer(kRanks);
-  for (std::int64_t block = 0; block < kAll; ++block) dealer.add(block);
+  WorkQueue queue(kRanks);
+  for (std::int64_t block = 0; block < kAll; ++block) queue.add(block);
   const auto seconds_a_block = [](int rank) { return 0.01 + 0.01 * rank / kRanks; };
 
-  std::vector<CrewLoad> loads(kRanks);
+  std::vector<PoolLoad> loads(kRanks);
   std::priority_queue<std::pair<double, int>, std::vector<std::pair<double, int>>, std::greater<>> turns;
   for (int rank = 0; rank < kRanks; ++rank) turns.emplace(0, rank);
-  std::int64_t dealt = 0;
+  std::int64_t handed_out = 0;
   std::int64_t steady_requests = 0;
   double last_end = 0;
   while (!turns.empty()) {
     const auto [now, rank] = turns.top();
     turns.pop();
-    CrewLoad& load = loads[rank];
+    PoolLoad& load = loads[rank];
     load.idle_threads = load.queued == 0 ? 1 : 0;
-    if (const std::int64_t wanted = blocks_to_ask_for(load, now, kRanks); wanted > 0) {
-      const BlockBatch batch = dealer.answer({.wanted = wanted});
+    if (const std::int64_t wanted = blocks_to_request(load, now, kRanks); wanted > 0) {
+      const BlockBatch batch = queue.answer({.wanted = wanted});
       steady_requests += now >= 10 && now < 20 ? 1 : 0;
       last_end = std::max(last_end, now + (load.queued + batch.count) * seconds_a_block(rank));
       if (batch.count == 0) continue;
-      ASSERT_EQ(batch.first, dealt);
-      dealt += batch.count;
+      ASSERT_EQ(batch.first, handed_out);
+      handed_out += batch.count;
       load.queued += batch.count;
     }
     const std::int64_t worked = (load.queued + 3) / 4;
@@ -140,7 +140,7 @@ TEST(BlockDealer, TenThousandRanksAskRarelyAndEndTogether) {
     load.blocks_done += worked;
     turns.emplace(now + worked * seconds_a_block(rank), rank);
   }
-  EXPECT_EQ(dealt, kAll);
+  EXPECT_EQ(handed_out, kAll);
   EXPECT_LE(steady_requests / 10, 5000);
   // The mean of 1 / t over 10 to 20 ms is ln 2 / 10 ms, so a perfect split takes 2,000 blocks / 69.3 a second.
   EXPECT_LT(last_end, 1.05 * 2000 / 69.3);

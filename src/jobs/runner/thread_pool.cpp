@@ -1,4 +1,4 @@
-#include "jobs/runner/crew.hpp"
+#include "jobs/runner/thread_pool.hpp"
 
 #include <system_error>
 
@@ -18,9 +18,9 @@ class BlockBuffer final : public BlockOutput {
   void count(std::int64_t items) override { items_ += items; }
   void note(std::string_view bytes) override { note_ += bytes; }
 
-  // Returns the block's items.
+  // Appends the block to the log, empties this buffer, and returns the block's number of items.
   std::int64_t move_to(LogWriter& log, std::int64_t block) {
-    log.append(block, items_, {pieces_, note_});
+    log.append(block, items_, {.pieces = pieces_, .note = note_});
     pieces_.clear();
     note_.clear();
     return std::exchange(items_, 0);
@@ -35,21 +35,22 @@ class BlockBuffer final : public BlockOutput {
 
 }  // namespace
 
-Crew::Crew(const Job& job, LogWriter& log, int threads) : job_(job), log_(log), load_{.idle_threads = threads} {
+ThreadPool::ThreadPool(const Job& job, LogWriter& log, int threads)
+    : job_(job), log_(log), load_{.idle_threads = threads} {
   try {
     for (int index = 0; index < threads; ++index) threads_.emplace_back([this] { work(); });
   } catch (const std::system_error& error) {
-    // Reported as a thread's failure is, so that rank 0 hears of it.
+    // Kept as a thread's failure and not thrown, so that this rank still tells rank 0 that it has ended.
     const std::scoped_lock lock(mutex_);
     failure_ = std::make_exception_ptr(std::system_error(error.code(), "cannot start a thread; lower --threads"));
   }
 }
 
-Crew::~Crew() { join(); }
+ThreadPool::~ThreadPool() { join(); }
 
-std::optional<std::int64_t> Crew::take_block() {
+std::optional<std::int64_t> ThreadPool::take_block() {
   std::unique_lock lock(mutex_);
-  has_blocks_.wait(lock, [&] { return ending_ || !queue_.empty(); });
+  block_queued_.wait(lock, [&] { return ending_ || !queue_.empty(); });
   if (ending_ || failure_) return std::nullopt;
   const std::int64_t block = queue_.front();
   queue_.pop_front();
@@ -57,7 +58,7 @@ std::optional<std::int64_t> Crew::take_block() {
   return block;
 }
 
-void Crew::work() {
+void ThreadPool::work() {
   try {
     std::optional<BlockBuffer> buffer;
     std::unique_ptr<Worker> worker;
@@ -73,57 +74,57 @@ void Crew::work() {
       load_.items_done += items;
       ++load_.blocks_done;
       ++load_.idle_threads;
-      news_ = true;
-      has_news_.notify_one();
+      has_update_ = true;
+      block_ended_.notify_one();
     }
   } catch (...) {
     const std::scoped_lock lock(mutex_);
     if (!failure_) failure_ = std::current_exception();
-    news_ = true;
-    has_news_.notify_one();
+    has_update_ = true;
+    block_ended_.notify_one();
   }
 }
 
-void Crew::add(const BlockBatch& batch) {
+void ThreadPool::add(const BlockBatch& batch) {
   const std::scoped_lock lock(mutex_);
   for (std::int64_t block = batch.first; block < batch.first + batch.count; ++block) queue_.push_back(block);
-  has_blocks_.notify_all();
+  block_queued_.notify_all();
 }
 
-void Crew::drop_queue() {
+void ThreadPool::clear_queue() {
   const std::scoped_lock lock(mutex_);
   queue_.clear();
 }
 
-CrewLoad Crew::load() {
+PoolLoad ThreadPool::load() {
   const std::scoped_lock lock(mutex_);
   load_.queued = std::ssize(queue_);
   load_.halted = failure_ != nullptr || stop_requested();
   return load_;
 }
 
-void Crew::wait(std::chrono::microseconds longest) {
+void ThreadPool::wait(std::chrono::microseconds longest) {
   std::unique_lock lock(mutex_);
-  has_news_.wait_for(lock, longest, [&] { return news_; });
-  news_ = false;
+  block_ended_.wait_for(lock, longest, [&] { return has_update_; });
+  has_update_ = false;
 }
 
-bool Crew::is_idle() {
+bool ThreadPool::is_idle() {
   const std::scoped_lock lock(mutex_);
   return queue_.empty() && load_.idle_threads == std::ssize(threads_);
 }
 
-void Crew::join() {
+void ThreadPool::join() {
   {
     const std::scoped_lock lock(mutex_);
     ending_ = true;
-    has_blocks_.notify_all();
+    block_queued_.notify_all();
   }
   for (std::thread& thread : threads_) thread.join();
   threads_.clear();
 }
 
-void Crew::finish() {
+void ThreadPool::finish() {
   join();
   if (failure_) std::rethrow_exception(failure_);
   throw_if_stop_requested();

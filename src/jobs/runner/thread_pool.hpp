@@ -7,23 +7,23 @@
 #include <thread>
 #include <vector>
 
-#include "jobs/runner/block_dealer.hpp"
 #include "jobs/runner/log_writer.hpp"
+#include "jobs/runner/work_queue.hpp"
 
 namespace ranksweep::runner {
 
-class Crew {
+class ThreadPool {
  public:
-  Crew(const Job& job, LogWriter& log, int threads);
-  Crew(const Crew&) = delete;
-  Crew& operator=(const Crew&) = delete;
-  ~Crew();
+  ThreadPool(const Job& job, LogWriter& log, int threads);
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+  ~ThreadPool();
 
   void add(const BlockBatch& batch);
-  // Blocks that have begun are still finished.
-  void drop_queue();
-  CrewLoad load();
-  // Returns early when a block ends.
+  // Drops the blocks that are waiting; those that have begun are still finished.
+  void clear_queue();
+  PoolLoad load();
+  // Sleeps for `longest`, or until a block ends or a thread fails.
   void wait(std::chrono::microseconds longest);
   bool is_idle();
   // Ends the threads, and throws what one of them threw.
@@ -37,11 +37,11 @@ class Crew {
   const Job& job_;
   LogWriter& log_;
   std::mutex mutex_;
-  std::condition_variable has_blocks_;
-  std::condition_variable has_news_;
+  std::condition_variable block_queued_;
+  std::condition_variable block_ended_;
   std::deque<std::int64_t> queue_;
-  CrewLoad load_;
-  bool news_ = false;
+  PoolLoad load_;
+  bool has_update_ = false;
   bool ending_ = false;
   std::exception_ptr failure_;
   std::vector<std::thread> threads_;

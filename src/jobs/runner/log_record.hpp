@@ -1,5 +1,5 @@
 // A log is a run of records, one for each block: this header, the block's packed pieces, its note, and zeros up to a
-// whole page. Whole pages can pass the page cache by, and after damage the next record is on some later page.
+// whole page. Whole pages can bypass the page cache, and after damage the next record is on some later page.
 #pragma once
 
 #include <cstddef>
@@ -22,15 +22,15 @@ struct RecordHeader {
   double log_started = 0;  // seconds since 1970, as is `written`
   double written = 0;
   std::uint32_t body_checksum = 0;
-  std::uint32_t own_checksum = 0;
+  std::uint32_t header_checksum = 0;
 
   std::int64_t record_size() const {
     return round_up(std::ssize(bytes()) + pieces_size + note_size, store::kPageBytes);
   }
   std::string_view bytes() const { return {reinterpret_cast<const char*>(this), sizeof *this}; }
   // Seeded with the plan's digest, so another job's records never pass.
-  std::uint32_t signature(std::uint32_t digest) const {
-    return store::checksum(bytes().substr(0, offsetof(RecordHeader, own_checksum)), digest);
+  std::uint32_t keyed_checksum(std::uint32_t digest) const {
+    return store::checksum(bytes().substr(0, offsetof(RecordHeader, header_checksum)), digest);
   }
 };
 
