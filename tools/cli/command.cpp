@@ -7,11 +7,15 @@
 #include <CLI/Formatter.hpp>
 #include <charconv>
 #include <cmath>
+#include <cstdio>
 #include <map>
+#include <sstream>
 
 #include "cli/completion.hpp"
 #include "core/base/enum_names.hpp"
+#include "io/output/streams.hpp"
 #include "io/text/errors.hpp"
+#include "io/text/input_log.hpp"
 #include "io/text/text.hpp"
 #include "io/text/version.hpp"
 
@@ -117,7 +121,13 @@ int parse_and_run(const std::string& name, const std::string& description, int a
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    if (error.get_exit_code() == 0) return app.exit(error);
+    if (error.get_exit_code() == 0) {
+      // Help and the version pass through format::print, which notices a failed write.
+      std::ostringstream answer;
+      app.exit(error, answer);
+      format::print(answer.str());
+      return 0;
+    }
     reject_unknown_words(app, words);
     const std::string command = app.get_subcommands().empty() ? "" : " " + app.get_subcommands().front()->get_name();
     throw text::InputError(fmt::format("{}; see '{}{} --help'", error.what(), name, command));
@@ -128,7 +138,7 @@ int parse_and_run(const std::string& name, const std::string& description, int a
     return 0;
   }
   if (app.get_subcommands().empty()) {
-    fmt::print(stderr, "{}", app.help());
+    std::fputs(app.help().c_str(), stderr);
     return text::kExitBadInput;
   }
   actions.at(app.get_subcommands().front()->get_name())();
@@ -208,11 +218,13 @@ int run_program(const std::string& name, const std::string& description, int arg
   stored_command_line() = name;
   for (int index = 1; index < argc; ++index) stored_command_line() += " " + text::shell_word(argv[index]);
   const auto fail = [&](const std::exception& error, int status) {
-    // An empty message means that another rank of the job has already said why.
-    if (*error.what() != '\0') fmt::print(stderr, "{}: {}\n", name, text::printable(error.what(), true));
+    // An empty message means that another rank of the job has already said why, or that nothing needs saying.
+    if (*error.what() != '\0') output::announce(fmt::format("{}: {}", name, error.what()));
     return status;
   };
   try {
+    output::guard_standard_streams();
+    const text::InputLog inputs;
     return parse_and_run(name, description, argc, argv);
   } catch (const text::InputError& error) {
     return fail(error, text::kExitBadInput);

@@ -45,7 +45,7 @@ class Command {
   CLI::App& app_;
 };
 
-// Does a command's work. It ends early by throwing one of the errors in support/errors.hpp.
+// Does a command's work. It ends early by throwing one of the errors in io/text/errors.hpp.
 using Action = std::function<void()>;
 
 // A constant of this type in a program's folder adds a command to it. Help lists commands by `order`.

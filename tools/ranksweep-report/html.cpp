@@ -2,6 +2,7 @@
 
 #include "analysis/web/html_report.hpp"
 #include "cli/command.hpp"
+#include "io/datasets/input_files.hpp"
 #include "ranksweep-report/options.hpp"
 #include "ranksweep-report/page_file.hpp"
 
@@ -27,7 +28,11 @@ cli::Action define_html(cli::Command& command) {
   add_per_core_options(command, options->per_core);
   command.example("ranksweep-report html sweep.h5 -o report.html");
   command.example("ranksweep-report html shared/ --baseline solo/ -o sharing.html");
-  return [options, file] { write_page(*file, [&] { return web::html_report(*options, cli::command_line()); }); };
+  return [options, file] {
+    datasets::note_input_files(options->inputs);
+    datasets::note_input_files(options->baselines.inputs);
+    write_page(*file, [&] { return web::html_report(*options, cli::command_line()); });
+  };
 }
 
 const cli::CommandRegistration kHtmlCommand(100, "html", "Draw sweeps, traces or measurements as one offline page",

@@ -3,9 +3,10 @@
 #include <fmt/core.h>
 
 #include "io/datasets/input_files.hpp"
+#include "io/output/output.hpp"
+#include "io/output/streams.hpp"
 #include "io/text/errors.hpp"
 #include "io/text/text.hpp"
-#include "io/text/text_file.hpp"
 
 namespace ranksweep {
 
@@ -19,10 +20,10 @@ void write_page(const PageFile& file, const std::function<std::string()>& make) 
     throw text::InputError(
         fmt::format("{} is an HDF5 file, which a page never replaces; name a .html file", file.path));
   }
-  text::refuse_to_replace(file.path, file.force);
+  output::Output output(file.path, file.force);
   const std::string html = make();
-  text::write_file(file.path, html);
-  fmt::print(stderr, "Wrote {} ({})\n", text::printable(file.path), text::human_bytes(html.size()));
+  output.write(html);
+  output::announce(fmt::format("Wrote {} ({})", text::printable(file.path), text::human_bytes(html.size())));
 }
 
 }  // namespace ranksweep

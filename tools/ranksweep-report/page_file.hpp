@@ -16,7 +16,7 @@ struct PageFile {
 // -o and --force.
 void add_page_file_options(cli::Command& command, PageFile& file);
 
-// Refuses to replace a file unasked, before it calls `make`.
+// Checks the path before it calls `make`, so the page's inputs must be noted by then.
 void write_page(const PageFile& file, const std::function<std::string()>& make);
 
 }  // namespace ranksweep

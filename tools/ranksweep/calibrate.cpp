@@ -4,11 +4,12 @@
 
 #include "analysis/calibration/accuracy_tables.hpp"
 #include "cli/command.hpp"
+#include "io/output/output.hpp"
+#include "io/output/streams.hpp"
 #include "io/spec/profile_file.hpp"
 #include "io/spec/spec.hpp"
 #include "io/text/errors.hpp"
 #include "io/text/text.hpp"
-#include "io/text/text_file.hpp"
 
 namespace ranksweep {
 namespace {
@@ -48,15 +49,17 @@ cli::Action define_calibrate(cli::Command& command) {
   command.format(options->format);
   command.example("ranksweep calibrate my-runs.csv all_reduce_perf.log -o my-cluster.yaml");
   return [options] {
-    text::refuse_to_replace(options->output, options->force);
     calibration::CalibrationRequest request = options->request;
     request.cross_validate = !options->quick;
     if (!options->profile.empty()) request.start = spec::read_profile(options->profile);
     if (!options->cluster.empty()) request.hints.pool = pool_of_cluster_flag(options->cluster);
-    const calibration::Calibration calibration = calibration::calibrate(request);
-    text::write_file(options->output, spec::profile_text(calibration.profile));
+    calibration::Measurements measurements = calibration::read_inputs(request);
+    output::Output output(options->output, options->force);
+    const calibration::Calibration calibration = calibration::calibrate(request, std::move(measurements));
+    output.write(spec::profile_text(calibration.profile));
     format::print(calibration::render_calibration(calibration, options->format));
-    fmt::print(stderr, "Wrote {0}. Use it with --profile {0}\n", text::printable(text::shell_word(options->output)));
+    output::announce(
+        fmt::format("Wrote {0}. Use it with --profile {0}", text::printable(text::shell_word(options->output))));
   };
 }
 

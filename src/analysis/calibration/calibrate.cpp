@@ -58,32 +58,6 @@ FitResult fit_into(const CalibrationRequest& request, std::vector<Observation> o
   return result;
 }
 
-void read_inputs(const CalibrationRequest& request, std::vector<Observation>& timings,
-                 std::vector<spec::MeasuredRun>& runs) {
-  for (const std::string& path : request.inputs) {
-    const std::string text = path.ends_with(".gz") ? "" : text::read_text_file(path, kMostInputBytes);
-    std::vector<Observation> more;
-    if (is_nccl_tests_output(text)) {
-      more = read_nccl_tests(text, path, request.hints);
-    } else if (const tables::TextTable table = tables::read_text_table(path); is_timing_table(table)) {
-      for (const std::string& note : table.notes) text::warn(note);
-      more = read_timing_table(table, request.hints);
-    } else {
-      std::vector<spec::MeasuredRun> rows = spec::read_measured_runs(path);
-      check_runs(rows);
-      for (spec::MeasuredRun& run : rows) {
-        if (run.point && !std::isnan(run.step_time)) {
-          runs.push_back(std::move(run));
-        } else {
-          text::warn(fmt::format("{}:{}: run {} is left out: {}", path, run.line, run.id,
-                                 run.point ? "it has no step_time_s" : run.problem));
-        }
-      }
-    }
-    timings.insert(timings.end(), more.begin(), more.end());
-  }
-}
-
 void fit_timings(const CalibrationRequest& request, const std::vector<Observation>& timings, Calibration& calibration) {
   const FitResult result =
       fit_into(request, timings, request.fresh ? FitScope::architecture : FitScope::device, calibration.profile);
@@ -184,10 +158,36 @@ void fit_runs(const CalibrationRequest& request, Calibration& calibration) {
 
 }  // namespace
 
-Calibration calibrate(const CalibrationRequest& request) {
-  Calibration calibration{request.start};
-  std::vector<Observation> timings;
-  read_inputs(request, timings, calibration.runs);
+Measurements read_inputs(const CalibrationRequest& request) {
+  Measurements measured;
+  for (const std::string& path : request.inputs) {
+    const std::string text = path.ends_with(".gz") ? "" : text::read_text_file(path, kMostInputBytes);
+    std::vector<Observation> more;
+    if (is_nccl_tests_output(text)) {
+      more = read_nccl_tests(text, path, request.hints);
+    } else if (const tables::TextTable table = tables::read_text_table(path); is_timing_table(table)) {
+      for (const std::string& note : table.notes) text::warn(note);
+      more = read_timing_table(table, request.hints);
+    } else {
+      std::vector<spec::MeasuredRun> rows = spec::read_measured_runs(path);
+      check_runs(rows);
+      for (spec::MeasuredRun& run : rows) {
+        if (run.point && !std::isnan(run.step_time)) {
+          measured.runs.push_back(std::move(run));
+        } else {
+          text::warn(fmt::format("{}:{}: run {} is left out: {}", path, run.line, run.id,
+                                 run.point ? "it has no step_time_s" : run.problem));
+        }
+      }
+    }
+    measured.timings.insert(measured.timings.end(), more.begin(), more.end());
+  }
+  return measured;
+}
+
+Calibration calibrate(const CalibrationRequest& request, Measurements measurements) {
+  Calibration calibration{.profile = request.start, .runs = std::move(measurements.runs)};
+  const std::vector<Observation>& timings = measurements.timings;
   if (timings.empty() && calibration.runs.empty()) {
     throw text::InputError("there is nothing to fit: give runs that have a step_time_s, timings, or nccl-tests output");
   }

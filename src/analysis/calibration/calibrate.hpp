@@ -31,7 +31,15 @@ struct Calibration {
   bool holds_out_models = false;     // else single runs, because all are of one model
 };
 
+struct Measurements {
+  std::vector<Observation> timings;
+  std::vector<spec::MeasuredRun> runs;  // those with a point and a step time
+};
+
+// Reads the request's inputs, and the files that they name. Throws InputError.
+Measurements read_inputs(const CalibrationRequest& request);
+
 // Timings are fitted first, and runs then start from their result. Throws InputError.
-Calibration calibrate(const CalibrationRequest& request);
+Calibration calibrate(const CalibrationRequest& request, Measurements measurements);
 
 }  // namespace ranksweep::calibration

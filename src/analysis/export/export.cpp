@@ -37,13 +37,13 @@ std::vector<int> numbers_below(std::int64_t count) {
   return numbers;
 }
 
-format::Table commit_export(const ExportRequest& request, Destination& destination, std::int64_t records) {
-  destination.commit();
+format::Table commit_export(const ExportRequest& request, output::Output& output, std::int64_t records) {
+  output.commit();
   return {{{"path"},
            {"files", "", format::Style::commas},
            {"records", "", format::Style::commas},
            {"bytes", "size", format::Style::bytes}},
-          {{request.output, destination.files(), records, destination.bytes()}}};
+          {{request.output, output.files(), records, output.bytes()}}};
 }
 
 text::InputError no_row_passes(const ExportRequest& request) {
@@ -67,12 +67,12 @@ format::Table export_results(const ExportRequest& request, const store::ResultFi
   }
   const NumberList rows("--traces", request.traces);
   if (!is_sweep) rows.choose(numbers_below(store::count_traces(file)), request.input + " holds the traces");
-  Destination destination(request.output, {}, request.force);
-  const std::unique_ptr<TextOut> out = destination.create("");
-  const std::int64_t records = write_results_csv(file, request.where, rows, *out);
+  output::Output output(request.output, request.force);
+  TextOut out(output.create());
+  const std::int64_t records = write_results_csv(file, request.where, rows, out);
   if (records == 0 && !request.where.empty()) throw no_row_passes(request);
-  out->close();
-  return commit_export(request, destination, records);
+  out.close();
+  return commit_export(request, output, records);
 }
 
 std::vector<int> chosen_traces(const ExportRequest& request, const store::ResultFile& file) {
@@ -106,7 +106,8 @@ format::Table export_traces(const ExportRequest& request, const store::ResultFil
   for (const std::string_view name : writer.files) patterns.push_back(each + std::string(name));
   if (several && patterns.empty()) patterns.push_back(each);
 
-  Destination destination(request.output, patterns, request.force);
+  output::Output output(request.output, patterns, request.force);
+  Destination destination(output);
   std::int64_t records = 0;
   bool partial = false;
   for (const int number : traces) {
@@ -120,13 +121,13 @@ format::Table export_traces(const ExportRequest& request, const store::ResultFil
     partial |= choice.ranks.size() < trace.ranks().size();
     records += writer.write(choice, destination, several ? numbered_name(each, number) : "");
   }
-  format::Table done = commit_export(request, destination, records);
+  format::Table done = commit_export(request, output, records);
   if (partial && (request.format == ExportFormat::chakra || request.format == ExportFormat::goal)) {
     text::warn(
         fmt::format("not every rank is exported, so the sends and receives with the others are left out{}",
                     request.format == ExportFormat::chakra ? "; a simulator needs every member of a group" : ""));
   }
-  if (request.format == ExportFormat::perfetto && destination.bytes() / destination.files() > kLargeForAViewer) {
+  if (request.format == ExportFormat::perfetto && output.bytes() / output.files() > kLargeForAViewer) {
     text::warn("Perfetto's viewer may not open a file this large; narrow it with --ranks and --steps");
   }
   return done;
@@ -136,7 +137,6 @@ format::Table export_traces(const ExportRequest& request, const store::ResultFil
 
 format::Table export_file(const ExportRequest& request) {
   const store::ResultFile file(request.input);
-  refuse_same_file(request.input, request.output);
   return file.kind() == store::FileKind::sweep || request.results ? export_results(request, file)
                                                                   : export_traces(request, file);
 }

@@ -1,40 +1,26 @@
 #include "analysis/export/text_out.hpp"
 
-#include <cerrno>
 #include <charconv>
 #include <utility>
-
-#include "io/text/errors.hpp"
 
 namespace ranksweep::exports {
 namespace {
 
 constexpr std::size_t kBufferBytes = std::size_t{1} << 17U;
 
-[[noreturn]] void cannot_write(const std::string& path) {
-  throw text::RunError(path + ": cannot write: " + std::strerror(errno));
-}
-
 }  // namespace
 
-TextOut::TextOut(const std::string& path, std::string shown)
-    : shown_(std::move(shown)), file_(std::fopen(path.c_str(), "wb")), buffer_(kBufferBytes) {
-  if (file_ == nullptr) cannot_write(shown_);
-}
-
-TextOut::~TextOut() {
-  if (file_ != nullptr) std::fclose(file_);
-}
+TextOut::TextOut(output::FileStream file) : file_(std::move(file)), buffer_(kBufferBytes) {}
 
 void TextOut::flush(std::size_t room) {
-  if (std::fwrite(buffer_.data(), 1, used_, file_) != used_) cannot_write(shown_);
+  file_.write({buffer_.data(), used_});
   used_ = 0;
   if (buffer_.size() < room) buffer_.resize(room);
 }
 
 void TextOut::close() {
   flush(0);
-  if (std::fclose(std::exchange(file_, nullptr)) != 0) cannot_write(shown_);
+  file_.close();
 }
 
 void TextOut::put(std::int64_t number) {

@@ -3,11 +3,12 @@
 
 #include <concepts>
 #include <cstdint>
-#include <cstdio>
 #include <cstring>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "io/output/file_stream.hpp"
 
 namespace ranksweep::exports {
 
@@ -20,11 +21,7 @@ struct Scaled {
 // Throws RunError when the disk takes no more.
 class TextOut {
  public:
-  // `shown` stands for the path in messages.
-  TextOut(const std::string& path, std::string shown);
-  TextOut(const TextOut&) = delete;
-  TextOut& operator=(const TextOut&) = delete;
-  ~TextOut();
+  explicit TextOut(output::FileStream file);
 
   template <typename... Pieces>
   void write(const Pieces&... pieces) {
@@ -59,8 +56,7 @@ class TextOut {
   void put(double number);
   void put(Scaled number);
 
-  std::string shown_;
-  std::FILE* file_;
+  output::FileStream file_;
   std::vector<char> buffer_;
   std::size_t used_ = 0;
 };

@@ -14,6 +14,7 @@
 #include "io/datasets/moments.hpp"
 #include "io/datasets/name_pattern.hpp"
 #include "io/datasets/read_datasets.hpp"
+#include "io/text/input_log.hpp"
 #include "io/text/text.hpp"
 
 namespace ranksweep::datasets {
@@ -158,6 +159,13 @@ void drop_second_copies(std::vector<InputFile>& files, Notes& notes) {
 }
 
 }  // namespace
+
+void note_input_files(const std::vector<std::string>& inputs) {
+  Notes repeated_when_read;
+  for (const std::string& input : inputs) {
+    for (const InputFile& file : files_of_input(input, {}, repeated_when_read)) text::note_input(file.path);
+  }
+}
 
 std::vector<InputFile> find_input_files(const std::vector<std::string>& inputs, const InputOptions& options,
                                         Notes& notes) {

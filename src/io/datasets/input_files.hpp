@@ -21,6 +21,9 @@ struct InputFile {
 std::vector<InputFile> find_input_files(const std::vector<std::string>& inputs, const InputOptions& options,
                                         Notes& notes);
 
+// Notes each file that the inputs stand for as an input of the command (text/input_log.hpp), without reading any.
+void note_input_files(const std::vector<std::string>& inputs);
+
 // As `load_datasets` of the inputs themselves.
 std::vector<Dataset> load_datasets(const std::vector<InputFile>& files, const InputOptions& options, Notes& notes);
 

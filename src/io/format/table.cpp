@@ -171,6 +171,7 @@ std::string bar(double share, int width) {
 
 void print(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    if (errno == EPIPE) throw text::RunError("");  // A reader such as `head` has had enough, which needs no message.
     throw text::RunError(fmt::format("cannot write to standard output: {}", std::strerror(errno)));
   }
 }

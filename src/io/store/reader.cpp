@@ -8,6 +8,7 @@
 #include "core/base/enum_names.hpp"
 #include "io/store/column_type.hpp"
 #include "io/store/damage.hpp"
+#include "io/text/input_log.hpp"
 #include "io/text/text.hpp"
 
 namespace ranksweep::store {
@@ -28,6 +29,7 @@ std::optional<std::string> first_bytes(const std::string& path) {
 }
 
 h5::Handle open_to_read(const std::string& path) {
+  text::note_input(path);
   const std::optional<std::string> start = first_bytes(path);
   if (!start) {
     const std::string reason = std::strerror(errno);

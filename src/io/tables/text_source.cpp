@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "io/text/errors.hpp"
+#include "io/text/input_log.hpp"
 #include "io/text/text.hpp"
 #include "io/text/text_file.hpp"
 
@@ -36,6 +37,7 @@ void TextSource::Closer::operator()(gzFile_s* file) const { gzclose(file); }
 
 TextSource::TextSource(const std::string& path) : name_(path), file_(gzopen(path.c_str(), "rb")) {
   if (!file_) throw text::InputError(fmt::format("{}: cannot read: {}", path, std::strerror(errno)));
+  text::note_input(path);
   gzbuffer(file_.get(), kReadSize / 4);
   read_more();
   start();

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <atomic>
+#include <cstdio>
 
 #include "io/text/text.hpp"
 
@@ -14,7 +15,9 @@ std::atomic<bool> warnings_silenced{false};
 }  // namespace
 
 void warn(std::string_view message) {
-  if (!warnings_silenced) fmt::print(stderr, "warning: {}\n", printable(message, true));
+  if (warnings_silenced) return;
+  // fmt::print would throw when standard error is closed or full, and a lost warning must not end the work.
+  std::fputs(fmt::format("warning: {}\n", printable(message, true)).c_str(), stderr);
 }
 
 void silence_warnings() { warnings_silenced = true; }

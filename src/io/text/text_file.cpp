@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 #include <iconv.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <array>
 #include <cerrno>
@@ -12,6 +10,7 @@
 #include <memory>
 
 #include "io/text/errors.hpp"
+#include "io/text/input_log.hpp"
 #include "io/text/text.hpp"
 
 namespace ranksweep::text {
@@ -57,6 +56,7 @@ std::string decoded_text(std::string_view bytes, std::string_view name) {
 }
 
 std::string read_text_file(const std::string& path, std::size_t limit_bytes) {
+  note_input(path);
   const auto cannot_read = [&] { return InputError(fmt::format("{}: cannot read: {}", path, std::strerror(errno))); };
   const std::unique_ptr<std::FILE, void (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"),
                                                               [](std::FILE* open) { std::fclose(open); });
@@ -71,25 +71,6 @@ std::string read_text_file(const std::string& path, std::size_t limit_bytes) {
   }
   if (std::ferror(file.get()) != 0) throw cannot_read();
   return decoded_text(bytes, path);
-}
-
-void write_file(const std::string& path, std::string_view bytes) {
-  const std::string temporary = fmt::format("{}.{}.partial", path, getpid());
-  std::FILE* file = std::fopen(temporary.c_str(), "wb");
-  if (file == nullptr) throw InputError(fmt::format("{}: cannot write: {}", path, std::strerror(errno)));
-  const bool written = std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size();
-  if (std::fclose(file) != 0 || !written || std::rename(temporary.c_str(), path.c_str()) != 0) {
-    const std::string reason = std::strerror(errno);
-    std::remove(temporary.c_str());
-    throw RunError(fmt::format("{}: cannot write: {}", path, reason));
-  }
-}
-
-void refuse_to_replace(const std::string& path, bool force) {
-  struct stat status{};
-  if (!force && lstat(path.c_str(), &status) == 0) {
-    throw InputError(fmt::format("{} exists; choose another name, or pass --force to replace it", path));
-  }
 }
 
 }  // namespace ranksweep::text

@@ -14,10 +14,4 @@ std::string decoded_text(std::string_view bytes, std::string_view name);
 // Reads and decodes a file. Throws InputError when it cannot be read or holds more than `limit_bytes`.
 std::string read_text_file(const std::string& path, std::size_t limit_bytes);
 
-// Writes under a temporary name and renames, so that `path` is never half written.
-void write_file(const std::string& path, std::string_view bytes);
-
-// Throws InputError when `path` exists and `force` is off.
-void refuse_to_replace(const std::string& path, bool force);
-
 }  // namespace ranksweep::text

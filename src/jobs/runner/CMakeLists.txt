@@ -1,7 +1,7 @@
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI REQUIRED COMPONENTS CXX)
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS mpi serialization)
-ranksweep_library(USES base text format store
+ranksweep_library(USES base text output format store
   LINKS fmt::fmt MPI::MPI_CXX Boost::mpi Boost::serialization Threads::Threads)
 target_compile_options(rs_runner PRIVATE -O1)  # It handles whole blocks, never rows.
 

@@ -133,11 +133,14 @@ bool remove_parts_if_published(Parts& parts) {
 void merge_parts(const std::string& output, bool force) {
   catch_stop_signals();
   Parts parts(output);
-  if (parts.exists()) parts.lock();
+  if (parts.exists()) {
+    parts.check_output(true);  // Whether it needs --force is known only under the lock.
+    parts.lock();
+  }
   if (remove_parts_if_published(parts)) return;
   const SavedPlan plan = parts.required_plan();
   parts.refuse_other_job({.job = plan.job});
-  parts.refuse_existing_output(force);
+  parts.check_output(force);
   parts.remove_scratch();
 
   Merge merge(parts, plan, nullptr);

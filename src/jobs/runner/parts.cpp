@@ -7,15 +7,16 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstring>
 #include <future>
 #include <random>
 #include <thread>
 
+#include "io/output/rules.hpp"
 #include "io/text/errors.hpp"
 #include "io/text/text.hpp"
-#include "io/text/text_file.hpp"
 #include "jobs/runner/signals.hpp"
 
 namespace ranksweep::runner {
@@ -24,6 +25,7 @@ namespace {
 constexpr std::string_view kSuffix = ".parts";
 constexpr std::string_view kLogPrefix = "blocks-";
 constexpr std::string_view kScratchPrefix = "scratch-";
+constexpr std::array kFixedNames{"plan", "published", "lock"};
 
 std::string random_suffix() {
   std::random_device random;
@@ -35,22 +37,6 @@ std::string identity_of(const std::string& path) {
   struct stat status{};
   if (stat(path.c_str(), &status) != 0) return "";
   return fmt::format("{} {} {}\n", status.st_ino, status.st_size, status.st_mtime);
-}
-
-// False when `to` exists.
-bool rename_without_replacing(const std::string& from, const std::string& to) {
-  if (link(from.c_str(), to.c_str()) == 0) {
-    unlink(from.c_str());
-    return true;
-  }
-  // Some file systems have no hard links.
-  if (errno == EEXIST || access(to.c_str(), F_OK) == 0) return false;
-  if (rename(from.c_str(), to.c_str()) != 0) store::throw_system_error(to, "write");
-  return true;
-}
-
-void rename_over(const std::string& from, const std::string& to) {
-  if (rename(from.c_str(), to.c_str()) != 0) store::throw_system_error(to, "write");
 }
 
 // Freeing a large file waits for the disk or its server, so several are freed at once.
@@ -83,11 +69,6 @@ std::string output_path_of(std::string path) {
   return is_folder && path.ends_with(kSuffix) ? path.substr(0, path.size() - kSuffix.size()) : path;
 }
 
-std::string folder_of(const std::string& path) {
-  const std::size_t slash = path.rfind('/');
-  return slash == std::string::npos ? "." : path.substr(0, std::max<std::size_t>(slash, 1));
-}
-
 Parts::Parts(std::string output) : output_(std::move(output)), folder_(output_ + std::string(kSuffix)) {}
 
 std::string Parts::path_of(std::string_view name) const { return fmt::format("{}/{}", folder_, name); }
@@ -95,11 +76,7 @@ std::string Parts::path_of(std::string_view name) const { return fmt::format("{}
 bool Parts::exists() const { return access(folder_.c_str(), F_OK) == 0; }
 
 bool Parts::try_lock(std::optional<std::int64_t> task) {
-  if (mkdir(folder_.c_str(), 0777) != 0 && errno != EEXIST) {
-    if (errno == ENOSPC || errno == EDQUOT) store::throw_system_error(folder_, "make the folder");
-    throw text::InputError(
-        fmt::format("{}: cannot write in {}: {}", output_, folder_of(output_), std::strerror(errno)));
-  }
+  output::make_folder(folder_, output_);
   std::optional<store::DiskFile> file = store::DiskFile::open_if_present(path_of("lock"), O_RDWR | O_CREAT);
   if (!file) return false;
   struct flock range = lock_range(task);
@@ -173,9 +150,9 @@ void Parts::save_plan(const SavedPlan& plan) const {
   if (!saved_plan()) {
     // An array's tasks race to do this, and the first must win.
     const std::string scratch = write_scratch(pack_plan(plan));
-    if (!rename_without_replacing(scratch, path_of("plan")) && !saved_plan()) {
+    if (!output::rename_unless_taken(scratch, path_of("plan")) && !saved_plan()) {
       text::warn(fmt::format("{} was damaged, and is written again", path_of("plan")));
-      rename_over(scratch, path_of("plan"));
+      output::move_into_place(scratch, path_of("plan"), true);
     }
   }
   refuse_other_job(plan);
@@ -184,7 +161,7 @@ void Parts::save_plan(const SavedPlan& plan) const {
 std::vector<std::string> Parts::files_starting(std::string_view prefix) const {
   std::vector<std::string> paths;
   DIR* listing = opendir(folder_.c_str());
-  if (listing == nullptr && errno == ENOENT) return paths;
+  if (listing == nullptr && (errno == ENOENT || errno == ENOTDIR)) return paths;
   if (listing == nullptr) store::throw_system_error(folder_, "list");
   while (const dirent* entry = readdir(listing)) {
     if (std::string_view(entry->d_name).starts_with(prefix)) paths.push_back(path_of(entry->d_name));
@@ -204,25 +181,23 @@ void Parts::remove_scratch() const {
   for (const std::string& path : files_starting(kScratchPrefix)) unlink(path.c_str());
 }
 
-void Parts::refuse_existing_output(bool force) const {
-  struct stat status{};
-  if (output_.empty() || output_.ends_with('/') || (stat(output_.c_str(), &status) == 0 && !S_ISREG(status.st_mode))) {
-    throw text::InputError(fmt::format("'{}' cannot be the output; name a file, such as results.h5", output_));
+void Parts::check_output(bool force) const {
+  output::check_file(output_, force);
+  output::check_folder(folder_);
+  // These are replaced or removed on the way, so the same rules hold for them.
+  for (const char* name : kFixedNames) output::check_file(path_of(name), true);
+  for (const std::string_view prefix : {kLogPrefix, kScratchPrefix}) {
+    for (const std::string& path : files_starting(prefix)) output::check_file(path, true);
   }
-  text::refuse_to_replace(output_, force);
 }
 
 void Parts::publish(const std::string& scratch, bool force) {
   store::DiskFile(scratch, O_RDWR).sync();
-  rename_over(write_scratch(identity_of(scratch)), path_of("published"));
-  if (force) {
-    rename_over(scratch, output_);
-  } else if (!rename_without_replacing(scratch, output_)) {
-    text::refuse_to_replace(output_, false);
-    rename_over(scratch, output_);
-  }
+  output::move_into_place(write_scratch(identity_of(scratch)), path_of("published"), true);
+  output::move_into_place(scratch, output_, force);
   // The new name must reach the disk before the logs leave it. A folder that may not be read cannot be synced.
-  if (access(folder_of(output_).c_str(), R_OK) == 0) store::DiskFile(folder_of(output_), O_RDONLY).sync();
+  const std::string folder = output::folder_of(output_);
+  if (access(folder.c_str(), R_OK) == 0) store::DiskFile(folder, O_RDONLY).sync();
   remove();
 }
 
@@ -235,7 +210,7 @@ bool Parts::is_published() const {
 void Parts::remove() {
   unlink_in_parallel(logs());
   remove_scratch();
-  for (const char* name : {"plan", "published", "lock"}) unlink(path_of(name).c_str());
+  for (const char* name : kFixedNames) unlink(path_of(name).c_str());
   lock_.reset();
   rmdir(folder_.c_str());
 }

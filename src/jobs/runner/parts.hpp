@@ -38,8 +38,8 @@ class Parts {
   std::string new_scratch_path() const;
   void remove_scratch() const;
 
-  // Throws InputError when the output exists and may not be replaced.
-  void refuse_existing_output(bool force) const;
+  // Throws InputError when the output, the folder or a file in it may not be replaced (see io/output/rules.hpp).
+  void check_output(bool force) const;
   // Gives a whole file the output's name, and only then removes the parts.
   void publish(const std::string& scratch, bool force);
   // Whether a run died after `publish` had renamed its file, and left only the parts to remove.
@@ -60,8 +60,5 @@ class Parts {
 
 // The output's name, given that or, as a shell completes it, the name of its parts folder.
 std::string output_path_of(std::string path);
-
-// The folder that `path` is in.
-std::string folder_of(const std::string& path);
 
 }  // namespace ranksweep::runner

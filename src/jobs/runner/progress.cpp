@@ -20,9 +20,6 @@ constexpr const char* kClearLine = "\r\033[K";
 
 }  // namespace
 
-// Not fmt::print, which throws: a log on a full disk must not hide the error that says so.
-void announce(const std::string& line) { std::fputs((text::printable(line, true) + "\n").c_str(), stderr); }
-
 Progress::Progress(std::string activity, std::string unit, std::int64_t done, std::int64_t total)
     : activity_(std::move(activity)),
       unit_(std::move(unit)),

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string>
 
+#include "io/output/streams.hpp"
+
 namespace ranksweep::runner {
 
 class Stopwatch {
@@ -15,8 +17,7 @@ class Stopwatch {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-// Prints one line on standard error.
-void announce(const std::string& line);
+using output::announce;
 
 class Progress {
  public:

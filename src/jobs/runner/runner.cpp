@@ -5,6 +5,7 @@
 
 #include <charconv>
 
+#include "io/output/rules.hpp"
 #include "io/text/errors.hpp"
 #include "io/text/text.hpp"
 #include "jobs/runner/coordinator.hpp"
@@ -43,7 +44,7 @@ TaskShare parse_task(const std::string& text) {
 void require_room(const Job& job, const std::string& output, double bytes_saved) {
   struct statvfs disk{};
   // Some file systems give no size.
-  if (statvfs(folder_of(output).c_str(), &disk) != 0 || disk.f_blocks == 0) return;
+  if (statvfs(output::folder_of(output).c_str(), &disk) != 0 || disk.f_blocks == 0) return;
   const double free_bytes = static_cast<double>(disk.f_bavail) * disk.f_frsize;
   const double size = job.estimate_bytes();
   if (free_bytes >= size - bytes_saved) return;
@@ -87,7 +88,8 @@ class Attempt {
 
   // Locks the parts and queues the missing blocks. False when an earlier run has already made the output.
   bool prepare() {
-    if (!parts_.exists()) parts_.refuse_existing_output(options_.force);
+    // Beside parts, an existing output may be this job's own, which only the lock's holder can tell.
+    parts_.check_output(options_.force || parts_.exists());
     const std::optional<std::int64_t> task = options_.task.empty() ? std::nullopt : std::optional(share_.index);
     parts_.lock(task);
     if (parts_.is_published()) {
@@ -97,7 +99,7 @@ class Attempt {
       parts_.lock(task);
     }
     try {
-      parts_.refuse_existing_output(options_.force);
+      parts_.check_output(options_.force);
       parts_.refuse_other_job(plan_);
       if (!task) parts_.remove_scratch();
       const BlockIndex index(parts_, plan_);
@@ -210,7 +212,7 @@ class Attempt {
 void check_can_run(const Job& job, const std::string& output, bool force) {
   const Parts parts(output);
   const SavedPlan plan{.job = job.plan()};
-  parts.refuse_existing_output(force);
+  parts.check_output(force);
   parts.refuse_other_job(plan);
   require_room(job, output, BlockIndex(parts, plan).bytes());
 }

@@ -28,7 +28,8 @@ using JobMaker = std::function<std::unique_ptr<Job>()>;
 // warnings appear once and not once a rank.
 void run_job(const RunOptions& options, const JobMaker& make_job);
 
-// Throws what run_job would before it starts: the output exists, the parts are another job's, or the disk is too small.
+// Throws what run_job would before it starts: the output may not be replaced, the parts are another job's, or the disk
+// is too small.
 void check_can_run(const Job& job, const std::string& output, bool force);
 
 }  // namespace ranksweep::runner

@@ -19,9 +19,11 @@ void catch_stop_signals() {
   action.sa_flags = SA_RESTART;
   sigaction(SIGUSR1, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
+  struct sigaction on_hangup{};
+  sigaction(SIGHUP, nullptr, &on_hangup);
+  if (on_hangup.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
   action.sa_flags |= SA_RESETHAND;
   sigaction(SIGINT, &action, nullptr);
-  std::signal(SIGXFSZ, SIG_IGN);
 }
 
 bool stop_requested() { return stop_signalled.load(std::memory_order_relaxed); }

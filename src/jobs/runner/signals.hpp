@@ -1,9 +1,9 @@
-// SIGUSR1, SIGTERM and SIGINT ask a run to save its progress and stop.
+// SIGUSR1, SIGTERM, SIGHUP and SIGINT ask a run to save its progress and stop.
 #pragma once
 
 namespace ranksweep::runner {
 
-// A second Ctrl-C ends the process at once. A file-size limit becomes a write error instead of a signal.
+// A second Ctrl-C ends the process at once. Under nohup, SIGHUP stays ignored.
 void catch_stop_signals();
 
 bool stop_requested();

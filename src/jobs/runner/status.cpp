@@ -6,6 +6,7 @@
 
 #include "core/base/arithmetic.hpp"
 #include "core/base/enum_names.hpp"
+#include "io/output/output.hpp"
 #include "io/store/reader.hpp"
 #include "io/text/errors.hpp"
 #include "io/text/text.hpp"
@@ -39,9 +40,6 @@ struct JobStatus {
     return blocks == 0 ? 1 : static_cast<double>(blocks_done) / blocks;
   }
 };
-
-// The file holds the output's kind and Slurm's job id: "sweep 1234".
-std::string submission_path(const std::string& output) { return job_folder_of(output) + "/submitted"; }
 
 JobStatus status_of_submission(const Parts& parts) {
   constexpr std::size_t kLongestRecord = 256;
@@ -110,8 +108,10 @@ std::string status_sentences(const std::string& output, const JobStatus& status)
 
 std::string job_folder_of(const std::string& output) { return output + ".job"; }
 
+std::string submission_path(const std::string& output) { return job_folder_of(output) + "/submitted"; }
+
 void record_submission(const std::string& output, store::FileKind kind, std::int64_t job_id) {
-  text::write_file(submission_path(output), fmt::format("{} {}\n", name_of(kind), job_id));
+  output::Output(submission_path(output), true).write(fmt::format("{} {}\n", name_of(kind), job_id));
 }
 
 std::string describe_status(const std::string& output, format::Format format) {

@@ -1,2 +1,2 @@
-ranksweep_library(USES text store runner LINKS fmt::fmt)
+ranksweep_library(USES text output store runner LINKS fmt::fmt)
 target_compile_options(rs_slurm PRIVATE -O1)

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <fstream>
+
 #include "io/text/errors.hpp"
 
 namespace ranksweep::text {
@@ -22,10 +24,9 @@ TEST(DecodedText, RefusesBinaryAndTornText) {
 
 TEST(TextFile, ReadsBackWhatWasWrittenUpToTheLimit) {
   const std::string path = testing::TempDir() + "ranksweep_text_file_test";
-  write_file(path, "12345");
+  std::ofstream(path) << "12345";
   EXPECT_EQ(read_text_file(path, 5), "12345");
   EXPECT_THROW(read_text_file(path, 4), InputError);
-  EXPECT_THROW(refuse_to_replace(path, false), InputError);
   std::remove(path.c_str());
   EXPECT_THROW(read_text_file(path, 5), InputError);
 }
