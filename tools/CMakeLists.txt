@@ -11,3 +11,6 @@ foreach(program ranksweep ranksweep-report)
     target_link_options(${program} PRIVATE LINKER:--as-needed)  # The report program then starts without MPI.
   endif()
 endforeach()
+if(RANKSWEEP_TESTS)
+  add_subdirectory(benchmarks)
+endif()

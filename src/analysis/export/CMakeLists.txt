@@ -1,5 +1,5 @@
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp)
-ranksweep_library(USES timeline text output format tables store datasets LINKS fmt::fmt)
+ranksweep_library(USES base timeline text output format tables store datasets LINKS fmt::fmt)
 if(PROTOZERO_INCLUDE_DIR)
   target_include_directories(rs_export SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
   set_source_files_properties(chakra.cpp PROPERTIES COMPILE_DEFINITIONS RANKSWEEP_HAS_PROTOZERO)

@@ -1,12 +1,12 @@
 // MLCommons Chakra execution traces, with the attributes that ASTRA-sim reads. The numbers are those of et_def.proto.
 #include "analysis/export/rank_graph.hpp"
 #include "analysis/export/writers.hpp"
+#include "core/base/json_writer.hpp"
 #include "io/text/errors.hpp"
 
 #ifdef RANKSWEEP_HAS_PROTOZERO
 
 #include <protozero/pbf_writer.hpp>
-#include <utility>
 
 namespace ranksweep::exports {
 namespace {
@@ -87,14 +87,14 @@ void write_delimited(TextOut& out, std::string& message) {
 }
 
 void write_groups_json(const store::StoredTrace& trace, TextOut& out) {
-  out.write("{");
+  JsonWriter json;
+  json.open_object(JsonSpacing::spaced);
   for (std::int64_t group = 0; group < std::ssize(trace.groups()); ++group) {
-    out.write(group == 0 ? "\n\"" : ",\n\"", chakra_group(group), "\": ");
-    std::string_view before = "[";
-    for (const int member : trace.groups()[group]) out.write(std::exchange(before, ", "), member);
-    out.write("]");
+    json.new_line().key(chakra_group(group)).open_array(JsonSpacing::spaced);
+    for (const int member : trace.groups()[group]) json.value(member);
+    json.close();
   }
-  out.write("\n}\n");
+  out.write(json.new_line().close().text(), "\n");
   out.close();
 }
 

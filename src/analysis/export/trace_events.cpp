@@ -2,11 +2,11 @@
 #include <algorithm>
 #include <bitset>
 #include <limits>
-#include <utility>
+#include <string>
 
 #include "analysis/export/writers.hpp"
+#include "core/base/json_writer.hpp"
 #include "core/timeline/track.hpp"
-#include "io/format/value.hpp"
 
 namespace ranksweep::exports {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 constexpr int kComputeStream = 1;
 constexpr int kFirstTrackStream = 2;
 
-Scaled as_micros(std::int64_t nanos) { return {nanos, 3}; }
+JsonThousandths as_micros(std::int64_t nanos) { return {nanos}; }
 
 timeline::Track track_at(const timeline::MessageRows& rows, std::size_t row) {
   return timeline::track_of(rows.group[row], rows.collective_type[row], rows.stage[row]);
@@ -32,41 +32,56 @@ ShownSpan span_of_message(const timeline::MessageRows& rows, std::size_t row, bo
   return {start, rows.start_ns[row] + rows.duration_ns[row] - start};
 }
 
-// The events of a file, with the commas between them.
+// The list of events that ends a file's object, one event a line.
 class EventList {
  public:
-  explicit EventList(TextOut& file) : out(file) {}
+  // `head` is that object so far.
+  EventList(TextOut& file, JsonWriter head) : json(std::move(head)), out_(file) {
+    json.key("traceEvents").open_array();
+  }
 
   // Leaves the event's object open.
-  template <typename... Name>
-  void open(std::string_view phase, std::int64_t pid, int tid, const Name&... name) {
-    out.write(std::exchange(empty_, false) ? "\n" : ",\n", R"({"ph":")", phase, R"(","pid":)", pid, R"(,"tid":)", tid,
-              R"(,"name":")", name..., "\"");
+  void open(JsonLiteral phase, std::int64_t pid, int tid, const auto& name) {
+    if (json.text().size() >= kPieceBytes) {
+      out_.write(json.text());
+      json.clear();
+    }
+    json.new_line().open_object().member("ph", phase).member("pid", pid).member("tid", tid).member("name", name);
   }
 
   // Leaves its args open.
-  void open_span(std::string_view category, std::int64_t start, std::int64_t duration) {
-    out.write(R"(,"cat":")", category, R"(","ts":)", as_micros(start), R"(,"dur":)", as_micros(duration),
-              R"(,"args":{)");
+  void open_span(JsonLiteral category, std::int64_t start, std::int64_t duration) {
+    json.member("cat", category).member("ts", as_micros(start)).member("dur", as_micros(duration));
+    json.key("args").open_object();
   }
 
+  void close_event() { json.close().close(); }
+
   void close_compute(const timeline::ComputeRows& rows, std::size_t row) {
-    out.write(R"("step":)", rows.step[row], R"(,"microbatch":)", rows.microbatch[row], R"(,"layer_id":)",
-              rows.layer_id[row], R"(,"flop_count":)", rows.flop_count[row], R"(,"memory_accessed_bytes":)",
-              rows.memory_accessed_bytes[row], "}}");
+    json.member("step", rows.step[row]).member("microbatch", rows.microbatch[row]);
+    json.member("layer_id", rows.layer_id[row]).member("flop_count", rows.flop_count[row]);
+    json.member("memory_accessed_bytes", rows.memory_accessed_bytes[row]);
+    close_event();
   }
 
   void close_message(const timeline::MessageRows& rows, std::size_t row) {
-    out.write(R"("step":)", rows.step[row], R"(,"microbatch":)", rows.microbatch[row], R"(,"layer_id":)",
-              rows.layer_id[row], R"(,"stage":")", name_of(rows.stage[row]), R"(","op_id":)", rows.op_id[row],
-              R"(,"group_id":)", rows.group_id[row], R"(,"dst_rank":)", rows.dst_rank[row], R"(,"size_bytes":)",
-              rows.size_bytes[row], R"(,"wire_bytes":)", rows.wire_bytes[row], R"(,"wait_ns":)",
-              rows.start_ns[row] - rows.ready_ns[row], "}}");
+    json.member("step", rows.step[row]).member("microbatch", rows.microbatch[row]);
+    json.member("layer_id", rows.layer_id[row]).member("stage", name_of(rows.stage[row]));
+    json.member("op_id", rows.op_id[row]).member("group_id", rows.group_id[row]).member("dst_rank", rows.dst_rank[row]);
+    json.member("size_bytes", rows.size_bytes[row]).member("wire_bytes", rows.wire_bytes[row]);
+    json.member("wait_ns", rows.start_ns[row] - rows.ready_ns[row]);
+    close_event();
   }
 
-  void label(std::string_view kind, std::int64_t pid, int tid, std::string_view key, const format::Value& value) {
+  void label(JsonLiteral kind, std::int64_t pid, int tid, JsonLiteral key, const auto& value) {
     open("M", pid, tid, kind);
-    out.write(R"(,"args":{")", key, "\":", format::to_json(value, false), "}}");
+    json.key("args").open_object().member(key, value);
+    close_event();
+  }
+
+  void close_file() {
+    out_.write(json.new_line().close().close().text(), "\n");
+    out_.close();
   }
 
   void label_streams(std::int64_t pid, const timeline::MessageRows& rows) {
@@ -85,16 +100,18 @@ class EventList {
 
   static int stream_of(timeline::Track track) { return kFirstTrackStream + static_cast<int>(track); }
 
-  TextOut& out;
+  JsonWriter json;
 
  private:
-  bool empty_ = true;
+  static constexpr std::size_t kPieceBytes = 16 << 10;  // stays in a core's first cache
+
+  TextOut& out_;
 };
 
 // Holistic Trace Analysis knows communication by these names, and a kernel's step by the host call that launched it.
 class KinetoRank {
  public:
-  KinetoRank(TextOut& out, int rank, bool waits) : list_(out), rank_(rank), waits_(waits) {}
+  KinetoRank(EventList& list, int rank, bool waits) : list_(list), rank_(rank), waits_(waits) {}
 
   void write_step(const timeline::StepEvents& events, int step, bool is_first) {
     const timeline::ComputeRows& compute = events.compute;
@@ -106,11 +123,12 @@ class KinetoRank {
       list_.close_compute(compute, row);
     }
     constexpr std::array<std::string_view, kCountOf<training::Collective>> kKernels{
-        "AllReduce", "AllGather", "ReduceScatter", "AllToAll", "Broadcast", "SendRecv"};
+        "ncclKernel_AllReduce_", "ncclKernel_AllGather_", "ncclKernel_ReduceScatter_",
+        "ncclKernel_AllToAll_",  "ncclKernel_Broadcast_", "ncclKernel_SendRecv_"};
     for (std::size_t row = 0; row < messages.size(); ++row) {
       const ShownSpan span = span_of_message(messages, row, waits_);
-      open_kernel(EventList::stream_of(track_at(messages, row)), span.start, span.duration, "ncclKernel_",
-                  kKernels[index_of(messages.collective_type[row])], "_", name_of(messages.group[row]));
+      kernel_name_.assign(kKernels[index_of(messages.collective_type[row])]).append(name_of(messages.group[row]));
+      open_kernel(EventList::stream_of(track_at(messages, row)), span.start, span.duration, kernel_name_);
       list_.close_message(messages, row);
     }
   }
@@ -133,26 +151,27 @@ class KinetoRank {
     cover(events.compute);
     cover(events.messages);
     for (const std::int64_t ready : events.messages.ready_ns) from = std::min(from, ready);
-    list_.open("X", kHostProcess, kHostProcess, "ProfilerStep#", step);
+    list_.open("X", kHostProcess, kHostProcess, "ProfilerStep#" + std::to_string(step));
     list_.open_span("user_annotation", from, to - from);
-    list_.out.write("}}");
+    list_.close_event();
   }
 
-  template <typename... Name>
-  void open_kernel(int stream, std::int64_t start, std::int64_t duration, const Name&... name) {
+  void open_kernel(int stream, std::int64_t start, std::int64_t duration, std::string_view name) {
     ++kernels_;
-    list_.open("X", kHostProcess, kHostProcess, "cudaLaunchKernel");
+    list_.open("X", kHostProcess, kHostProcess, JsonLiteral("cudaLaunchKernel"));
     list_.open_span("cuda_runtime", start, 0);
-    list_.out.write(R"("correlation":)", kernels_, "}}");
-    list_.open("X", rank_, stream, name...);
+    list_.json.member("correlation", kernels_);
+    list_.close_event();
+    list_.open("X", rank_, stream, name);
     list_.open_span("kernel", start, duration);
-    list_.out.write(R"("device":)", rank_, R"(,"stream":)", stream, R"(,"correlation":)", kernels_, ",");
+    list_.json.member("device", rank_).member("stream", stream).member("correlation", kernels_);
   }
 
-  EventList list_;
+  EventList& list_;
   int rank_;
   bool waits_;
   std::int64_t kernels_ = 0;
+  std::string kernel_name_;  // kept for its capacity
 };
 
 }  // namespace
@@ -163,16 +182,19 @@ std::int64_t write_kineto(const TraceChoice& choice, Destination& destination, c
   for (const int rank : choice.ranks) {
     const std::unique_ptr<TextOut> out = destination.create(folder + numbered_name(kKinetoRank, rank));
     // Holistic Trace Analysis finds the rank with a pattern that needs the space.
-    out->write(R"({"schemaVersion": 1, "distributedInfo": {"rank": )", rank, R"(, "backend": "nccl", "world_size": )",
-               choice.trace.ranks().size(), "},\n", R"("deviceProperties": [{"id": )", rank, R"(, "name": )",
-               format::to_json(choice.trace.device_of(rank), false), "}],\n", R"("traceEvents": [)");
-    KinetoRank writer(*out, rank, choice.waits);
+    constexpr JsonSpacing kSpaced = JsonSpacing::spaced;
+    JsonWriter head;
+    head.open_object(kSpaced).member("schemaVersion", 1).key("distributedInfo").open_object(kSpaced);
+    head.member("rank", rank).member("backend", "nccl").member("world_size", choice.trace.ranks().size()).close();
+    head.new_line().key("deviceProperties").open_array().open_object(kSpaced);
+    head.member("id", rank).member("name", choice.trace.device_of(rank)).close().close().new_line();
+    EventList list(*out, std::move(head));
+    KinetoRank writer(list, rank, choice.waits);
     for (const int step : choice.steps) {
       choice.trace.read(rank, step, events);
       writer.write_step(events, step, step == choice.steps.front());
     }
-    out->write("\n]}\n");
-    out->close();
+    list.close_file();
     records += writer.kernels();
   }
   return records;
@@ -180,8 +202,9 @@ std::int64_t write_kineto(const TraceChoice& choice, Destination& destination, c
 
 std::int64_t write_perfetto(const TraceChoice& choice, Destination& destination, const std::string& name) {
   const std::unique_ptr<TextOut> out = destination.create(name);
-  out->write(R"({"displayTimeUnit": "ms", "traceEvents": [)");
-  EventList list(*out);
+  JsonWriter head;
+  head.open_object(JsonSpacing::spaced).member("displayTimeUnit", "ms");
+  EventList list(*out, std::move(head));
   const timeline::RankRows& ranks = choice.trace.ranks();
   std::int64_t records = 0;
   timeline::StepEvents events;
@@ -208,8 +231,7 @@ std::int64_t write_perfetto(const TraceChoice& choice, Destination& destination,
       }
     }
   }
-  out->write("\n]}\n");
-  out->close();
+  list.close_file();
   return records;
 }
 

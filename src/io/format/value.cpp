@@ -1,29 +1,38 @@
 #include "io/format/value.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
+
+#include "core/base/json_writer.hpp"
 
 namespace ranksweep::format {
 namespace {
 
-using Json = nlohmann::ordered_json;
+struct ValueWriter {
+  JsonWriter& json;
+  JsonSpacing spacing;
 
-struct JsonBuilder {
-  Json operator()(std::monostate /*null*/) const { return nullptr; }
-  Json operator()(const Value::Array& items) const {
-    Json array = Json::array();
-    for (const Value& item : items) array.push_back(std::visit(*this, item.data));
-    return array;
+  void operator()(std::monostate /*null*/) const { json.value(nullptr); }
+  // Released output has this library's spelling, such as 2.0 and 1e-05, whose last digit std::to_chars may not share.
+  void operator()(double number) const { json.spelled_number(nlohmann::json(number).dump()); }
+  void operator()(const Value::Array& items) const {
+    json.open_array(spacing);
+    for (const Value& item : items) std::visit(*this, item.data);
+    json.close();
   }
-  Json operator()(const Value::Object& members) const {
-    Json object = Json::object();
-    for (const auto& [key, member] : members) object[key] = std::visit(*this, member.data);
-    return object;
+  // A key that is given twice keeps its first place and its last value.
+  void operator()(const Value::Object& members) const {
+    json.open_object(spacing);
+    for (const auto& member : members) {
+      const auto same_key = [&](const auto& other) { return other.first == member.first; };
+      if (&*std::find_if(members.begin(), members.end(), same_key) != &member) continue;
+      json.key(member.first);
+      std::visit(*this, std::find_if(members.rbegin(), members.rend(), same_key)->second.data);
+    }
+    json.close();
   }
-  template <typename Scalar>
-  Json operator()(const Scalar& scalar) const {
-    return scalar;
-  }
+  void operator()(const auto& scalar) const { json.value(scalar); }
 };
 
 }  // namespace
@@ -46,7 +55,9 @@ Value& Value::operator=(Value&&) noexcept = default;
 Value::~Value() = default;
 
 std::string to_json(const Value& value, bool indented) {
-  return std::visit(JsonBuilder{}, value.data).dump(indented ? 2 : -1, ' ', false, Json::error_handler_t::replace);
+  JsonWriter json;
+  std::visit(ValueWriter{json, indented ? JsonSpacing::indented : JsonSpacing::compact}, value.data);
+  return std::string(json.text());
 }
 
 }  // namespace ranksweep::format

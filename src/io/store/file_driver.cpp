@@ -74,4 +74,6 @@ void use_streaming_driver(hid_t access, DriverTarget& target) {
   check(H5Pset_driver(access, id, static_cast<const void*>(&address)));
 }
 
+void close_target(DriverTarget& target) { target.file.close(static_cast<std::int64_t>(target.allocated)); }
+
 }  // namespace ranksweep::store::h5

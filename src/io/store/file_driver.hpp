@@ -18,4 +18,7 @@ struct DriverTarget {
 // `target` must outlive the file that is made with these access properties.
 void use_streaming_driver(hid_t access, DriverTarget& target);
 
+// Writes what is left, once HDF5 has closed its file. Throws RunError.
+void close_target(DriverTarget& target);
+
 }  // namespace ranksweep::store::h5

@@ -115,7 +115,7 @@ void FileWriter::close() {
     state_->open_tables.clear();
     state_->file.close();
   });
-  state_->target.file.close(static_cast<std::int64_t>(state_->target.allocated));
+  h5::close_target(state_->target);
 }
 
 }  // namespace ranksweep::store

@@ -10,7 +10,6 @@
 #include "io/text/errors.hpp"
 #include "io/text/input_log.hpp"
 #include "io/text/text.hpp"
-#include "io/text/text_file.hpp"
 
 namespace ranksweep::tables {
 namespace {
@@ -45,26 +44,22 @@ TextSource::TextSource(const std::string& path) : name_(path), file_(gzopen(path
 
 TextSource::TextSource(std::string name, std::string_view bytes)
     : name_(std::move(name)), buffer_(bytes), filled_(bytes.size()), drained_(true) {
-  buffer_.append(kBlockPadding, '\0');
   start();
 }
 
 void TextSource::start() {
   const std::string_view head(buffer_.data(), filled_);
   refuse_other_formats(head, name_);
-  if (head.substr(0, 4).find('\0') != std::string_view::npos || head.starts_with("\xFF\xFE") ||
-      head.starts_with("\xFE\xFF")) {
+  const auto whole_file = [this] {
     while (!drained_) {
       read_more();
       refuse_past(kLargestDocument, "a file that is not UTF-8");
     }
-    buffer_ = text::decoded_text({buffer_.data(), filled_}, name_);
-    filled_ = buffer_.size();
-    buffer_.append(kBlockPadding, '\0');
-  } else if (head.starts_with("\xEF\xBB\xBF")) {
-    buffer_.erase(0, 3);
-    filled_ -= 3;
-  }
+    return std::string_view(buffer_.data(), filled_);
+  };
+  buffer_ = text::to_utf8(head, whole_file, name_);
+  filled_ = buffer_.size();
+  buffer_.append(kBlockPadding, '\0');
   normalise_line_ends(0);
   advance();
 }
@@ -84,14 +79,7 @@ void TextSource::read_more() {
 }
 
 void TextSource::normalise_line_ends(std::size_t from) {
-  if (!after_return_ && std::memchr(buffer_.data() + from, '\r', filled_ - from) == nullptr) return;
-  std::size_t kept = from;
-  for (std::size_t at = from; at < filled_; ++at) {
-    const char letter = buffer_[at];
-    if (letter != '\n' || !after_return_) buffer_[kept++] = letter == '\r' ? '\n' : letter;
-    after_return_ = letter == '\r';
-  }
-  filled_ = kept;
+  filled_ = from + line_ends_.normalise({buffer_.data() + from, filled_ - from});
 }
 
 void TextSource::refuse_past(std::size_t limit, std::string_view what) const {

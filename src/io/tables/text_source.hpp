@@ -1,4 +1,4 @@
-// Text of any size, in blocks of whole lines. It undoes gzip, UTF-16, a byte-order mark and CR line ends.
+// Text of any size, in blocks of whole lines. It undoes gzip, and decodes as io/text/decoding.hpp says.
 #pragma once
 
 #include <cstddef>
@@ -6,12 +6,14 @@
 #include <string>
 #include <string_view>
 
+#include "io/text/decoding.hpp"
+
 struct gzFile_s;  // NOLINT(readability-identifier-naming): zlib's name
 
 namespace ranksweep::tables {
 
 inline constexpr std::size_t kLongestLine = std::size_t{256} << 20U;
-// For what must be in memory whole: a JSON document, or a file in UTF-16.
+// For what must be in memory whole: a JSON document, or a file in UTF-16 or UTF-32.
 inline constexpr std::size_t kLargestDocument = std::size_t{256} << 20U;
 // This many bytes past the end of a block may be read, as simdjson does.
 inline constexpr std::size_t kBlockPadding = 64;
@@ -52,7 +54,7 @@ class TextSource {
   std::size_t block_size_ = 0;
   bool drained_ = false;
   bool cut_short_ = false;
-  bool after_return_ = false;  // the last byte read was a CR, whose LF may come with the next read
+  text::LineEnds line_ends_;
 };
 
 // Takes the first line off `text`, and returns it without its line end.

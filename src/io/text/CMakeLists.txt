@@ -9,8 +9,5 @@ add_dependencies(rs_text revision)
 target_sources(rs_text PRIVATE ${version_source})
 set_source_files_properties(${version_source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-# The C library has iconv, but a prefix such as conda's may put GNU libiconv's header first, which needs its own library.
-find_library(ICONV_LIBRARY iconv)
-if(ICONV_LIBRARY)
-  target_link_libraries(rs_text PRIVATE ${ICONV_LIBRARY})
-endif()
+find_path(RAPIDJSON_INCLUDE_DIR rapidjson/encodedstream.h REQUIRED)
+target_include_directories(rs_text SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})

@@ -1,7 +1,6 @@
 #include "io/text/text_file.hpp"
 
 #include <fmt/core.h>
-#include <iconv.h>
 
 #include <array>
 #include <cerrno>
@@ -9,49 +8,17 @@
 #include <cstring>
 #include <memory>
 
+#include "io/text/decoding.hpp"
 #include "io/text/errors.hpp"
 #include "io/text/input_log.hpp"
 #include "io/text/text.hpp"
 
 namespace ranksweep::text {
-namespace {
-
-// UTF-16 without a mark shows as a zero byte beside each ASCII character.
-const char* utf16_kind(std::string_view bytes) {
-  if (bytes.size() < 2) return nullptr;
-  if (bytes.starts_with("\xFF\xFE") || (bytes[0] != 0 && bytes[1] == 0)) return "UTF-16LE";
-  if (bytes.starts_with("\xFE\xFF") || (bytes[0] == 0 && bytes[1] != 0)) return "UTF-16BE";
-  return nullptr;
-}
-
-std::string from_utf16(std::string bytes, const char* kind, std::string_view name) {
-  std::string text(bytes.size() * 3 / 2, '\0');
-  char* from = bytes.data();
-  char* to = text.data();
-  std::size_t unread = bytes.size();
-  std::size_t room = text.size();
-  iconv_t converter = iconv_open("UTF-8", kind);
-  iconv(converter, &from, &unread, &to, &room);
-  iconv_close(converter);
-  if (unread > 0) {
-    throw InputError(fmt::format("{}: byte {} is not valid {}; save it as UTF-8", name, bytes.size() - unread, kind));
-  }
-  text.resize(text.size() - room);
-  return text;
-}
-
-}  // namespace
 
 std::string decoded_text(std::string_view bytes, std::string_view name) {
-  const char* kind = utf16_kind(bytes);
-  std::string text = kind != nullptr ? from_utf16(std::string(bytes), kind, name) : std::string(bytes);
-  if (text.find('\0') != std::string::npos) throw InputError(fmt::format("{}: not a text file", name));
-  std::size_t kept = 0;
-  for (std::size_t at = text.starts_with("\xEF\xBB\xBF") ? 3 : 0; at < text.size(); ++at) {
-    if (text[at] == '\r' && text[at + 1] == '\n') continue;
-    text[kept++] = text[at] == '\r' ? '\n' : text[at];
-  }
-  text.resize(kept);
+  std::string text = to_utf8(bytes, [&] { return bytes; }, name);
+  refuse_binary(text, name);
+  text.resize(LineEnds().normalise(text));
   return text;
 }
 
