@@ -1,9 +1,9 @@
 """Each way to install gives programs that run the main job from any folder, and need no checkout."""
 import filecmp
 import json
-import os
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -17,11 +17,12 @@ def cache_entry(name):
     return found[1] if found else ""
 
 
-def check_main_job(prefix, folder):
+def check_main_job(prefix, folder, under=()):
     folder.mkdir()
     spec = prefix / "share" / "ranksweep" / "sweeps" / "quickstart.yaml"
-    call("mpirun", "-n", 2, prefix / "bin" / "ranksweep", "run", spec, "-o", "out.h5", "--threads", 1, cwd=folder)
-    report = call(prefix / "bin" / "ranksweep-report", "best", "out.h5", "--format", "json", cwd=folder)
+    call(*under, "mpirun", "-n", 2, prefix / "bin" / "ranksweep", "run", spec, "-o", "out.h5", "--threads", 1,
+         cwd=folder)
+    report = call(*under, prefix / "bin" / "ranksweep-report", "best", "out.h5", "--format", "json", cwd=folder)
     best = json.loads(report.stdout)
     assert len(best) == 10 and all(point["fits"] for point in best)
 
@@ -53,6 +54,15 @@ def test_cmake_install(prefix, tmp_path):
     check_main_job(prefix, tmp_path / "work")
 
 
+def test_an_installation_needs_neither_checkout_nor_build(prefix, tmp_path):
+    hide = 'mount -t tmpfs tmpfs "$1"; mount -t tmpfs tmpfs "$2"; shift 2; exec "$@"'
+    hidden = ["unshare", "--map-root-user", "--mount", "bash", "-ec", hide, "-", BUILD, ROOT]
+    if subprocess.run([*hidden, "true"], capture_output=True).returncode != 0:
+        pytest.skip("hiding the checkout needs a tmpfs in a private namespace")
+    assert call(*hidden, "ls", "-A", ROOT).stdout == ""
+    check_main_job(prefix, tmp_path / "work", hidden)
+
+
 def test_another_project_calls_the_estimate(prefix, tmp_path):
     shutil.copytree(ROOT / "tests" / "consumer" / "project", tmp_path / "source")
     call("cmake", "-S", tmp_path / "source", "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}",
@@ -81,15 +91,3 @@ def test_debian_package(tmp_path):
     assert {Path(line.split()[-1]).name for line in owners if line.split(":")[0] in depends} == needed
     check_contents(prefix, tmp_path)
     check_main_job(prefix, tmp_path / "work")
-
-
-@pytest.mark.skipif(not os.environ.get("RANKSWEEP_TEST_CLONE"),
-                    reason="a second full build is slow; set RANKSWEEP_TEST_CLONE=1 to install from a clone")
-def test_clone_from_a_git_url(tmp_path):
-    checkout = tmp_path / "checkout"
-    call("git", "clone", ROOT.as_uri(), checkout)
-    call("cmake", "-S", ".", "-B", "build", "-DRANKSWEEP_TESTS=OFF", cwd=checkout)
-    call("cmake", "--build", "build", "--parallel", len(os.sched_getaffinity(0)), cwd=checkout, timeout=3000)
-    call("cmake", "--install", "build", "--prefix", tmp_path / "prefix", cwd=checkout)
-    shutil.rmtree(checkout)
-    check_main_job(tmp_path / "prefix", tmp_path / "work")

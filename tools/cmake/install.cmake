@@ -19,8 +19,11 @@ install(DIRECTORY sweeps slurm DESTINATION ${data_folder} USE_SOURCE_PERMISSIONS
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
-# Files that the built programs write themselves.
+# Building this target makes all that `cmake --install` copies, and no tests.
 add_custom_target(installed_files ALL)
+add_dependencies(installed_files ranksweep ranksweep-report ranksweep_library)
+
+# Files that the built programs write themselves.
 function(ranksweep_install_output name destination program)
   set(file ${PROJECT_BINARY_DIR}/share/${name})
   add_custom_command(OUTPUT ${file} COMMAND ${CMAKE_COMMAND} -E make_directory ${PROJECT_BINARY_DIR}/share

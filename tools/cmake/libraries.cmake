@@ -11,7 +11,7 @@ function(ranksweep_library)
   cmake_path(RELATIVE_PATH CMAKE_CURRENT_SOURCE_DIR BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE folder)
   string(REGEX MATCH "^([a-z]+)/(.*)" root ${folder})
   set(root ${PROJECT_SOURCE_DIR}/${CMAKE_MATCH_1})
-  set(test_folder ${PROJECT_SOURCE_DIR}/tests/${CMAKE_MATCH_2})
+  set(test_folder tests/${CMAKE_MATCH_2})
 
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/*.cpp)
   list(TRANSFORM library_USES PREPEND rs_ OUTPUT_VARIABLE used_targets)
@@ -28,16 +28,17 @@ function(ranksweep_library)
   set_property(GLOBAL APPEND_STRING PROPERTY RANKSWEEP_TABLE
     "set(folder_${name} ${folder})\nset(uses_${name} ${library_USES})\n")
 
-  file(GLOB tests CONFIGURE_DEPENDS ${test_folder}/*_test.cpp)
-  if(RANKSWEEP_TESTS AND tests)
-    add_executable(${name}_tests ${tests})
-    set_target_properties(${name}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-    target_include_directories(${name}_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-    target_compile_options(${name}_tests PRIVATE -O0)  # Optimising test code costs more time than it saves.
-    target_link_libraries(${name}_tests PRIVATE rs_${name} fmt::fmt GTest::gmock GTest::gtest_main)
-    add_test(NAME ${name} COMMAND ${name}_tests --gtest_brief=1 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-    set_tests_properties(${name} PROPERTIES LABELS unit)
-  endif()
+  ranksweep_unit_tests(${name} rs_${name} ${folder} ${test_folder})
+endfunction()
+
+# Adds each library of these groups of src/.
+function(ranksweep_add_groups)
+  list(TRANSFORM ARGN REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0/*/CMakeLists.txt" OUTPUT_VARIABLE patterns)
+  file(GLOB library_lists CONFIGURE_DEPENDS ${patterns})
+  foreach(library_list IN LISTS library_lists)
+    cmake_path(GET library_list PARENT_PATH library_folder)
+    add_subdirectory(${library_folder})
+  endforeach()
 endfunction()
 
 # Fails the build on what check_dependencies.cmake refuses.

@@ -5,8 +5,8 @@
 
 #include <fstream>
 
+#include "helpers.hpp"
 #include "io/spec/spec.hpp"
-#include "io/text/errors.hpp"
 
 namespace ranksweep::spec {
 
@@ -15,23 +15,6 @@ inline constexpr const char* kSmallSpec =
 
 inline Spec small_spec(const std::vector<std::string>& settings, const std::string& more = "") {
   return load_spec_text(kSmallSpec + more, "spec.yaml", {.settings = settings});
-}
-
-template <typename Call>
-std::string input_error_of(Call call) {
-  try {
-    call();
-  } catch (const text::InputError& error) {
-    return error.what();
-  }
-  return "no error";
-}
-
-template <typename Call>
-std::string warnings_of(Call call) {
-  testing::internal::CaptureStderr();
-  call();
-  return testing::internal::GetCapturedStderr();
 }
 
 // A file that lasts as long as the object.
@@ -46,7 +29,5 @@ struct ScratchFile {
 
   std::string path;
 };
-
-#define EXPECT_SAYS(text, part) EXPECT_PRED_FORMAT2(testing::IsSubstring, part, text)
 
 }  // namespace ranksweep::spec
