@@ -5,7 +5,7 @@
 #include <mutex>
 #include <ranksweep/ranksweep.hpp>
 
-#include "core/search/columns.hpp"
+#include "core/search/result_rows.hpp"
 #include "io/spec/spec.hpp"
 #include "io/text/errors.hpp"
 #include "io/text/text.hpp"
@@ -13,7 +13,7 @@
 namespace ranksweep {
 namespace {
 
-using Columns = std::vector<search::ResultColumn>;
+using Columns = std::vector<Column>;
 
 template <typename Load>
 search::Space space_of(Load load) {
@@ -28,20 +28,18 @@ search::Space space_of(Load load) {
 
 std::vector<std::string> names_in(const Columns& columns) {
   std::vector<std::string> names(columns.size());
-  std::ranges::transform(columns, names.begin(), &search::ResultColumn::name);
+  std::ranges::transform(columns, names.begin(), &Column::name);
   return names;
 }
 
 std::size_t position_in(const Columns& columns, const std::string& name) {
-  const auto found = std::ranges::find(columns, name, &search::ResultColumn::name);
+  const auto found = std::ranges::find(columns, name, &Column::name);
   if (found == columns.end())
     throw Error(fmt::format("no column '{}'; {}", name, text::suggestion(name, names_in(columns))));
   return static_cast<std::size_t>(found - columns.begin());
 }
 
-bool holds_names(const search::ResultColumn& column) {
-  return column.type == search::ResultType::category || column.type == search::ResultType::text;
-}
+bool holds_names(const Column& column) { return !column.categories.empty(); }
 
 }  // namespace
 
@@ -55,14 +53,14 @@ struct Study::Points {
       : space(std::move(legal)), columns(std::make_shared<Columns>(search::result_columns(space.sweep()))) {}
 
   // An evaluator caches what points share, and serves one thread at a time.
-  std::unique_ptr<search::RowEvaluator> borrow() const {
+  std::unique_ptr<search::ResultRows> borrow() const {
     const std::lock_guard lock(mutex);
-    if (idle.empty()) return std::make_unique<search::RowEvaluator>(space);
-    std::unique_ptr<search::RowEvaluator> evaluator = std::move(idle.back());
+    if (idle.empty()) return std::make_unique<search::ResultRows>(space.sweep());
+    std::unique_ptr<search::ResultRows> evaluator = std::move(idle.back());
     idle.pop_back();
     return evaluator;
   }
-  void give_back(std::unique_ptr<search::RowEvaluator> evaluator) const {
+  void give_back(std::unique_ptr<search::ResultRows> evaluator) const {
     const std::lock_guard lock(mutex);
     idle.push_back(std::move(evaluator));
   }
@@ -70,7 +68,7 @@ struct Study::Points {
   search::Space space;
   std::shared_ptr<const Columns> columns;
   mutable std::mutex mutex;
-  mutable std::vector<std::unique_ptr<search::RowEvaluator>> idle;
+  mutable std::vector<std::unique_ptr<search::ResultRows>> idle;
 };
 
 PointResult::PointResult(std::shared_ptr<const Row> row) : row_(std::move(row)) {}
@@ -85,10 +83,10 @@ double PointResult::number(const std::string& column) const {
 
 std::string PointResult::text(const std::string& column) const {
   const std::size_t position = position_in(*row_->columns, column);
-  const search::ResultColumn& declared = (*row_->columns)[position];
+  const Column& declared = (*row_->columns)[position];
   const double value = row_->values[position];
-  if (holds_names(declared)) return declared.names[static_cast<std::size_t>(value)];
-  if (declared.type == search::ResultType::flag) return value != 0 ? "true" : "false";
+  if (holds_names(declared)) return declared.categories[static_cast<std::size_t>(value)];
+  if (declared.type == ColumnType::boolean) return value != 0 ? "true" : "false";
   return std::isnan(value) ? "" : fmt::format("{}", value);
 }
 
@@ -110,8 +108,8 @@ PointResult Study::estimate(std::int64_t point) const {
   if (point < 0 || point >= size()) throw Error(fmt::format("no point {}; use 0 to {}", point, size() - 1));
   auto row = std::make_shared<PointResult::Row>();
   row->columns = points_->columns;
-  std::unique_ptr<search::RowEvaluator> evaluator = points_->borrow();
-  const auto values = evaluator->evaluate(point, 1);
+  std::unique_ptr<search::ResultRows> evaluator = points_->borrow();
+  const auto values = evaluator->evaluate(points_->space, point, 1);
   for (std::size_t column = 0; column < values.size(); ++column) {
     row->values.push_back(values[column].number((*row->columns)[column].type, 0));
   }

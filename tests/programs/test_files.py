@@ -8,7 +8,8 @@ import pytest
 from harness import REPORT, ROOT, ranksweep, report, report_json
 from sweeps import SMALL, contents
 
-FIXTURE = ROOT / "tests" / "fixtures" / "sweep-v1.h5"
+FIXTURES = ROOT / "tests" / "fixtures"
+FIXTURE = FIXTURES / "sweep-v1.h5"
 
 
 @pytest.fixture(scope="module")
@@ -84,3 +85,33 @@ def test_a_sweep_of_format_version_1_still_opens():
     assert found["step_time_s"] == columns["results/step_time_s"][best]
     assert "llama-3-8b" in report("summary", FIXTURE).stdout
     assert "--num-layers 32" in report("best", FIXTURE, "--emit", "megatron").stdout  # loads the stored spec
+
+
+def traced_layout(source, folder):
+    """The layout and the estimate of the source's best row, as a new trace of it has them."""
+    path = folder / f"from-{source.name}"
+    ranksweep("trace", "--from", source, "--set", "trace.steps=1", "-o", path)
+    columns = contents(path)
+    return {key: columns[f"results/{key}"][0] for key in ["tp", "pp", "dp", "micro_batch", "recompute", "step_time_s"]}
+
+
+@pytest.mark.parametrize("fixture", sorted(FIXTURES.glob("*.h5")), ids=lambda path: path.name)
+def test_every_fixture_gives_a_launch_command_and_a_trace(fixture, tmp_path):
+    columns = contents(fixture)
+    best = (columns["results/tokens_per_s"] * columns["results/fits"]).argmax()
+    traced = traced_layout(fixture, tmp_path)
+    for key in ["tp", "pp", "dp", "micro_batch", "recompute"]:
+        assert traced[key] == columns[f"results/{key}"][best], key
+    emitted = report("best", fixture, "--top", 1, "--emit", "megatron").stdout
+    assert f"--micro-batch-size {traced['micro_batch']}\n" in emitted
+
+
+def test_a_row_depends_neither_on_its_number_nor_on_columns_that_hold_defaults(tmp_path):
+    changed = tmp_path / "changed.h5"
+    shutil.copy(FIXTURE, changed)
+    with h5py.File(changed, "r+") as file:
+        file["results/point"][...] = file["results/point"][...] + 10**6
+        del file["results/cp_comm"]
+    assert traced_layout(changed, tmp_path) == traced_layout(FIXTURE, tmp_path)
+    before, after = (report("best", path, "--top", 1, "--emit", "megatron").stdout for path in [FIXTURE, changed])
+    assert after == before.replace("# Point 1,", "# Point 1000001,")

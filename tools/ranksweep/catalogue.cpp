@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "cli/command.hpp"
-#include "core/model/parameters.hpp"
+#include "core/layers/parameters.hpp"
 
 namespace ranksweep {
 namespace {
@@ -93,8 +93,8 @@ format::Table model_catalogue_table() {
                        {"source", "source"}}};
   for (const spec::CatalogueModel& entry : spec::catalogue_models()) {
     const model::Model& model = entry.model;
-    table.rows.push_back({model.name, name_of(model.family), model::count_parameters(model, kLearnedPositions),
-                          model::count_active_parameters(model, kLearnedPositions), model.layers, model.hidden,
+    table.rows.push_back({model.name, name_of(model.family), layers::count_parameters(model, kLearnedPositions),
+                          layers::count_active_parameters(model, kLearnedPositions), model.layers, model.hidden,
                           model.ffn, model.heads, model.kv_heads, model.head_dim, model.vocab, model.experts,
                           model.top_k, entry.source});
   }

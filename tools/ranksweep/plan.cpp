@@ -21,10 +21,10 @@ struct PlanOptions {
   format::Format format = format::Format::table;
 };
 
-double plan_quantity(const char* flag, const std::string& text, spec::Measure measure, double fallback) {
+double plan_quantity(const char* flag, const std::string& text, Measure measure, double fallback) {
   if (text.empty()) return fallback;
   const std::optional<double> value = spec::parse_quantity(text, measure);
-  if (!value && measure == spec::Measure::seconds)
+  if (!value && measure == Measure::seconds)
     throw text::InputError(fmt::format("{}: '{}' will not do; give a time such as '14 days'", flag, text));
   if (!value)
     throw text::InputError(fmt::format("{}: '{}' will not do; {}", flag, text, spec::quantity_advice(text, measure)));
@@ -41,11 +41,11 @@ advice::PlanGoal goal_of(const PlanOptions& options, const search::Sweep& sweep)
   if (options.top > kMostLayouts)
     throw text::InputError(fmt::format("--top: at most {}; 'run' keeps more", kMostLayouts));
   goal.top = static_cast<int>(options.top.value_or(usual));
-  goal.headroom = plan_quantity("--headroom", options.headroom, spec::Measure::fraction, goal.headroom);
+  goal.headroom = plan_quantity("--headroom", options.headroom, Measure::fraction, goal.headroom);
   if (goal.headroom >= 1)
     throw text::InputError(fmt::format("--headroom: '{}' leaves no memory; give a share such as 5%", options.headroom));
-  goal.deadline = plan_quantity("--deadline", options.deadline, spec::Measure::seconds, kUnknown);
-  goal.budget = plan_quantity("--budget", options.budget, spec::Measure::count, kUnknown);
+  goal.deadline = plan_quantity("--deadline", options.deadline, Measure::seconds, kUnknown);
+  goal.budget = plan_quantity("--budget", options.budget, Measure::count, kUnknown);
   return goal;
 }
 

@@ -128,6 +128,7 @@ std::string render_estimate(const search::Space& space, format::Format format) {
   const training::DetailedEstimate detail = training::estimate_point(point);
   format::Table row;
   add_point_row(row, space, 0, detail);
+  spec::move_later_columns_last(row, space.sweep());
   if (format == format::Format::csv) return format::render(row, format);
   const std::vector<Relief> reliefs = reliefs_for(point, detail.estimate);
   if (format != format::Format::json) return text_for_people(point, detail, reliefs, format);

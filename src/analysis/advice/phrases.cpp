@@ -4,7 +4,8 @@
 
 #include <cmath>
 
-#include "core/model/parameters.hpp"
+#include "core/layers/parameters.hpp"
+#include "core/parallel/layout_keys.hpp"
 #include "core/training/run_cost.hpp"
 #include "io/text/text.hpp"
 
@@ -21,12 +22,6 @@ std::string numbers_text(const std::vector<int>& numbers) {
   return text;
 }
 
-std::string stage_layers_text(const parallel::Layout& layout, const parallel::Arrangement& arrangement) {
-  std::vector<int> layers(layout.pp);
-  for (int stage = 0; stage < layout.pp; ++stage) layers[stage] = arrangement.stage_layers(stage, layout.pp);
-  return numbers_text(layers);
-}
-
 std::string pool_order_text(const hardware::Cluster& cluster, const parallel::Arrangement& arrangement) {
   std::string text;
   for (const int pool : arrangement.pool_order) text += (text.empty() ? "" : ",") + cluster.pools[pool].device.name;
@@ -35,28 +30,22 @@ std::string pool_order_text(const hardware::Cluster& cluster, const parallel::Ar
 
 std::string layout_text(const parallel::Layout& layout) {
   std::vector<std::string> words;
-  const parallel::Layout defaults{.tp = 0, .pp = 0, .etp = layout.tp};
-  const auto add = [&]<typename T>(std::string_view key, std::string_view /*meaning*/, const T& value, const T& usual) {
-    if (value == usual) return;
-    if constexpr (std::is_same_v<T, bool>) {
-      words.emplace_back(key);
-    } else if constexpr (std::is_same_v<T, parallel::Split>) {
-      words.push_back(fmt::format(
-          "split {}", value.layers.empty() ? std::string(name_of(value.kind)) : numbers_text(value.layers)));
-    } else if constexpr (std::is_enum_v<T>) {
-      words.push_back(fmt::format("{} {}", key, name_of(value)));
-    } else {
-      words.push_back(fmt::format("{} {}", key, value));
-    }
-  };
-  parallel::visit_layout_keys(add, layout, defaults);
+  parallel::Layout unsaid;
+  unsaid.tp = unsaid.pp = 0;
+  unsaid.etp = layout.tp;
+  for (const parallel::LayoutKey& key : parallel::layout_keys()) {
+    const KeyValue value = key.get(layout);
+    if (value == key.get(unsaid)) continue;
+    words.push_back(key.measure == Measure::flag ? std::string(key.name)
+                                                 : fmt::format("{} {}", key.name, cell_text(key, value)));
+  }
   return text::joined(words);
 }
 
 std::string job_text(const parallel::Setting& setting) {
   const parallel::Training& training = *setting.training;
   return fmt::format("{} ({} parameters), {} sequences of {} tokens, {}, {}", setting.model->name,
-                     text::human_count(model::count_parameters(*setting.model, training.seq_len)),
+                     text::human_count(layers::count_parameters(*setting.model, training.seq_len)),
                      text::with_commas(training.global_batch), text::with_commas(training.seq_len),
                      name_of(training.dtype), name_of(training.stack));
 }

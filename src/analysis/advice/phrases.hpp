@@ -9,8 +9,7 @@
 
 namespace ranksweep::advice {
 
-std::string numbers_text(const std::vector<int>& numbers);  // 4,5,5,4
-std::string stage_layers_text(const parallel::Layout& layout, const parallel::Arrangement& arrangement);
+std::string numbers_text(const std::vector<int>& numbers);
 std::string pool_order_text(const hardware::Cluster& cluster, const parallel::Arrangement& arrangement);
 
 // "tp 4, pp 8, dp 4", then every other key that is not at its default.

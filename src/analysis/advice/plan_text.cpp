@@ -118,7 +118,7 @@ std::vector<std::string> remarks(const JobAdvice& job, const PlanGoal& goal) {
   std::vector<std::string> lines;
   if (best.point.layout.split.kind == parallel::SplitKind::balanced) {
     lines.push_back(
-        fmt::format("The first layout's layers on each stage: {}.", stage_layers_text(best.point.layout, arrangement)));
+        fmt::format("The first layout's layers on each stage: {}.", numbers_text(arrangement.stage_layers)));
   }
   if (best.point.cluster.is_mixed()) {
     const std::string order = pool_order_text(best.point.cluster, arrangement);
@@ -168,6 +168,7 @@ std::string render_plan(const search::Space& space, const std::vector<JobAdvice>
                                 spec::megatron_arguments(planned.point, planned.detail.arrangement)});
       }
     }
+    spec::move_later_columns_last(all, space.sweep());
     return format::render(all, format);
   }
   const bool several_clusters = space.sweep().clusters.size() > 1;

@@ -28,7 +28,7 @@ void add_point_row(format::Table& table, const search::Space& space, std::int64_
   search::visit_figure_columns(set, number, detail.estimate);
   search::visit_run_columns(set, training::RunRates(point.setting()).at(detail.estimate.tokens_per_s));
   const hardware::Evidence evidence = evidence_for(point.setting());
-  set("stage_layers", "", "", stage_layers_text(point.layout, detail.arrangement));
+  set("stage_layers", "", "", numbers_text(detail.arrangement.stage_layers));
   set("pool_order", "", "", pool_order_text(point.cluster, detail.arrangement));
   set("microbatches", "", "", numbers_text(detail.arrangement.lane_microbatches));
   set("measured_runs", "", "", evidence.runs);

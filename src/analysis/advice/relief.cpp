@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "core/parallel/launch.hpp"
-#include "core/parallel/rules.hpp"
+#include "core/training/legality.hpp"
 
 namespace ranksweep::advice {
 namespace {
@@ -44,7 +44,7 @@ class ReliefSearch {
  private:
   void offer(const std::string& name, parallel::Point& changed) {
     changed.layout.dp = 0;
-    if (parallel::check_layout(changed.setting(), changed.layout) != parallel::Rule::legal) return;
+    if (training::check_layout(changed.setting(), changed.layout) != nullptr) return;
     const training::Estimate after = training::estimate_point(changed).estimate;
     const bool helps = estimate_.fits ? after.fits && after.step_time < estimate_.step_time * (1 - kLeastGain)
                                       : after.utilization.memory < estimate_.utilization.memory * (1 - kLeastGain);
@@ -61,14 +61,13 @@ class ReliefSearch {
 std::vector<Relief> reliefs_for(const parallel::Point& point, const training::Estimate& estimate) {
   ReliefSearch search(point, estimate);
   const parallel::Layout& now = point.layout;
-  for (const auto& [key, member] :
-       {std::pair("tp", &parallel::Layout::tp), std::pair("pp", &parallel::Layout::pp),
-        std::pair("cp", &parallel::Layout::cp), std::pair("ep", &parallel::Layout::ep),
-        std::pair("vpp", &parallel::Layout::vpp), std::pair("micro_batch", &parallel::Layout::micro_batch)}) {
-    for (const int value : {now.*member * 2, now.*member / 2}) {
-      if (value > 0)
-        search.try_layout(fmt::format("{} {}", key, value),
-                          [&, at = member](parallel::Layout& layout) { layout.*at = value; });
+  for (const std::string_view name : {"tp", "pp", "cp", "ep", "vpp", "micro_batch"}) {
+    const parallel::LayoutKey& key = *find_key(parallel::layout_keys(), name);
+    const int current = static_cast<int>(key.get(now).number);
+    for (const int value : {current * 2, current / 2}) {
+      if (value == 0) continue;
+      search.try_layout(fmt::format("{} {}", name, value),
+                        [&](parallel::Layout& layout) { key.set(layout, {1.0 * value}); });
     }
   }
   for (const parallel::Recompute recompute :

@@ -6,8 +6,9 @@
 #include <set>
 #include <sstream>
 
-#include "core/training/kernels.hpp"
-#include "core/training/route.hpp"
+#include "core/hardware/hardware_keys.hpp"
+#include "core/kernels/kernel_timer.hpp"
+#include "core/kernels/route.hpp"
 #include "io/datasets/device_match.hpp"
 #include "io/tables/cell_text.hpp"
 #include "io/text/errors.hpp"
@@ -19,18 +20,17 @@ namespace {
 // Training sends little that is smaller, and such messages use other protocols, so they say less.
 constexpr double kLeastTypicalBytes = 1 << 20;
 constexpr double kSmallMessageWeight = 0.1;
-constexpr double kMostGpus = 1 << 20;
 
-constexpr std::array<std::pair<std::string_view, training::Collective>, 7> kTestNames = {
-    {{"allreduce", training::Collective::all_reduce},
-     {"allgather", training::Collective::all_gather},
-     {"reducescatter", training::Collective::reduce_scatter},
-     {"alltoall", training::Collective::all_to_all},
-     {"broadcast", training::Collective::broadcast},
-     {"sendrecv", training::Collective::p2p},
-     {"p2p", training::Collective::p2p}}};
+constexpr std::array<std::pair<std::string_view, kernels::Collective>, 7> kTestNames = {
+    {{"allreduce", kernels::Collective::all_reduce},
+     {"allgather", kernels::Collective::all_gather},
+     {"reducescatter", kernels::Collective::reduce_scatter},
+     {"alltoall", kernels::Collective::all_to_all},
+     {"broadcast", kernels::Collective::broadcast},
+     {"sendrecv", kernels::Collective::p2p},
+     {"p2p", kernels::Collective::p2p}}};
 
-std::optional<training::Collective> collective_in(std::string_view text) {
+std::optional<kernels::Collective> collective_in(std::string_view text) {
   std::string letters = text::lower_case(text);
   std::erase_if(letters, [](char letter) { return letter == '_' || letter == '-' || letter == ' '; });
   for (const auto& [name, collective] : kTestNames) {
@@ -54,16 +54,16 @@ hardware::Pool pool_named(const std::string& name, const TimingHints& hints, con
                   tables::quoted_excerpt(name)));
 }
 
-Observation collective_timing(const hardware::Pool& pool, training::Collective collective, int gpus, int nodes,
+Observation collective_timing(const hardware::Pool& pool, kernels::Collective collective, int gpus, int nodes,
                               double bytes, double microseconds) {
   const int per_domain =
       pool.domain_size() > pool.gpus_per_node ? std::min(gpus, pool.domain_size()) : std::max(1, gpus / nodes);
   // In a ring of sends, some rank's message crosses the network whenever there are several nodes.
-  const parallel::Span span = collective != training::Collective::p2p ? parallel::Span{gpus, per_domain, per_domain}
-                              : per_domain < gpus                     ? parallel::Span{2, 1, 1}
-                                                                      : parallel::Span{2, 2, 2};
+  const parallel::Span span = collective != kernels::Collective::p2p ? parallel::Span{gpus, per_domain, per_domain}
+                              : per_domain < gpus                    ? parallel::Span{2, 1, 1}
+                                                                     : parallel::Span{2, 2, 2};
   const auto predict = [=](const parallel::Point& point) {
-    return training::Route(point.cluster.pools[0], span, 1).transfer(collective, bytes).seconds;
+    return kernels::Route(point.cluster.pools[0], span, 1).transfer(collective, bytes).seconds;
   };
   return {{.cluster = {"", {pool}}},
           predict,
@@ -72,12 +72,14 @@ Observation collective_timing(const hardware::Pool& pool, training::Collective c
           false};
 }
 
-Observation gemm_timing(const hardware::Pool& pool, hardware::Dtype dtype, training::GemmShape shape,
+Observation gemm_timing(const hardware::Pool& pool, hardware::Dtype dtype, kernels::GemmShape shape,
                         double microseconds) {
-  const auto predict = [=](const parallel::Point& point) {
-    return training::KernelTimer(point.cluster.pools[0].device, point.training).gemm(shape, true).seconds;
+  const auto predict = [=](const parallel::Point& fitted) {
+    return kernels::KernelTimer(fitted.cluster.pools[0].device, fitted.training).gemm(shape, true).seconds;
   };
-  return {{.cluster = {"", {pool}}, .training = {.dtype = dtype}}, predict, microseconds * kMicrosecond, 1, false};
+  parallel::Point point{.cluster = {"", {pool}}};
+  point.training.dtype = dtype;
+  return {point, predict, microseconds * kMicrosecond, 1, false};
 }
 
 // Text that was copied from a terminal or a web page may have colour codes and no-break spaces.
@@ -102,7 +104,7 @@ bool is_nccl_tests_output(std::string_view text) {
 std::vector<Observation> read_nccl_tests(std::string_view text, const std::string& path, const TimingHints& hints) {
   std::vector<Observation> observations;
   std::set<std::string> guessed;
-  std::optional<training::Collective> collective =
+  std::optional<kernels::Collective> collective =
       collective_in(hints.collective.empty() ? path.substr(path.rfind('/') + 1) : hints.collective);
   std::set<std::string> hosts;
   std::vector<std::string> headings;
@@ -170,8 +172,8 @@ std::vector<Observation> read_timing_table(const tables::TextTable& table, const
     };
     const hardware::Pool pool = pool_named(text("device"), hints, where, guessed);
     if (table.find("op")) {
-      const std::optional<training::Collective> collective = collective_in(text("op"));
-      const int gpus = static_cast<int>(number("gpus", 0, kMostGpus));
+      const std::optional<kernels::Collective> collective = collective_in(text("op"));
+      const int gpus = static_cast<int>(number("gpus", 0, hardware::kMostGpus));
       if (!collective || gpus < 2) {
         throw text::InputError(
             fmt::format("{}: 'op' must be all_reduce, all_gather, reduce_scatter, alltoall, broadcast or sendrecv, on "

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <map>
 
-#include "core/parallel/rules.hpp"
 #include "core/training/estimator.hpp"
+#include "core/training/legality.hpp"
 
 namespace ranksweep::calibration {
 namespace {
@@ -28,7 +28,7 @@ std::string job_of(const spec::MeasuredRun& run) {
   const model::Model& model = run.point->model;
   const parallel::Training& training = run.point->training;
   std::string job =
-      fmt::format("{}|{} {} {} {} {}|{} {} {} {} {}", run.source, model::count_parameters(model, training.seq_len),
+      fmt::format("{}|{} {} {} {} {}|{} {} {} {} {}", run.source, layers::count_parameters(model, training.seq_len),
                   model.layers, model.hidden, model.heads, model.top_k, training.seq_len, training.global_batch,
                   name_of(training.dtype), name_of(training.stack), training.flash_attention);
   for (const hardware::Pool& pool : run.point->cluster.pools) {
@@ -83,9 +83,8 @@ Accuracy accuracy_of(const std::vector<std::size_t>& rows, const std::vector<spe
 void check_runs(std::vector<spec::MeasuredRun>& runs) {
   for (spec::MeasuredRun& run : runs) {
     if (!run.point) continue;
-    if (const parallel::Rule rule = parallel::check_layout(run.point->setting(), run.point->layout);
-        rule != parallel::Rule::legal) {
-      run.problem = parallel::explain_rule(rule, run.point->setting(), run.point->layout);
+    if (const Rule* broken = training::check_layout(run.point->setting(), run.point->layout)) {
+      run.problem = training::explain_rule(*broken, run.point->setting(), run.point->layout);
       run.point.reset();
     }
   }

@@ -64,9 +64,9 @@ void encode_node(const GraphNode& node, const timeline::StepEvents& events, cons
     add_attribute(out, "num_ops", int64_val, events.compute.flop_count[node.row]);
     add_attribute(out, "tensor_size", uint64_val, events.compute.memory_accessed_bytes[node.row]);
   } else if (node.kind == GraphNode::Kind::collective) {
-    const training::Collective collective = events.messages.collective_type[node.row];
+    const kernels::Collective collective = events.messages.collective_type[node.row];
     const int group = events.messages.group_id[node.row];
-    const std::int64_t shards = collective == training::Collective::all_gather ? std::ssize(trace.groups()[group]) : 1;
+    const std::int64_t shards = collective == kernels::Collective::all_gather ? std::ssize(trace.groups()[group]) : 1;
     add_attribute(out, "comm_type", int64_val, kCollectiveTypes[index_of(collective)]);
     add_attribute(out, "comm_size", int64_val, ceil_div(events.messages.size_bytes[node.row], shards));
     add_attribute(out, "pg_name", string_val, group);

@@ -23,14 +23,14 @@ const std::vector<Flow>& FlowExpander::expand(const timeline::StepEvents& events
   const int next = messages.dst_rank[row];
   flows_.clear();
 
-  const training::Collective collective = messages.collective_type[row];
-  if (collective == training::Collective::p2p) {
+  const kernels::Collective collective = messages.collective_type[row];
+  if (collective == kernels::Collective::p2p) {
     const int from = messages.group[row] == parallel::Group::pp ? -1 : ahead(next == ahead(1) ? -1 : 1);
     flows_.push_back({next, bytes, from, bytes, start, duration});
-  } else if (collective == training::Collective::broadcast) {
+  } else if (collective == kernels::Collective::broadcast) {
     flows_.push_back(
         {own + 1 < size ? next : -1, bytes, own > 0 ? ahead(-1) : -1, messages.size_bytes[row], start, duration, true});
-  } else if (collective == training::Collective::all_to_all) {
+  } else if (collective == kernels::Collective::all_to_all) {
     store::all_to_all_shares(events, row, members, shares_);
     for (std::size_t round = 0; round < shares_.size(); ++round) {
       const store::PeerShare& behind = shares_[shares_.size() - 1 - round];
@@ -38,7 +38,7 @@ const std::vector<Flow>& FlowExpander::expand(const timeline::StepEvents& events
     }
   } else {
     // A ring, or for scalars rounds at doubling distances (Hensgen, Finkel and Manber, 1988).
-    const std::int64_t ring_rounds = (collective == training::Collective::all_reduce ? 2 : 1) * (size - 1);
+    const std::int64_t ring_rounds = (collective == kernels::Collective::all_reduce ? 2 : 1) * (size - 1);
     const bool doubling = messages.size_bytes[row] <= kMostScalarBytes || bytes < ring_rounds;
     const std::int64_t rounds = doubling ? static_cast<int>(std::bit_width(members.size() - 1)) : ring_rounds;
     for (std::int64_t round = 0, at = start; round < rounds; ++round) {

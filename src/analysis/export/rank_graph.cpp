@@ -7,13 +7,13 @@
 
 #include "analysis/export/flows.hpp"
 #include "analysis/export/writers.hpp"
-#include "core/timeline/track.hpp"
+#include "core/timeline/stream.hpp"
 
 namespace ranksweep::exports {
 namespace {
 
-// A stream is a track, or this one.
-constexpr std::size_t kComputing = timeline::kTrackCount;
+// Compute has a stream beside those of the messages.
+constexpr std::size_t kComputing = timeline::kStreamCount;
 constexpr std::int64_t kNoNode = -1;
 
 class GraphBuilder {
@@ -69,8 +69,7 @@ class GraphBuilder {
     std::vector<int> neighbours;
     for (std::size_t row = 0; row < own.size(); ++row) {
       items_.push_back({own.start_ns[row], own.op_id[row], &own, row});
-      const bool is_send =
-          timeline::is_pipeline(timeline::track_of(own.group[row], own.collective_type[row], own.stage[row]));
+      const bool is_send = own.group[row] == parallel::Group::pp;
       if (is_send && std::ranges::count(neighbours, own.dst_rank[row]) == 0) neighbours.push_back(own.dst_rank[row]);
     }
     std::erase_if(neighbours, [&](int neighbour) { return !is_chosen(neighbour); });
@@ -95,8 +94,8 @@ class GraphBuilder {
     causes_.clear();
     if (!streams_[stream].empty()) add_nodes(causes_, streams_[stream].back());
     for (std::size_t other = 0; other < streams_.size(); ++other) {
-      const bool pipeline = other != kComputing && timeline::is_pipeline(static_cast<timeline::Track>(other));
-      if (other == stream || (pipeline && timeline::is_receive(static_cast<timeline::Track>(other)))) continue;
+      const bool pipeline = other != kComputing && timeline::is_pipeline(static_cast<timeline::Stream>(other));
+      if (other == stream || (pipeline && timeline::is_receive(static_cast<timeline::Stream>(other)))) continue;
       const std::vector<Finished>& events = streams_[other];
       const auto later = std::ranges::upper_bound(events, ready, {}, &Finished::end);
       // A pipeline send holds up only what starts the moment that it ends.
@@ -150,8 +149,8 @@ class GraphBuilder {
   }
 
   void add_arrival(const timeline::MessageRows& rows, std::size_t row) {
-    std::vector<Finished>& stream = streams_[index_of(
-        timeline::receiving_end(timeline::track_of(parallel::Group::pp, training::Collective::p2p, rows.stage[row])))];
+    std::vector<Finished>& stream =
+        streams_[index_of(timeline::receiving_end(timeline::stream_of(rows, row, choice_.trace.ranks())))];
     causes_.clear();
     if (!stream.empty()) add_nodes(causes_, stream.back());
     describe(message_name(rows, row), row, rows.start_ns[row], rows.duration_ns[row]);
@@ -162,12 +161,12 @@ class GraphBuilder {
 
   void add_message(std::size_t row) {
     const timeline::MessageRows& rows = events_.messages;
-    const training::Collective collective = rows.collective_type[row];
-    const std::size_t stream = index_of(timeline::track_of(rows.group[row], collective, rows.stage[row]));
+    const kernels::Collective collective = rows.collective_type[row];
+    const std::size_t stream = index_of(timeline::stream_of(rows, row, choice_.trace.ranks()));
     find_causes(stream, rows.ready_ns[row], rows.microbatch[row]);
     describe(message_name(rows, row), row, rows.start_ns[row], rows.duration_ns[row]);
     Finished event{rows.start_ns[row] + rows.duration_ns[row]};
-    if (!style_.expand_collectives && collective != training::Collective::p2p && !store::is_uneven(events_, row)) {
+    if (!style_.expand_collectives && collective != kernels::Collective::p2p && !store::is_uneven(events_, row)) {
       event.node = emit(GraphNode::Kind::collective);
       streams_[stream].push_back(event);
       return;
@@ -194,9 +193,9 @@ class GraphBuilder {
   FlowExpander expander_;
   GraphNode node_;
   std::vector<std::int64_t> causes_;
-  std::array<std::vector<Finished>, timeline::kTrackCount + 1> streams_;
+  std::array<std::vector<Finished>, timeline::kStreamCount + 1> streams_;
   // [stream][other]: the stream's events already come after the other's nodes below this id.
-  std::array<std::array<std::int64_t, timeline::kTrackCount + 1>, timeline::kTrackCount + 1> awaited_{};
+  std::array<std::array<std::int64_t, timeline::kStreamCount + 1>, timeline::kStreamCount + 1> awaited_{};
   std::map<int, Finished> arrivals_;  // by microbatch, until its compute starts
   std::map<int, std::int64_t> sent_to_, heard_from_;
   std::int64_t last_transfer_ = kNoNode;

@@ -12,11 +12,11 @@ class CsvColumn {
  public:
   explicit CsvColumn(store::ColumnReader reader) : reader_(std::move(reader)) {
     for (const std::string& category : reader_.info().categories) words_.push_back(format::csv_field(category));
-    if (reader_.info().type == store::StoredType::boolean) words_ = {format::csv_field(false), format::csv_field(true)};
+    if (reader_.info().type == ColumnType::boolean) words_ = {format::csv_field(false), format::csv_field(true)};
   }
 
   void load(std::int64_t first, std::size_t rows) {
-    if (store::is_real(reader_.info().type)) {
+    if (is_real(reader_.info().type)) {
       reals_.resize(rows);
       reader_.read(first, reals_);
     } else {
@@ -48,7 +48,7 @@ std::int64_t write_results_csv(const store::ResultFile& file, const std::string&
                                TextOut& out) {
   const store::StoredTable table = file.table("/results");
   std::vector<CsvColumn> columns;
-  for (const store::StoredColumn& column : table.columns()) {
+  for (const Column& column : table.columns()) {
     out.write(columns.empty() ? "" : ",", format::csv_field(column.name));
     columns.emplace_back(table.column(column.name));
   }

@@ -6,20 +6,16 @@
 
 #include "analysis/export/writers.hpp"
 #include "core/base/json_writer.hpp"
-#include "core/timeline/track.hpp"
+#include "core/timeline/stream.hpp"
 
 namespace ranksweep::exports {
 namespace {
 
-// Events of one thread must not overlap, so compute and each track get a stream of their own.
+// Events of one thread must not overlap, so compute and each stream of messages get a thread of their own.
 constexpr int kComputeStream = 1;
-constexpr int kFirstTrackStream = 2;
+constexpr int kFirstMessageStream = 2;
 
 JsonThousandths as_micros(std::int64_t nanos) { return {nanos}; }
-
-timeline::Track track_at(const timeline::MessageRows& rows, std::size_t row) {
-  return timeline::track_of(rows.group[row], rows.collective_type[row], rows.stage[row]);
-}
 
 struct ShownSpan {
   std::int64_t start = 0;
@@ -36,7 +32,8 @@ ShownSpan span_of_message(const timeline::MessageRows& rows, std::size_t row, bo
 class EventList {
  public:
   // `head` is that object so far.
-  EventList(TextOut& file, JsonWriter head) : json(std::move(head)), out_(file) {
+  EventList(TextOut& file, JsonWriter head, const timeline::RankRows& ranks)
+      : json(std::move(head)), out_(file), ranks_(ranks) {
     json.key("traceEvents").open_array();
   }
 
@@ -86,19 +83,21 @@ class EventList {
 
   void label_streams(std::int64_t pid, const timeline::MessageRows& rows) {
     label("thread_name", pid, kComputeStream, "name", "compute");
-    std::bitset<timeline::kTrackCount> used;
+    std::bitset<timeline::kStreamCount> used;
     for (std::size_t row = 0; row < rows.size(); ++row) {
-      const timeline::Track track = track_at(rows, row);
-      if (used[index_of(track)]) continue;
-      used.set(index_of(track));
+      const timeline::Stream stream = timeline::stream_of(rows, row, ranks_);
+      if (used[index_of(stream)]) continue;
+      used.set(index_of(stream));
       std::string name(name_of(rows.group[row]));
-      if (rows.collective_type[row] == training::Collective::p2p)
+      if (rows.collective_type[row] == kernels::Collective::p2p)
         name += timeline::is_backward(rows.stage[row]) ? " backward" : " forward";
-      label("thread_name", pid, stream_of(track), "name", name);
+      label("thread_name", pid, thread_of(rows, row), "name", name);
     }
   }
 
-  static int stream_of(timeline::Track track) { return kFirstTrackStream + static_cast<int>(track); }
+  int thread_of(const timeline::MessageRows& rows, std::size_t row) const {
+    return kFirstMessageStream + static_cast<int>(timeline::stream_of(rows, row, ranks_));
+  }
 
   JsonWriter json;
 
@@ -106,6 +105,7 @@ class EventList {
   static constexpr std::size_t kPieceBytes = 16 << 10;  // stays in a core's first cache
 
   TextOut& out_;
+  const timeline::RankRows& ranks_;
 };
 
 // Holistic Trace Analysis knows communication by these names, and a kernel's step by the host call that launched it.
@@ -122,13 +122,13 @@ class KinetoRank {
       open_kernel(kComputeStream, compute.start_ns[row], compute.duration_ns[row], compute_name(compute, row));
       list_.close_compute(compute, row);
     }
-    constexpr std::array<std::string_view, kCountOf<training::Collective>> kKernels{
+    constexpr std::array<std::string_view, kCountOf<kernels::Collective>> kKernels{
         "ncclKernel_AllReduce_", "ncclKernel_AllGather_", "ncclKernel_ReduceScatter_",
         "ncclKernel_AllToAll_",  "ncclKernel_Broadcast_", "ncclKernel_SendRecv_"};
     for (std::size_t row = 0; row < messages.size(); ++row) {
       const ShownSpan span = span_of_message(messages, row, waits_);
       kernel_name_.assign(kKernels[index_of(messages.collective_type[row])]).append(name_of(messages.group[row]));
-      open_kernel(EventList::stream_of(track_at(messages, row)), span.start, span.duration, kernel_name_);
+      open_kernel(list_.thread_of(messages, row), span.start, span.duration, kernel_name_);
       list_.close_message(messages, row);
     }
   }
@@ -188,7 +188,7 @@ std::int64_t write_kineto(const TraceChoice& choice, Destination& destination, c
     head.member("rank", rank).member("backend", "nccl").member("world_size", choice.trace.ranks().size()).close();
     head.new_line().key("deviceProperties").open_array().open_object(kSpaced);
     head.member("id", rank).member("name", choice.trace.device_of(rank)).close().close().new_line();
-    EventList list(*out, std::move(head));
+    EventList list(*out, std::move(head), choice.trace.ranks());
     KinetoRank writer(list, rank, choice.waits);
     for (const int step : choice.steps) {
       choice.trace.read(rank, step, events);
@@ -204,7 +204,7 @@ std::int64_t write_perfetto(const TraceChoice& choice, Destination& destination,
   const std::unique_ptr<TextOut> out = destination.create(name);
   JsonWriter head;
   head.open_object(JsonSpacing::spaced).member("displayTimeUnit", "ms");
-  EventList list(*out, std::move(head));
+  EventList list(*out, std::move(head), choice.trace.ranks());
   const timeline::RankRows& ranks = choice.trace.ranks();
   std::int64_t records = 0;
   timeline::StepEvents events;
@@ -224,7 +224,7 @@ std::int64_t write_perfetto(const TraceChoice& choice, Destination& destination,
         list.close_compute(compute, row);
       }
       for (std::size_t row = 0; row < messages.size(); ++row, ++records) {
-        list.open("X", rank, EventList::stream_of(track_at(messages, row)), message_name(messages, row));
+        list.open("X", rank, list.thread_of(messages, row), message_name(messages, row));
         const ShownSpan span = span_of_message(messages, row, choice.waits);
         list.open_span("communication", span.start, span.duration);
         list.close_message(messages, row);

@@ -7,7 +7,8 @@
 #include "analysis/reports/best.hpp"
 #include "analysis/reports/wording.hpp"
 #include "core/base/enum_names.hpp"
-#include "core/parallel/layout.hpp"
+#include "core/layers/kinds.hpp"
+#include "core/parallel/training_keys.hpp"
 #include "io/datasets/grouping.hpp"
 #include "io/tables/cell_text.hpp"
 #include "io/text/text.hpp"
@@ -42,33 +43,30 @@ const std::vector<std::string>& main_setting_keys() {
 }
 
 std::vector<std::string> telling_axes(const format::Table& points) {
-  std::vector<std::string> layout;
-  parallel::visit_layout_keys([&](const char* key, const char* /*meaning*/) { layout.emplace_back(key); });
   std::vector<std::string> shown;
   for (const std::string& key : main_setting_keys()) {
     if (!follows_from(points, key, {})) shown.push_back(key);
   }
-  // Any other setting, which come before the layout's keys, only where the names above do not tell it.
+  // Any other setting, only where the names above do not tell it. The first release's come before the layout's keys.
+  bool is_before_layout = true;
   for (const format::TableColumn& column : points.columns) {
-    if (std::ranges::find(layout, column.key) != layout.end() || column.key == "point") break;
+    const std::string& key = column.key;
+    is_before_layout = is_before_layout && find_key(parallel::layout_keys(), key) == nullptr && key != "point";
+    const bool is_key =
+        find_key(layers::model_keys(), key) != nullptr || find_key(parallel::training_keys(), key) != nullptr;
     // Padding follows from the layout, and so tells no settings apart.
-    if (column.key == "setting" || column.key == "padded_parameters") continue;
-    if (!follows_from(points, column.key, shown)) shown.push_back(column.key);
+    if (!(is_before_layout || is_key) || key == "setting" || key == "padded_parameters") continue;
+    if (!follows_from(points, key, shown)) shown.push_back(key);
   }
-  const parallel::Layout usual;
-  parallel::visit_layout_keys(
-      [&](std::string_view key, const char* /*meaning*/, const auto& usual_value) {
-        std::vector<std::string> texts = row_texts(points, {std::string(key)});
-        bool telling = key == "tp" || key == "pp" || key == "dp" || !follows_from(points, std::string(key), {});
-        if constexpr (std::is_integral_v<std::decay_t<decltype(usual_value)>>) {
-          telling = telling || (texts[0] != format::csv_field(usual_value) + "," && !texts[0].empty());
-        } else if constexpr (std::is_enum_v<std::decay_t<decltype(usual_value)>>) {
-          telling = telling || (texts[0] != std::string(name_of(usual_value)) + "," && !texts[0].empty());
-        }
-        if (key == "etp") telling = texts != row_texts(points, {"tp"}) && !texts[0].empty();
-        if (telling) shown.emplace_back(key);
-      },
-      usual);
+  for (const parallel::LayoutKey& key : parallel::layout_keys()) {
+    const std::string name(key.name);
+    const std::vector<std::string> texts = row_texts(points, {name});
+    if (texts[0].empty()) continue;
+    const bool is_unusual =
+        key.measure != Measure::choice_or_counts && texts[0] != cell_text(key, key.get(parallel::Layout{})) + ",";
+    const bool tells = name == "tp" || name == "pp" || name == "dp" || is_unusual || !follows_from(points, name, {});
+    if (name == "etp" ? texts != row_texts(points, {"tp"}) : tells) shown.push_back(name);
+  }
   return shown;
 }
 

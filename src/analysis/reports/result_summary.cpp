@@ -163,7 +163,7 @@ void add_traces(const store::ResultFile& file, const datasets::InputOptions& opt
     if (!file.has_table(path)) continue;
     const store::StoredTable table = file.table(path);
     std::vector<std::string> names;
-    for (const store::StoredColumn& column : table.columns()) names.push_back(column.name);
+    for (const Column& column : table.columns()) names.push_back(column.name);
     tables.rows.push_back({name, table.rows(), text::joined(names, " ")});
     objects.emplace_back(format::Value::Object{
         {"name", name}, {"rows", table.rows()}, {"columns", format::Value::Array(names.begin(), names.end())}});

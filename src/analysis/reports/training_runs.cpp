@@ -7,7 +7,7 @@
 #include "analysis/reports/measured_training.hpp"
 #include "analysis/reports/run_settings.hpp"
 #include "analysis/reports/wording.hpp"
-#include "core/model/parameters.hpp"
+#include "core/layers/parameters.hpp"
 #include "io/datasets/dataset_names.hpp"
 #include "io/datasets/device_match.hpp"
 #include "io/datasets/grouping.hpp"
@@ -22,7 +22,7 @@ namespace {
 
 double flops_per_token(const std::string& model, double seq_len) {
   if (const spec::CatalogueModel* known = spec::find_model(model)) {
-    return seq_len >= 1 && seq_len < 1e9 ? model::model_flops_per_token(known->model, static_cast<int>(seq_len))
+    return seq_len >= 1 && seq_len < 1e9 ? layers::model_flops_per_token(known->model, static_cast<int>(seq_len))
                                          : kUnknown;
   }
   const std::optional<double> parameters = tables::parse_count(model);

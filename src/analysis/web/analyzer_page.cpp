@@ -1,5 +1,7 @@
 #include "analysis/web/analyzer_page.hpp"
 
+#include <fmt/core.h>
+
 #include "analysis/advice/planner.hpp"
 #include "analysis/web/page.hpp"
 #include "analysis/web/page_values.hpp"
@@ -16,10 +18,14 @@ namespace {
 
 // A record holds the keys of one section of a request: see request.hpp.
 template <typename Owner>
-void add_to_record(const spec::Fields<Owner>& fields, const Owner& owner, format::Value::Object& record) {
-  const spec::KeyValues values = fields.values(owner);
-  for (std::size_t index = 0; index < values.size(); ++index) {
-    if (!std::isnan(values[index])) record.emplace_back(fields.keys()[index].name, values[index]);
+void add_to_record(const std::vector<Field<Owner>>& keys, const Owner& owner, format::Value::Object& record) {
+  for (const Field<Owner>& key : keys) {
+    const KeyValue value = key.get(owner);
+    if (key.measure == Measure::choice_list) {
+      record.emplace_back(key.name, array_value(value.items));
+    } else if (value.is_given()) {
+      record.emplace_back(key.name, value.number);
+    }
   }
 }
 
@@ -33,16 +39,19 @@ void add_to_record(std::span<const hardware::Constant<Owner>> constants, const O
 format::Value device_entry(hardware::Pool pool, const std::string& title, const hardware::Profile& own) {
   spec::apply_profiles(own, pool.device);
   format::Value::Object record{{"name", pool.device.name}, {"architecture", pool.device.architecture}};
-  add_to_record(spec::pool_fields(), pool, record);
-  add_to_record(spec::device_fields(), pool.device, record);
-  add_to_record(spec::compute_fields(), pool.device, record);
+  add_to_record(hardware::pool_keys(), pool, record);
+  add_to_record(hardware::device_keys(), pool.device, record);
+  add_to_record(hardware::peak_keys(), pool.device, record);
   add_to_record(hardware::device_constants(), pool.device.profile, record);
   return format::Value::Object{{"title", title}, {"record", record}};
 }
 
 // Round figures for the reader to change.
 hardware::Pool custom_pool() {
-  hardware::Pool pool{.device = {.name = "custom", .memory_bandwidth = 2e12, .link = 3e11}, .network = 2.5e10};
+  hardware::Pool pool{.network = 2.5e10};
+  pool.device.name = "custom";
+  pool.device.memory_bandwidth = 2e12;
+  pool.device.link = 3e11;
   pool.device.memory = pool.device.usable_memory = 64 * kGiB;
   pool.device.peak[index_of(hardware::Dtype::fp32)] = 5e13;
   pool.device.peak[index_of(hardware::Dtype::bf16)] = pool.device.peak[index_of(hardware::Dtype::fp16)] = 5e14;
@@ -52,21 +61,36 @@ hardware::Pool custom_pool() {
 // The range or the choices of each key, as a spec has them.
 format::Value key_limits() {
   format::Value::Object limits;
-  const std::vector<spec::Key> gpus{spec::gpus_key()};
-  for (const std::vector<spec::Key>* keys :
-       {&spec::model_lead_keys(), &spec::model_fields().keys(), &spec::training_fields().keys(), &gpus,
-        &spec::pool_fields().keys(), &spec::device_fields().keys(), &spec::compute_fields().keys(),
-        &spec::layout_keys()}) {
-    for (const spec::Key& key : *keys) {
+  for (const std::vector<Key>& keys :
+       {spec::model_lead_keys(), keys_of(layers::model_keys()), keys_of(parallel::training_keys()),
+        std::vector{spec::gpus_key()}, keys_of(hardware::pool_keys()), keys_of(hardware::device_keys()),
+        keys_of(hardware::peak_keys()), keys_of(parallel::layout_keys())}) {
+    for (const Key& key : keys) {
       limits.emplace_back(key.name, format::Value::Object{{"least", key.least},
                                                           {"most", key.most},
-                                                          {"whole", key.measure == spec::Measure::whole},
-                                                          {"flag", key.measure == spec::Measure::flag},
+                                                          {"whole", key.measure == Measure::whole},
+                                                          {"flag", key.measure == Measure::flag},
+                                                          {"list", key.measure == Measure::choice_list},
                                                           {"choices", array_value(key.choices)},
+                                                          {"needs", key.needs},
                                                           {"meaning", key.meaning}});
     }
   }
   return limits;
+}
+
+// Each of a section's keys, with its default as it would be typed.
+template <typename Owner, typename Row>
+format::Value defaults_of(const std::vector<Row>& keys) {
+  format::Value::Object defaults;
+  for (const Row& key : keys) {
+    const KeyValue value = key.get(Owner{});
+    const bool is_quantity = has_order(key.measure) && key.measure != Measure::whole;
+    defaults.emplace_back(key.name, !value.is_given() ? ""
+                                    : is_quantity     ? fmt::format("{}", value.number)
+                                                      : cell_text(key, value));
+  }
+  return defaults;
 }
 
 }  // namespace
@@ -83,7 +107,7 @@ std::string analyzer_page(const hardware::Profile& own, const std::string& own_n
   format::Value::Object models, devices, stacks;
   for (const spec::CatalogueModel& listed : spec::catalogue_models()) {
     format::Value::Object record{{"family", index_of(listed.model.family)}};
-    add_to_record(spec::model_fields(), listed.model, record);
+    add_to_record(layers::model_keys(), listed.model, record);
     models.emplace_back(listed.model.name, std::move(record));
   }
   for (const spec::CatalogueDevice& listed : spec::catalogue_devices()) {
@@ -95,18 +119,23 @@ std::string analyzer_page(const hardware::Profile& own, const std::string& own_n
     add_to_record(hardware::stack_constants(), spec::stack_profile(own, *enum_named<hardware::Stack>(name)), record);
     stacks.emplace_back(name, std::move(record));
   }
-  return html_of({.title = "Bottleneck analyzer",
-                  .styles = {"pages/page.css", "analyzer/analyzer.css"},
-                  .script = "analyzer/analyzer.js",
-                  .data = {{"models", models},
-                           {"devices", devices},
-                           {"stacks", stacks},
-                           {"keys", key_limits()},
-                           {"most_pools", hardware::kMostPools},
-                           {"headroom", advice::PlanGoal{}.headroom},
-                           {"profile", own_name},
-                           {"engine", base64_of(assets.at("engine"))}}},
-                 assets);
+  return html_of(
+      {.title = "Bottleneck analyzer",
+       .styles = {"pages/page.css", "analyzer/analyzer.css"},
+       .script = "analyzer/analyzer.js",
+       .data = {{"models", models},
+                {"devices", devices},
+                {"stacks", stacks},
+                {"keys", key_limits()},
+                {"defaults",
+                 format::Value::Object{{"model", defaults_of<model::Model>(layers::model_keys())},
+                                       {"training", defaults_of<parallel::Training>(parallel::training_keys())},
+                                       {"layout", defaults_of<parallel::Layout>(parallel::layout_keys())}}},
+                {"most_pools", hardware::kMostPools},
+                {"headroom", advice::PlanGoal{}.headroom},
+                {"profile", own_name},
+                {"engine", base64_of(assets.at("engine"))}}},
+      assets);
 }
 
 }  // namespace ranksweep::web

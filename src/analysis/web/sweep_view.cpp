@@ -8,6 +8,9 @@
 #include "analysis/web/page_values.hpp"
 #include "analysis/web/sweep_reduction.hpp"
 #include "analysis/web/views.hpp"
+#include "core/layers/kinds.hpp"
+#include "core/parallel/training_keys.hpp"
+#include "core/search/columns.hpp"
 #include "core/training/estimate.hpp"
 #include "io/spec/import/megatron_args.hpp"
 #include "io/spec/spec.hpp"
@@ -24,9 +27,19 @@ constexpr std::string_view kSettingAxes =
     "oversubscription price cluster tokens gpu_mtbf checkpoint_time restart_time";
 constexpr std::string_view kShapeAxes = "parameters layers hidden heads kv_heads ffn vocab experts top_k";
 
+// The `leading` names, and then those of the table's keys that came after the first release.
+template <typename Row>
+std::vector<std::string> axis_names(std::string_view leading, const std::vector<Row>& table) {
+  std::vector<std::string> names = text::split(leading, ' ');
+  for (const search::LaterColumn& later : search::later_key_columns()) {
+    if (find_key(table, later.column.name) != nullptr) names.push_back(later.column.name);
+  }
+  return names;
+}
+
 std::vector<std::string> layout_axis_names() {
   std::vector<std::string> names;
-  parallel::visit_layout_keys([&](const char* key, const char* /*meaning*/) { names.emplace_back(key); });
+  for (const Key& key : parallel::layout_keys()) names.emplace_back(key.name);
   return names;
 }
 
@@ -35,7 +48,7 @@ class PagePoints {
  public:
   // `rows` ascend. They are held best first, so that the page need not rank them from rounded figures.
   PagePoints(const store::StoredTable& results, const std::vector<std::int64_t>& rows) : results_(results) {
-    for (const store::StoredColumn& column : results.columns()) {
+    for (const Column& column : results.columns()) {
       store::ColumnReader reader = results.column(column.name);
       std::vector<double>& values = columns_[column.name];
       values.resize(rows.size());
@@ -56,14 +69,15 @@ class PagePoints {
   std::size_t size() const { return at("fits").size(); }
   bool fits(std::size_t index) const { return at("fits")[index] != 0; }
 
-  std::string cell(std::string_view name, std::size_t index) const {
+  std::optional<std::string> cell(std::string_view name, std::size_t index) const {
+    if (results_.find(name) == nullptr) return std::nullopt;
     const double value = at(name)[index];
     const std::vector<std::string>& names = results_.find(name)->categories;
     return names.empty() ? fmt::format("{}", value) : names[static_cast<std::size_t>(value)];
   }
 
   // A column that never varies has one value.
-  format::Value column_value(const store::StoredColumn& column) const {
+  format::Value column_value(const Column& column) const {
     const std::vector<double>& values = at(column.name);
     const bool constant = std::ranges::all_of(
         values, [&](double value) { return value == values[0] || (std::isnan(value) && std::isnan(values[0])); });
@@ -72,7 +86,7 @@ class PagePoints {
       cells.push_back(rounded_value(values[index], column.name == "tokens_per_s" ? 10 : 5));
     }
     return format::Value::Object{{"name", column.name},
-                                 {"flag", column.type == store::StoredType::boolean},
+                                 {"flag", column.type == ColumnType::boolean},
                                  {"labels", array_value(column.categories)},
                                  {"values", std::move(cells)}};
   }
@@ -96,8 +110,9 @@ format::Value launch_arguments_value(const store::ResultFile& file, const PagePo
   std::map<std::string, std::size_t> numbers;
   format::Value::Array lines, each_point;
   for (std::size_t index = 0; index < points.size() && points.fits(index); ++index) {
-    const parallel::Point point =
-        spec::stored_point(sweep, [&](std::string_view column) { return points.cell(column, index); });
+    const search::ChosenPoint chosen =
+        spec::stored_point(sweep, [&](std::string_view column) { return points.cell(column, index); }, file.path());
+    const parallel::Point point = sweep.point(chosen.setting, chosen.layout);
     format::Value::Array used;
     for (const std::string& line : text::split(
              text::trimmed(spec::megatron_arguments(point, training::estimate_point(point).arrangement)), '\n')) {
@@ -114,9 +129,10 @@ format::Value launch_arguments_value(const store::ResultFile& file, const PagePo
 
 format::Value::Object sweep_view(const store::ResultFile& file, const HtmlOptions& options, datasets::Notes& notes) {
   const store::StoredTable results = file.table("/results");
-  const std::map<std::string, std::vector<std::string>> axis_groups{{"setting", text::split(kSettingAxes, ' ')},
-                                                                    {"shape", text::split(kShapeAxes, ' ')},
-                                                                    {"layout", layout_axis_names()}};
+  const std::map<std::string, std::vector<std::string>> axis_groups{
+      {"setting", axis_names(kSettingAxes, parallel::training_keys())},
+      {"shape", axis_names(kShapeAxes, layers::model_keys())},
+      {"layout", layout_axis_names()}};
   std::vector<std::string> axes;
   format::Value::Object axes_value;
   for (auto [group, names] : axis_groups) {
@@ -128,7 +144,7 @@ format::Value::Object sweep_view(const store::ResultFile& file, const HtmlOption
   const KeptPoints kept = reduce_sweep(file, options.input.where, axes, options.max_points);
   const PagePoints points(results, kept.rows);
   format::Value::Array columns;
-  for (const store::StoredColumn& column : results.columns()) columns.push_back(points.column_value(column));
+  for (const Column& column : results.columns()) columns.push_back(points.column_value(column));
   format::Value launch;
   try {
     launch = launch_arguments_value(file, points);

@@ -27,10 +27,10 @@ constexpr std::size_t kMostOutlines = 1024;
 constexpr int kHues = 4;
 constexpr int kWaitingHue = 3;
 
-int hue_of(training::Phase phase) {
-  if (phase == training::Phase::forward) return 0;
-  if (phase == training::Phase::recompute) return 2;
-  return phase == training::Phase::update ? 3 : 1;
+int hue_of(kernels::Phase phase) {
+  if (phase == kernels::Phase::forward) return 0;
+  if (phase == kernels::Phase::recompute) return 2;
+  return phase == kernels::Phase::update ? 3 : 1;
 }
 
 int hue_of(parallel::Group group) {
@@ -108,7 +108,7 @@ class EventWriter {
     };
     for (const auto& [compute, messages, peers] : steps) {
       for (std::size_t row = 0; row < compute.size(); ++row) {
-        const training::Phase phase = compute.phase[row];
+        const kernels::Phase phase = compute.phase[row];
         const std::string name = fmt::format("{} {}", name_of(compute.compute_type[row]), name_of(phase));
         add(work, kind_of(name, "", hue_of(phase)), compute, row, last_work);
       }

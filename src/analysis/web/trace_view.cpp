@@ -55,7 +55,7 @@ format::Value::Object trace_view(const store::ResultFile& file, const HtmlOption
   constexpr std::size_t kSlowestListed = 8;
   const store::TraceSummary summary = store::summarise_trace(file, options.input.trace.value_or(0));
   format::Value::Array stages;
-  for (const store::StageTimes& stage : summary.stages) {
+  for (const store::StageSummary& stage : summary.stages) {
     stages.emplace_back(format::Value::Object{{"stage", stage.stage}, {"time", split_value(stage.time)}});
   }
   format::Value::Object view{{"view", "trace"},

@@ -10,6 +10,14 @@ namespace ranksweep::hardware {
 
 inline constexpr int kMostPools = 8;
 
+// All that the time of a collective may depend on in a pool's network, beside the links that its group crosses.
+struct NetworkRates {
+  double card = 0;  // bytes a second for each GPU, in each direction
+  double oversubscription = 1;
+
+  bool operator==(const NetworkRates&) const = default;
+};
+
 // GPUs of one kind. Ranks fill its nodes in order, so the last node may be partly filled.
 struct Pool {
   Device device;
@@ -21,6 +29,7 @@ struct Pool {
   int gpus_per_leaf = 0;        // 0: all traffic between link domains crosses the spine
   double price = kUnknown;      // for a GPU-hour
 
+  NetworkRates network_rates() const { return {network, oversubscription}; }
   int domain_size() const { return link_domain > 0 ? link_domain : gpus_per_node; }
   int leaf_size() const { return std::max(gpus_per_leaf, domain_size()); }
 };

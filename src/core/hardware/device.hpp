@@ -18,23 +18,35 @@ enum class LinkKind : std::uint8_t {
 };
 constexpr std::array<std::string_view, 3> names_of(LinkKind /*tag*/) { return {"switched", "mesh", "pcie"}; }
 
-struct Device {
-  std::string name;
-  std::string architecture;  // ampere, hopper, blackwell and so on; devices of one share their fitted constants
-  int cores = 0;             // 0: unknown
-  double memory = 0;         // nominal bytes
-  double usable_memory = 0;  // what the driver leaves
+enum class Vendor : std::uint8_t { nvidia, amd };
+
+// All that the time of a kernel or a collective may depend on in a device. Those times are cached on it.
+struct DeviceRates {
+  int cores = 0;  // 0: unknown
   double memory_bandwidth = 0;
   std::array<double, kCountOf<Dtype>> peak{};  // dense FLOP/s; 0 where the device lacks the dtype
   double link = 0;                             // to the other GPUs of its node, bytes a second in each direction
   LinkKind link_kind = LinkKind::switched;
   int link_peers = 7;  // in a mesh, the GPUs that `link` is summed over
-  double power = kUnknown;
-
   DeviceProfile profile;
-  std::array<Evidence, kCountOf<Stack>> evidence{};
 
   double peak_for(Dtype dtype) const { return peak[index_of(dtype)]; }
+
+  bool operator==(const DeviceRates&) const = default;
+};
+
+struct Device : DeviceRates {
+  std::string name;
+  std::string architecture;  // ampere, hopper, blackwell and so on; devices of one share their fitted constants
+  double memory = 0;         // nominal bytes
+  double usable_memory = 0;  // what the driver leaves
+  double power = kUnknown;
+  std::array<Evidence, kCountOf<Stack>> evidence{};
+
+  // A device that is not AMD's is taken to use NVIDIA's libraries.
+  Vendor vendor() const {
+    return architecture.starts_with("cdna") || architecture.starts_with("rdna") ? Vendor::amd : Vendor::nvidia;
+  }
 };
 
 }  // namespace ranksweep::hardware

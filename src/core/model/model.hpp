@@ -18,6 +18,20 @@ constexpr std::array<std::string_view, 2> names_of(Norm /*tag*/) { return {"laye
 enum class Positions : std::uint8_t { learned, rotary, none };
 constexpr std::array<std::string_view, 3> names_of(Positions /*tag*/) { return {"learned", "rotary", "none"}; }
 
+// A layer is a mixer, which lets the tokens see each other, and then a feed-forward block. See layers/kinds.cpp.
+enum class Mixer : std::uint8_t { attention };
+constexpr std::array<std::string_view, 1> names_of(Mixer /*tag*/) { return {"attention"}; }
+
+enum class FeedForward : std::uint8_t { mlp, experts };
+constexpr std::array<std::string_view, 2> names_of(FeedForward /*tag*/) { return {"mlp", "experts"}; }
+
+struct LayerKind {
+  Mixer mixer{};
+  FeedForward feed_forward{};
+
+  bool operator==(const LayerKind&) const = default;
+};
+
 // Start from `model_of_family`, set what is known, then call `fill_defaults`.
 struct Model {
   std::string name;
@@ -57,6 +71,9 @@ struct Model {
   bool has_experts() const { return experts > 0; }
   bool has_latent_attention() const { return kv_lora_rank > 0; }
   int expert_layers() const { return has_experts() ? layers - dense_layers : 0; }
+  LayerKind kind_of(int layer) const {
+    return {Mixer::attention, has_experts() && layer >= dense_layers ? FeedForward::experts : FeedForward::mlp};
+  }
   int key_dim() const { return head_dim + (has_latent_attention() ? rope_head_dim : 0); }
   int position_count(int seq_len) const { return max_positions > 0 ? max_positions : seq_len; }
 
@@ -69,9 +86,5 @@ Model model_of_family(Family family);
 // Fills the sizes that are still 0 as Megatron would; `vocab` follows the family. `head_dim` stays 0 when `heads` does
 // not divide `hidden`, which makes every layout of the model illegal.
 void fill_defaults(Model& model);
-
-// `traits` with the layers, width and heads that are conventional for about that many parameters, defaults filled.
-// Those of the three that `traits` already has are kept.
-Model conventional_model(const Model& traits, double parameters);
 
 }  // namespace ranksweep::model

@@ -1,1 +1,1 @@
-ranksweep_library(USES base model hardware)
+ranksweep_library(USES base model hardware schedules)

@@ -61,52 +61,51 @@ class ShareSearch {
 
 }  // namespace
 
-int Arrangement::stage_layers(int stage, int pp) const {
-  int sum = 0;
-  for (std::size_t chunk = stage; chunk < chunk_layers.size(); chunk += pp) sum += chunk_layers[chunk];
-  return sum;
-}
-
-void cut_layers(const model::Model& model, const Layout& layout, std::vector<int>& chunk_layers) {
-  const int chunks = layout.pp * layout.vpp;
-  if (layout.split.kind == SplitKind::layers) {
-    const std::vector<int>& listed = layout.split.layers;
-    if (static_cast<int>(listed.size()) == chunks) {
+void cut_layers(int layers, const PipelineOptions& options, const schedules::ChunkMap& map,
+                std::vector<int>& chunk_layers) {
+  if (options.split.kind == SplitKind::layers) {
+    const std::vector<int>& listed = options.split.layers;
+    if (std::ssize(listed) == map.chunks()) {
       chunk_layers = listed;
     } else {
-      spread_over_chunks(listed, layout.vpp, chunk_layers);
+      spread_over_chunks(listed, map, chunk_layers);
     }
     return;
   }
-  const int ends = layout.ends_as_layers ? 1 : 0;
-  chunk_layers.assign(chunks, (model.layers + 2 * ends) / chunks);
+  const int ends = options.ends_as_layers ? 1 : 0;
+  chunk_layers.assign(map.chunks(), (layers + 2 * ends) / map.chunks());
   chunk_layers.front() -= ends;
   chunk_layers.back() -= ends;
 }
 
-void spread_over_chunks(const std::vector<int>& stage_layers, int vpp, std::vector<int>& chunk_layers) {
-  const int pp = static_cast<int>(stage_layers.size());
-  chunk_layers.resize(static_cast<std::size_t>(pp) * vpp);
-  for (int stage = 0; stage < pp; ++stage) {
-    const int slots = stage_layers[stage] + (stage == pp - 1 ? 1 : 0);
-    for (int chunk = 0; chunk < vpp; ++chunk) chunk_layers[chunk * pp + stage] = (slots + chunk) / vpp;
+void spread_over_chunks(const std::vector<int>& stage_layers, const schedules::ChunkMap& map,
+                        std::vector<int>& chunk_layers) {
+  chunk_layers.resize(map.chunks());
+  for (int stage = 0; stage < map.pp(); ++stage) {
+    const int with_loss = stage_layers[stage] + (stage == map.head_stage() ? 1 : 0);
+    for (int slot = 0; slot < map.vpp(); ++slot)
+      chunk_layers[map.chunk_at(stage, slot)] = (with_loss + slot) / map.vpp();
   }
   --chunk_layers.back();
 }
 
-int least_stage_layers(const Layout& layout, int stage) {
-  return std::max(1, layout.vpp - (stage == 0 || stage == layout.pp - 1 ? 1 : 0));
+bool can_share_batch(const Setting& setting, const Grid& grid, int multiple) {
+  if (grid.placement == Placement::stages) {
+    return setting.training->global_batch % (std::int64_t{grid.dp} * grid.micro_batch * multiple) == 0;
+  }
+  std::vector<int> shares;
+  return share_batch(setting, grid, 1, multiple, std::vector<double>(setting.cluster->pools.size(), 1), shares);
 }
 
-bool share_batch(const Setting& setting, const Layout& layout, int multiple,
+bool share_batch(const Setting& setting, const Grid& grid, int vpp, int multiple,
                  const std::vector<double>& microbatch_seconds, std::vector<int>& lane_microbatches) {
-  const std::int64_t unit = std::int64_t{layout.micro_batch} * multiple;
+  const std::int64_t unit = std::int64_t{grid.micro_batch} * multiple;
   if (setting.training->global_batch % unit != 0) return false;
   std::vector<int> replicas;
   replicas.reserve(setting.cluster->pools.size());
-  for (const hardware::Pool& pool : setting.cluster->pools) replicas.push_back(pool.gpus / layout.ranks_per_replica());
+  for (const hardware::Pool& pool : setting.cluster->pools) replicas.push_back(pool.gpus / grid.ranks_per_replica());
   const int units = static_cast<int>(setting.training->global_batch / unit);
-  const double bubble = (layout.pp - 1.0) / layout.vpp / multiple;
+  const double bubble = (grid.pp - 1.0) / vpp / multiple;
   // Legality is judged with equal speeds, so those shares stand in when the search near the ideal finds none.
   if (!ShareSearch(replicas, microbatch_seconds, bubble, lane_microbatches).run(units) &&
       !ShareSearch(replicas, std::vector<double>(replicas.size(), 1), 0, lane_microbatches).run(units)) {

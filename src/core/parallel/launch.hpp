@@ -8,9 +8,6 @@
 
 namespace ranksweep::parallel {
 
-// Whether the stack offers the layout's value of that key.
-bool stack_offers(hardware::Stack stack, const Layout& layout, std::string_view key);
-
 // What the point needs beyond its stack, a sentence each; empty when it launches as it is.
 std::vector<std::string> launch_gaps(const Point& point);
 

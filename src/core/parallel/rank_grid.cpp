@@ -6,26 +6,26 @@ namespace ranksweep::parallel {
 namespace {
 
 // The coordinates of the `index`th rank of a grid of `ranks`.
-RankPlace coordinates(const Layout& layout, int ranks, int index) {
+RankPlace coordinates(const Grid& grid, int ranks, int index) {
   RankPlace place;
-  const int width = layout.tp * layout.cp;
-  const int stride = layout.rank_order == RankOrder::pp_last ? ranks / layout.pp : width;
-  place.pp = index / stride % layout.pp;
-  const int in_stage = index % stride + index / (stride * layout.pp) * stride;
-  place.tp = in_stage % layout.tp;
-  place.cp = in_stage / layout.tp % layout.cp;
+  const int width = grid.tp * grid.cp;
+  const int stride = grid.rank_order == RankOrder::pp_last ? ranks / grid.pp : width;
+  place.pp = index / stride % grid.pp;
+  const int in_stage = index % stride + index / (stride * grid.pp) * stride;
+  place.tp = in_stage % grid.tp;
+  place.cp = in_stage / grid.tp % grid.cp;
   place.dp = in_stage / width;
-  place.etp = in_stage % layout.etp;
-  place.ep = in_stage / layout.etp % layout.ep;
-  place.expert_dp = in_stage / (layout.etp * layout.ep);
+  place.etp = in_stage % grid.etp;
+  place.ep = in_stage / grid.etp % grid.ep;
+  place.expert_dp = in_stage / (grid.etp * grid.ep);
   return place;
 }
 
 }  // namespace
 
-RankGrid::RankGrid(const hardware::Cluster& cluster, const Layout& layout, const std::vector<int>& pool_order)
-    : layout_(layout) {
-  const bool by_replicas = layout.placement == Placement::replicas;
+RankGrid::RankGrid(const hardware::Cluster& cluster, const Grid& grid, const std::vector<int>& pool_order)
+    : grid_(grid) {
+  const bool by_replicas = grid.placement == Placement::replicas;
   int nodes = 0;
   int domains = 0;
   for (const int pool_index : pool_order) {
@@ -33,18 +33,17 @@ RankGrid::RankGrid(const hardware::Cluster& cluster, const Layout& layout, const
     const int first = size();
     const int grid_ranks = by_replicas ? pool.gpus : cluster.gpus();
     if (by_replicas || first == 0) {
-      stage_strides_.push_back(layout.rank_order == RankOrder::pp_last ? grid_ranks / layout.pp
-                                                                       : layout.tp * layout.cp);
+      stage_strides_.push_back(grid.rank_order == RankOrder::pp_last ? grid_ranks / grid.pp : grid.tp * grid.cp);
     }
     for (int index = 0; index < pool.gpus; ++index) {
-      RankPlace place = coordinates(layout, grid_ranks, by_replicas ? index : first + index);
+      RankPlace place = coordinates(grid, grid_ranks, by_replicas ? index : first + index);
       place.pool = pool_index;
       place.lane = static_cast<int>(stage_strides_.size()) - 1;
       place.node = nodes + index / pool.gpus_per_node;
       place.domain = domains + index / pool.domain_size();
       if (by_replicas) {
-        place.dp += first / layout.ranks_per_replica();
-        place.expert_dp += first / (layout.etp * layout.ep * layout.pp);
+        place.dp += first / grid.ranks_per_replica();
+        place.expert_dp += first / (grid.etp * grid.ep * grid.pp);
       }
       places_.push_back(place);
     }
@@ -67,7 +66,7 @@ std::int64_t RankGrid::group_key(Group group, int rank) const {
     case Group::cp: return key(at.pp, at.dp, at.tp);
     case Group::dp: return key(0, at.pp, at.tp);
     case Group::pp: return key(at.dp, at.cp, at.tp);
-    case Group::embedding: return at.pp == 0 || at.pp == layout_.pp - 1 ? key(at.dp, at.cp, at.tp) : -1;
+    case Group::embedding: return at.pp == 0 || at.pp == grid_.pp - 1 ? key(at.dp, at.cp, at.tp) : -1;
     case Group::etp: return key(at.pp, at.expert_dp, at.ep);
     case Group::ep: return key(at.pp, at.expert_dp, at.etp);
     case Group::etp_ep: return key(0, at.pp, at.expert_dp);

@@ -41,7 +41,7 @@ struct RankPlace {
 // With `placement: replicas` each pool has a grid of its own, and the data-parallel coordinates count on across them.
 class RankGrid {
  public:
-  RankGrid(const hardware::Cluster& cluster, const Layout& layout, const std::vector<int>& pool_order);
+  RankGrid(const hardware::Cluster& cluster, const Grid& grid, const std::vector<int>& pool_order);
 
   int size() const { return static_cast<int>(places_.size()); }
   const RankPlace& place(int rank) const { return places_[rank]; }
@@ -53,7 +53,7 @@ class RankGrid {
   std::vector<std::vector<int>> groups(Group group) const;
 
  private:
-  Layout layout_;
+  Grid grid_;
   std::vector<RankPlace> places_;
   std::vector<int> stage_strides_;  // for each lane
 };

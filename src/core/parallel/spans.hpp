@@ -14,13 +14,13 @@ struct Span {
   bool operator==(const Span&) const = default;
 };
 
-// For the groups that lie in `pool`, where the grid has `dp` replicas: the layout's, or with `placement: replicas` the
+// For the groups that lie in `pool`, where the grid has `dp` replicas: the grid's, or with `placement: replicas` the
 // pool's own. It does not serve the pipeline and embedding groups.
-Span span_of(Group group, const Layout& layout, int dp, const hardware::Pool& pool);
+Span span_of(Group group, const Grid& grid, int dp, const hardware::Pool& pool);
 
 enum class Hop : std::uint8_t { domain, leaf, spine, pools };
 
 // The slowest link between two stages of one pipeline. They are counted from the first stage that `pool` holds.
-Hop hop_between(int stage, int other_stage, const Layout& layout, int dp, const hardware::Pool& pool);
+Hop hop_between(int stage, int other_stage, const Grid& grid, int dp, const hardware::Pool& pool);
 
 }  // namespace ranksweep::parallel

@@ -1,1 +1,1 @@
-ranksweep_library(USES model parallel training)
+ranksweep_library(USES base parallel layers training)

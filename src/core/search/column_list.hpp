@@ -1,10 +1,10 @@
 // Each line declares a result column: `visit(name, unit, meaning, value)`. The value's type gives the column's.
-// The layout's columns come from `visit_layout_keys`.
+// The columns of the model's, the training's and the layout's keys come from the key tables instead.
 #pragma once
 
 #include <algorithm>
 
-#include "core/model/parameters.hpp"
+#include "core/layers/parameters.hpp"
 #include "core/search/sweep.hpp"
 #include "core/training/estimate.hpp"
 #include "core/training/run_cost.hpp"
@@ -48,47 +48,9 @@ void visit_setting_columns(Visit&& visit, std::int64_t number, const parallel::S
   visit("price", "1/h", "Mean price of a GPU-hour", rates.price / rates.gpus);
   visit("family", "", "The model's family", model.family);
   visit("parameters", "", "Parameters, unpadded, with tied weights counted once",
-        model::count_parameters(model, training.seq_len));
+        layers::count_parameters(model, training.seq_len));
   visit("active_parameters", "", "Parameters that one token uses",
-        model::count_active_parameters(model, training.seq_len));
-  visit("layers", "", "Transformer layers", model.layers);
-  visit("hidden", "", "Width of the hidden state", model.hidden);
-  visit("ffn", "", "Width of a dense MLP", model.ffn);
-  visit("heads", "", "Query heads", model.heads);
-  visit("kv_heads", "", "Key and value heads", model.kv_heads);
-  visit("head_dim", "", "Width of a head", model.head_dim);
-  visit("vocab", "", "Vocabulary, unpadded", model.vocab);
-  visit("max_positions", "", "Longest sequence", model.position_count(training.seq_len));
-  visit("gated_mlp", "", "Whether the MLP is gated", model.gated_mlp);
-  visit("tied_embeddings", "", "Whether the output layer shares the embedding's weights", model.tied_embeddings);
-  visit("experts", "", "Routed experts in a layer", model.experts);
-  visit("top_k", "", "Experts that a token visits", model.top_k);
-  visit("expert_ffn", "", "Width of an expert", model.expert_ffn);
-  visit("shared_expert_ffn", "", "Width of the shared experts together", model.shared_expert_ffn);
-  visit("dense_layers", "", "Leading layers without experts", model.dense_layers);
-  visit("q_lora_rank", "", "Width of the latent query", model.q_lora_rank);
-  visit("kv_lora_rank", "", "Width of the latent key and value", model.kv_lora_rank);
-  visit("rope_head_dim", "", "Rotated width of a latent-attention head", model.rope_head_dim);
-  visit("sliding_window", "", "Keys that a query sees; 0 for all", model.sliding_window);
-  visit("norm", "", "Kind of norm", model.norm);
-  visit("norms_per_layer", "", "Norms of the hidden state in a layer", model.norms_per_layer);
-  visit("positions", "", "Kind of position embedding", model.positions);
-  visit("qkv_bias", "", "Whether QKV has a bias", model.qkv_bias);
-  visit("linear_bias", "", "Whether the other linear layers have", model.linear_bias);
-  visit("router_bias", "", "Whether the router has", model.router_bias);
-  visit("dropout", "", "Whether training uses dropout", model.dropout);
-  visit("qk_norm", "", "Whether queries and keys have norms", model.qk_norm);
-  visit("embedding_norm", "", "Whether a norm follows the embedding", model.embedding_norm);
-  visit("seq_len", "", "Tokens in a sequence", training.seq_len);
-  visit("global_batch", "", "Sequences in a step", training.global_batch);
-  visit("dtype", "", "Type of the GEMMs' inputs", training.dtype);
-  visit("grad_dtype", "", "Type in which gradients are summed", training.grad_dtype);
-  visit("stack", "", "The training software", training.stack);
-  visit("flash_attention", "", "Whether attention is one fused kernel", training.flash_attention);
-  visit("tokens", "", "Tokens in the whole run", training.tokens);
-  visit("gpu_mtbf", "s", "Mean time between the failures of one GPU", training.gpu_mtbf);
-  visit("checkpoint_time", "s", "Time for which a checkpoint stops the training", training.checkpoint_time);
-  visit("restart_time", "s", "Time from a failure until the training runs again", training.restart_time);
+        layers::count_active_parameters(model, training.seq_len));
   visit("checkpoint_interval_s", "s", "The best time between checkpoints", rates.checkpoint_interval);
   visit("goodput", "fraction", "Share of the time that checkpoints and failures leave", rates.goodput);
 }

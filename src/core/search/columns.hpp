@@ -1,64 +1,44 @@
-// The result columns, which files, JSON, CSV and tables all share. They are declared once, in column_list.hpp.
+// The result columns, which files, JSON, CSV and tables all share. A key's column follows from its row in a key table,
+// and the others are declared in column_list.hpp.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <memory>
-#include <span>
-#include <string>
-#include <vector>
-
-#include "core/search/space.hpp"
+#include "core/base/column.hpp"
+#include "core/search/sweep.hpp"
 
 namespace ranksweep::search {
 
-enum class ResultType : std::uint8_t {
-  flag,      // one byte, 0 or 1
-  category,  // one byte, an index into `names`
-  text,      // int32, an index into `names`, which are users' own words
-  int32,
-  int64,
-  real,  // double; NaN where the figure is unknown
+// The columns of the first release come first, in its order. What a command adds to a row, such as a trace's figures,
+// goes after those and before any later ones, so that no released column ever moves.
+inline constexpr std::size_t kFirstReleaseColumns = 109;
+
+std::vector<Column> result_columns(const Sweep& sweep);
+
+// A key's column that the first release did not have, and the value that a file without it implies.
+struct LaterColumn {
+  Column column;
+  double implied = 0;  // or its index into the column's categories
+};
+std::vector<LaterColumn> later_key_columns();
+
+// The columns in the order in which they are filled: those of column_list.hpp for the setting, the model's keys, the
+// training's, the grid's own, the layout's keys, the figures and the run's.
+struct DeclaredColumns {
+  explicit DeclaredColumns(const Sweep& sweep);
+
+  // What the column with that index holds for a key's value.
+  double number_of(std::size_t index, const KeyValue& value) const {
+    const std::vector<KeyValue>& known = list_values[index];
+    return known.empty() ? value.number : static_cast<double>(std::ranges::find(known, value) - known.begin());
+  }
+
+  std::vector<Column> columns;
+  // For the column of a key that takes lists, the value behind each of its categories.
+  std::vector<std::vector<KeyValue>> list_values;
+  std::vector<std::size_t> stored_order;      // indexes into `columns`
+  std::vector<std::int32_t> cluster_devices;  // each cluster's category in the column `device`
 };
 
-constexpr std::size_t bytes_of(ResultType type) {
-  if (type == ResultType::flag || type == ResultType::category) return 1;
-  return type == ResultType::text || type == ResultType::int32 ? 4 : 8;
-}
-
-struct ResultColumn {
-  std::string name;
-  ResultType type = ResultType::real;
-  std::string unit;  // empty for counts and names
-  std::string meaning;
-  std::vector<std::string> names;
-};
-
-std::vector<ResultColumn> result_columns(const Sweep& sweep);
-
-struct ResultValues {
-  const std::byte* data = nullptr;
-  bool constant = false;  // every row has the same value, and `data` holds only that one
-
-  // The value, or its index into the column's names.
-  double number(ResultType type, std::size_t row) const;
-};
-
-// Evaluates points into columns. Each thread needs its own, and should keep it: it caches what points share.
-class RowEvaluator {
- public:
-  explicit RowEvaluator(const Space& space, double headroom = 0);
-  RowEvaluator(const RowEvaluator&) = delete;
-  RowEvaluator& operator=(const RowEvaluator&) = delete;
-  ~RowEvaluator();
-
-  // Each returns one entry for each of `result_columns`, valid until the next call.
-  std::span<const ResultValues> evaluate(std::int64_t first, std::size_t count);
-  std::span<const ResultValues> evaluate(std::span<const std::int64_t> numbers);
-
- private:
-  class Rows;
-  std::unique_ptr<Rows> rows_;
-};
+// As its columns show it: with the `max_positions` that follows from the sequence.
+model::Model model_as_trained(const parallel::Setting& setting);
 
 }  // namespace ranksweep::search

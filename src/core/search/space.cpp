@@ -1,53 +1,73 @@
 #include "core/search/space.hpp"
 
-#include "core/search/cells.hpp"
+#include <algorithm>
+
+#include "core/search/setting_points.hpp"
 
 namespace ranksweep::search {
 
 Sweep sweep_of(const parallel::Point& point) {
   Sweep sweep{{point.model}, {point.cluster}, {point.training}};
-  const auto fix = [](std::string_view /*key*/, std::string_view /*meaning*/, auto& axis, const auto& value) {
-    axis.values = {value};
-  };
-  parallel::visit_layout_keys(fix, sweep.layout, point.layout);
+  for (const parallel::LayoutKey& key : parallel::layout_keys()) sweep.layout[key].values = {key.get(point.layout)};
   return sweep;
 }
 
+void Census::add(const Rule* rule, std::int64_t points) {
+  if (points == 0) return;
+  const auto known = std::ranges::find(illegal, rule, &Broken::rule);
+  (known != illegal.end() ? *known : illegal.emplace_back(Broken{rule})).points += points;
+}
+
+std::int64_t Census::illegal_points() const {
+  std::int64_t sum = 0;
+  for (const Broken& broken : illegal) sum += broken.points;
+  return sum;
+}
+
 Space::Space(Sweep sweep) : sweep_(std::move(sweep)) {
-  Cells cells(sweep_);
+  SettingPoints points(sweep_);
   first_points_.reserve(static_cast<std::size_t>(sweep_.setting_count()) + 1);
   first_points_.push_back(0);
   for (std::int64_t setting = 0; setting < sweep_.setting_count(); ++setting) {
-    cells.list(setting, &census_);
-    first_points_.push_back(first_points_.back() + cells.size());
+    points.list(setting, &census_);
+    first_points_.push_back(first_points_.back() + points.size());
   }
+  std::ranges::sort(census_.illegal, {},
+                    [](const Census::Broken& broken) { return std::pair(-broken.points, broken.rule->name); });
 }
 
 std::int64_t Space::setting_of(std::int64_t number) const {
   return std::ranges::upper_bound(first_points_, number) - first_points_.begin() - 1;
 }
 
+std::vector<ChosenPoint> Space::choose(const std::vector<std::int64_t>& numbers) const {
+  std::vector<ChosenPoint> chosen;
+  chosen.reserve(numbers.size());
+  SettingPoints points(sweep_);
+  for (const std::int64_t number : numbers) {
+    const std::int64_t setting = setting_of(number);
+    if (chosen.empty() || chosen.back().setting != setting) points.list(setting);
+    chosen.push_back({.setting = setting, .number = number, .layout = points.layout_of(number - first_point(setting))});
+  }
+  return chosen;
+}
+
 parallel::Point Space::point(std::int64_t number) const {
-  const std::int64_t setting = setting_of(number);
-  Cells cells(sweep_);
-  cells.list(setting);
-  return sweep_.point(setting, cells.layout_of(number - first_point(setting)));
+  const ChosenPoint chosen = choose({number}).front();
+  return sweep_.point(chosen.setting, chosen.layout);
 }
 
 std::string Space::why_empty() const {
   RuleExamples examples;
-  Cells cells(sweep_);
-  for (std::int64_t setting = 0; setting < sweep_.setting_count(); ++setting) cells.list(setting, nullptr, &examples);
-  std::vector<std::size_t> rules;
-  for (std::size_t rule = 1; rule < parallel::kRuleCount; ++rule) {
-    if (census_.by_rule[rule] > 0) rules.push_back(rule);
-  }
-  if (rules.empty()) return "no point is legal: `auto` has no value here that the stack can launch";
-  if (rules.size() == 1) return "no point is legal: " + examples[rules[0]];
-  std::ranges::sort(rules, {}, [this](std::size_t rule) { return std::pair(-census_.by_rule[rule], rule); });
+  SettingPoints points(sweep_);
+  for (std::int64_t setting = 0; setting < sweep_.setting_count(); ++setting) points.list(setting, nullptr, &examples);
+
+  const std::vector<Census::Broken>& illegal = census_.illegal;
+  if (illegal.empty()) return "no point is legal: `auto` has no value here that the stack can launch";
+  if (illegal.size() == 1) return "no point is legal: " + examples[illegal[0].rule];
   std::string text = "no point is legal:";
-  for (const std::size_t rule : rules)
-    text += "\n  " + std::to_string(census_.by_rule[rule]) + " removed: " + examples[rule];
+  for (const Census::Broken& broken : illegal)
+    text += "\n  " + std::to_string(broken.points) + " removed: " + examples[broken.rule];
   return text;
 }
 

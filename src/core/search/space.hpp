@@ -6,15 +6,22 @@
 #include <string>
 #include <vector>
 
-#include "core/parallel/rules.hpp"
 #include "core/search/sweep.hpp"
 
 namespace ranksweep::search {
 
 // What became of every combination of the axes. One that breaks several rules counts under the first.
 struct Census {
-  std::array<std::int64_t, parallel::kRuleCount> by_rule{};  // by_rule[0] is the legal points
-  std::int64_t duplicates = 0;                               // combinations that mean a layout which is already counted
+  struct Broken {
+    const Rule* rule = nullptr;
+    std::int64_t points = 0;
+  };
+
+  std::vector<Broken> illegal;  // a Space has the rule that removed most first
+  std::int64_t duplicates = 0;  // combinations that mean a layout which is already counted
+
+  void add(const Rule* rule, std::int64_t points);
+  std::int64_t illegal_points() const;
 };
 
 // Threads may share one.
@@ -30,6 +37,8 @@ class Space {
   std::int64_t first_point(std::int64_t setting) const { return first_points_[setting]; }
   std::int64_t setting_of(std::int64_t number) const;
   parallel::Point point(std::int64_t number) const;
+  // Quickest when the numbers of one setting stand together.
+  std::vector<ChosenPoint> choose(const std::vector<std::int64_t>& numbers) const;
 
   // For a space without points: the rules that removed them, most first, each with an example.
   std::string why_empty() const;

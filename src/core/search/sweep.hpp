@@ -3,28 +3,27 @@
 
 #include <vector>
 
-#include "core/parallel/point.hpp"
+#include "core/parallel/layout_keys.hpp"
 
 namespace ranksweep::search {
 
-// With no values and not automatic, the key takes its default in Layout.
-template <typename T>
+// With no values and not automatic, the key takes its default.
 struct Axis {
-  std::vector<T> values;
+  std::vector<KeyValue> values;
   bool automatic = false;
 };
 
-// Its members are named as in Layout, so `visit_layout_keys` serves it too.
-struct LayoutAxes {
-  Axis<int> tp, pp, dp, cp, ep, etp, vpp, micro_batch, zero;
-  Axis<bool> sequence_parallel, tp_overlap, dp_overlap, ends_as_layers;
-  Axis<parallel::Recompute> recompute;
-  Axis<parallel::Schedule> schedule;
-  Axis<parallel::CpComm> cp_comm;
-  Axis<parallel::Dispatcher> moe_dispatcher;
-  Axis<parallel::RankOrder> rank_order;
-  Axis<parallel::Placement> placement;
-  Axis<parallel::Split> split;
+// One axis for each of `layout_keys`.
+class LayoutAxes {
+ public:
+  Axis& operator[](const parallel::LayoutKey& key) { return axes_[&key - parallel::layout_keys().data()]; }
+  const Axis& operator[](const parallel::LayoutKey& key) const { return axes_[&key - parallel::layout_keys().data()]; }
+  // `name` must be a layout key's.
+  Axis& operator[](std::string_view name) { return (*this)[*find_key(parallel::layout_keys(), name)]; }
+  const Axis& operator[](std::string_view name) const { return (*this)[*find_key(parallel::layout_keys(), name)]; }
+
+ private:
+  std::vector<Axis> axes_ = std::vector<Axis>(parallel::layout_keys().size());
 };
 
 // The product of all its lists. Settings are numbered with the model varying slowest and the training fastest.
@@ -50,6 +49,13 @@ struct Sweep {
     const parallel::Setting parts = setting(setting_number);
     return {*parts.model, *parts.cluster, *parts.training, chosen};
   }
+};
+
+// A point of a sweep that stands on its own, whether or not today's `auto` would span it.
+struct ChosenPoint {
+  std::int64_t setting = 0;
+  std::int64_t number = 0;  // what its `point` column says
+  parallel::Layout layout;
 };
 
 // The sweep that has this one point.

@@ -1,1 +1,1 @@
-ranksweep_library(USES base parallel training)
+ranksweep_library(USES base schedules parallel kernels training)

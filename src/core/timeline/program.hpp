@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "core/timeline/track.hpp"
+#include "core/timeline/stream.hpp"
 #include "core/training/step_plan.hpp"
 
 namespace ranksweep::timeline {
@@ -17,7 +17,7 @@ struct Instruction {
 
   Kind kind = Kind::compute;
   Load load = Load::even;
-  Track track{};
+  Stream stream{};
   bool needs_input = true;  // its lead cannot reach back beyond the microbatch's arrival
   double nanos = 0;
   double lead = 0;
@@ -29,13 +29,14 @@ struct StageProgram {
   std::vector<Instruction> instructions;
   std::vector<std::uint32_t> order;      // indexes into `instructions`
   std::vector<std::uint32_t> task_ends;  // places in `order`; the last is its end
-  std::array<std::int32_t, kTrackCount> track_counts{};
+  std::array<std::int32_t, kStreamCount> stream_counts{};
   // In program order, with only the columns that are the same for every rank and step.
   ComputeRows compute;
   MessageRows messages;
 };
 
-StageProgram compile_stage(const parallel::Point& point, const training::StagePlan& plan, int stage);
+StageProgram compile_stage(const parallel::Point& point, const schedules::ChunkMap& map,
+                           const training::StagePlan& plan, int stage);
 
 // What one rank of a stage writes in a step.
 struct EventCounts {

@@ -10,9 +10,9 @@ std::int64_t scaled_count(std::int64_t count, double factor) {
   return static_cast<std::int64_t>(nearest_whole(static_cast<double>(count) * factor));
 }
 
-// Where a rank is on one track.
-struct TrackCursor {
-  const Meeting* next = nullptr;
+// Where a rank is on one stream.
+struct StreamCursor {
+  const Operation* next = nullptr;
   std::int64_t free_at = 0;
   std::int64_t op_id = 0;
   std::int32_t group_id = 0;
@@ -21,11 +21,11 @@ struct TrackCursor {
 
 }  // namespace
 
-const StepEvents& Replay::step_of(const MeetingLog& log, int rank, int step) {
+const StepEvents& Replay::step_of(const OperationLog& log, int rank, int step) {
   if (rank == rank_ && step == step_) return events_;
   rank_ = rank;
   step_ = step;
-  start_from_program(wiring_.cohort_of(rank));
+  start_from_program(wiring_.stage_of(rank));
   ComputeRows& compute = events_.compute;
   MessageRows& messages = events_.messages;
   std::ranges::fill(compute.rank, rank);
@@ -42,9 +42,9 @@ const StepEvents& Replay::step_of(const MeetingLog& log, int rank, int step) {
   return events_;
 }
 
-void Replay::start_from_program(const Cohort& cohort) {
-  const StageProgram& program = cohort.program;
-  if (&cohort == cohort_) {
+void Replay::start_from_program(const StageRanks& stage) {
+  const StageProgram& program = stage.program;
+  if (&stage == stage_) {
     for (const auto& range : moved_) {
       const auto restore = [&](auto /*name*/, auto /*unit*/, auto& column, const auto& shared) {
         if (!shared.empty()) std::copy_n(&shared[range.first], range.second - range.first, &column[range.first]);
@@ -53,7 +53,7 @@ void Replay::start_from_program(const Cohort& cohort) {
     }
     return;
   }
-  cohort_ = &cohort;
+  stage_ = &stage;
   const auto take = [](auto /*name*/, auto /*unit*/, auto& column, const auto& shared) {
     if (!shared.empty()) column = shared;
   };
@@ -63,33 +63,34 @@ void Replay::start_from_program(const Cohort& cohort) {
   resize_rows(events_.messages, program.messages.stage.size());
   broadcasts_.clear();
   for (std::uint32_t row = 0; row < program.messages.stage.size(); ++row) {
-    if (program.messages.collective_type[row] == training::Collective::broadcast) broadcasts_.push_back(row);
+    if (program.messages.collective_type[row] == kernels::Collective::broadcast) broadcasts_.push_back(row);
   }
 }
 
 // The same clock rules as in the first pass, for one rank.
-void Replay::run_clock(const MeetingLog& log, int rank, int step) {
+void Replay::run_clock(const OperationLog& log, int rank, int step) {
   const std::int64_t begin =
       log.begins[(std::ranges::lower_bound(log.ranks, rank) - log.ranks.begin()) * variation_.steps + step];
-  std::array<TrackCursor, kTrackCount> cursors;
-  for (std::size_t track = 0; track < kTrackCount; ++track) {
-    const Seat seat = wiring_.seat(rank, track);
-    if (seat.channel < 0) continue;
-    cursors[track] = {&log.channels[seat.channel][std::int64_t{wiring_.channels[seat.channel].meetings} * step], begin,
-                      seat.first_op + step * wiring_.ops_per_step, seat.group_id, seat.dst_rank};
+  std::array<StreamCursor, kStreamCount> cursors;
+  for (std::size_t stream = 0; stream < kStreamCount; ++stream) {
+    const Membership membership = wiring_.membership(rank, stream);
+    if (membership.channel < 0) continue;
+    cursors[stream] = {
+        &log.channels[membership.channel][std::int64_t{wiring_.channels[membership.channel].operations} * step], begin,
+        membership.first_op + step * wiring_.ops_per_step, membership.group_id, membership.dst_rank};
   }
   const std::uint32_t key = stream_key(variation_.seed, Draw::compute, step, rank);
   const double slowdown = variation_.slowdown_of(rank).compute;
   const double jitter = variation_.jitter;
   const bool skewed = variation_.expert_skew > 0;
-  const Instruction* instructions = cohort_->program.instructions.data();
+  const Instruction* instructions = stage_->program.instructions.data();
   ComputeRows& compute = events_.compute;
   MessageRows& messages = events_.messages;
   std::int64_t clock = begin;
   std::int64_t input = begin;
   std::uint32_t computes = 0;
   std::size_t sent = 0;
-  for (const std::uint32_t number : cohort_->program.order) {
+  for (const std::uint32_t number : stage_->program.order) {
     const Instruction& instruction = instructions[number];
     const bool uneven = skewed && instruction.load != Instruction::Load::even;
     if (instruction.kind == Instruction::Kind::compute) {
@@ -100,23 +101,23 @@ void Replay::run_clock(const MeetingLog& log, int rank, int step) {
       clock += nanos;
       continue;
     }
-    TrackCursor& cursor = cursors[index_of(instruction.track)];
-    const Meeting meeting = *cursor.next++;
+    StreamCursor& cursor = cursors[index_of(instruction.stream)];
+    const Operation operation = *cursor.next++;
     if (instruction.kind == Instruction::Kind::receive) {
-      input = std::max(input, meeting.end);
-      clock = std::max(clock, meeting.end);
+      input = std::max(input, operation.end);
+      clock = std::max(clock, operation.end);
       continue;
     }
     messages.ready_ns[sent] = std::max(std::max(instruction.needs_input ? input : begin, cursor.free_at),
                                        clock - static_cast<std::int64_t>(instruction.lead));
-    messages.start_ns[sent] = meeting.start;
-    messages.duration_ns[sent] = meeting.end - meeting.start;
+    messages.start_ns[sent] = operation.start;
+    messages.duration_ns[sent] = operation.end - operation.start;
     messages.op_id[sent] = cursor.op_id++;
     messages.group_id[sent] = cursor.group_id;
     messages.dst_rank[sent] = cursor.dst_rank;
-    cursor.free_at = meeting.end;
+    cursor.free_at = operation.end;
     if (uneven) load_message(sent, instruction.load);
-    clock = std::max(clock, meeting.end - static_cast<std::int64_t>(instruction.slack));
+    clock = std::max(clock, operation.end - static_cast<std::int64_t>(instruction.slack));
     ++sent;
   }
 }
@@ -132,7 +133,7 @@ const std::vector<double>& Replay::loads_at(int microbatch, int layer) {
 }
 
 double Replay::load_compute(std::size_t row) {
-  const ComputeRows& even = cohort_->program.compute;
+  const ComputeRows& even = stage_->program.compute;
   const double load = loads_at(even.microbatch[row], even.layer_id[row])[wiring_.grid.place(rank_).ep];
   events_.compute.flop_count[row] = scaled_count(even.flop_count[row], load);
   events_.compute.memory_accessed_bytes[row] = scaled_count(even.memory_accessed_bytes[row], load);
@@ -140,7 +141,7 @@ double Replay::load_compute(std::size_t row) {
 }
 
 void Replay::load_message(std::size_t row, Instruction::Load load) {
-  const MessageRows& even = cohort_->program.messages;
+  const MessageRows& even = stage_->program.messages;
   const std::vector<double>& loads = loads_at(even.microbatch[row], even.layer_id[row]);
   const int own = wiring_.grid.place(rank_).ep;
   MessageRows& messages = events_.messages;
@@ -159,7 +160,7 @@ void Replay::load_message(std::size_t row, Instruction::Load load) {
   const std::int64_t own_share = share_of(own);
   std::int64_t wire_bytes = 0;
   for (int member = 0, peer = rank_; member < members - 1; ++member, ++peer_row) {
-    peer = wiring_.seats[index_of(parallel::Group::ep)][peer].dst_rank;
+    peer = wiring_.memberships[index_of(parallel::Group::ep)][peer].dst_rank;
     const std::int64_t peer_share = share_of(wiring_.grid.place(peer).ep);
     peers.op_id[peer_row] = messages.op_id[row];
     peers.src_rank[peer_row] = rank_;

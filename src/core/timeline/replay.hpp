@@ -1,24 +1,24 @@
-// The second of a trace's two passes: one rank's step, from its program and the times of its meetings.
+// The second of a trace's two passes: one rank's step, from its program and the times of its operations.
 #pragma once
 
 #include <map>
 #include <vector>
 
-#include "core/timeline/meetings.hpp"
+#include "core/timeline/operations.hpp"
 
 namespace ranksweep::timeline {
 
-// Each thread needs its own. It keeps the columns that a cohort's ranks share from one call to the next.
+// Each thread needs its own. It keeps the columns that a stage's ranks share from one call to the next.
 class Replay {
  public:
   Replay(const Wiring& wiring, const Variation& variation) : wiring_(wiring), variation_(variation) {}
 
   // `rank` must be one of `log.ranks`. The result lasts until the next call.
-  const StepEvents& step_of(const MeetingLog& log, int rank, int step);
+  const StepEvents& step_of(const OperationLog& log, int rank, int step);
 
  private:
-  void start_from_program(const Cohort& cohort);
-  void run_clock(const MeetingLog& log, int rank, int step);
+  void start_from_program(const StageRanks& stage);
+  void run_clock(const OperationLog& log, int rank, int step);
   double load_compute(std::size_t row);
   void load_message(std::size_t row, Instruction::Load load);
   const std::vector<double>& loads_at(int microbatch, int layer);
@@ -26,7 +26,7 @@ class Replay {
 
   const Wiring& wiring_;
   const Variation& variation_;
-  const Cohort* cohort_ = nullptr;
+  const StageRanks* stage_ = nullptr;
   int rank_ = -1;
   int step_ = -1;
   StepEvents events_;

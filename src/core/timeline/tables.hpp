@@ -7,11 +7,11 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/training/activity.hpp"
+#include "core/kernels/activity.hpp"
 
 namespace ranksweep::timeline {
 
-// What a message is for: the `stage` column. The first twenty are the blocks of the model in each phase.
+// What a message is for: the `stage` column. The first twenty are the components of the model in each phase.
 enum class Purpose : std::uint8_t { pp_forward = 20, pp_backward, optimizer, batch, gradients, parameters };
 constexpr std::array<std::string_view, 26> names_of(Purpose /*tag*/) {
   return {"attn_fwd",          "attn_bwd",      "attn_recompute", "attn_wgrad",     "mlp_fwd",
@@ -22,19 +22,20 @@ constexpr std::array<std::string_view, 26> names_of(Purpose /*tag*/) {
           "parameters"};
 }
 
-constexpr Purpose purpose_of(training::Block block, training::Phase phase) {
-  constexpr std::size_t kPhasesOfAPass = index_of(training::Phase::update);
-  if (block >= training::Block::optimizer) {
-    return static_cast<Purpose>(index_of(Purpose::optimizer) + index_of(block) - index_of(training::Block::optimizer));
+constexpr Purpose purpose_of(kernels::Component component, kernels::Phase phase) {
+  constexpr std::size_t kPhasesOfAPass = index_of(kernels::Phase::update);
+  if (component >= kernels::Component::optimizer) {
+    return static_cast<Purpose>(index_of(Purpose::optimizer) + index_of(component) -
+                                index_of(kernels::Component::optimizer));
   }
-  if (phase == training::Phase::update) return Purpose::gradients;
-  return static_cast<Purpose>(index_of(block) * kPhasesOfAPass + index_of(phase));
+  if (phase == kernels::Phase::update) return Purpose::gradients;
+  return static_cast<Purpose>(index_of(component) * kPhasesOfAPass + index_of(phase));
 }
 
 constexpr bool is_backward(Purpose purpose) {
   return purpose == Purpose::pp_backward ||
          (purpose < Purpose::pp_forward &&
-          index_of(purpose) % index_of(training::Phase::update) == index_of(training::Phase::backward));
+          index_of(purpose) % index_of(kernels::Phase::update) == index_of(kernels::Phase::backward));
 }
 
 // Ordered by rank, then by start.
@@ -43,8 +44,8 @@ struct ComputeRows {
 
   std::vector<std::int32_t> rank, step, microbatch;
   std::vector<std::int16_t> layer_id;
-  std::vector<training::Block> compute_type;
-  std::vector<training::Phase> phase;
+  std::vector<kernels::Component> compute_type;
+  std::vector<kernels::Phase> phase;
   std::vector<std::int64_t> start_ns, duration_ns, flop_count, memory_accessed_bytes;
 
   std::size_t size() const { return rank.size(); }
@@ -72,7 +73,7 @@ struct MessageRows {
   std::vector<std::int64_t> op_id;
   std::vector<parallel::Group> group;
   std::vector<std::int32_t> group_id;
-  std::vector<training::Collective> collective_type;
+  std::vector<kernels::Collective> collective_type;
   std::vector<Purpose> stage;
   std::vector<std::int32_t> step, microbatch;
   std::vector<std::int16_t> layer_id;

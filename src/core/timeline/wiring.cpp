@@ -12,19 +12,20 @@ namespace {
 
 class Wirer {
  public:
-  explicit Wirer(Wiring& wiring) : wiring_(wiring), grid_(wiring.grid), stages_(wiring.point.layout.pp) {}
+  explicit Wirer(Wiring& wiring) : wiring_(wiring), grid_(wiring.grid), pp_(wiring.point.layout.pp) {}
 
   void wire() {
     assign_slots();
-    for (std::size_t index = 0; index < kTrackCount; ++index) {
-      const auto track = static_cast<Track>(index);
-      if (std::ranges::none_of(wiring_.cohorts, [&](const Cohort& one) { return meetings(one, track) > 0; })) continue;
-      wiring_.seats[index].resize(grid_.size());
-      number_groups(group_of(track));
-      if (is_pipeline(track)) {
-        wire_pipeline(track);
+    for (std::size_t index = 0; index < kStreamCount; ++index) {
+      const auto stream = static_cast<Stream>(index);
+      if (std::ranges::none_of(wiring_.stages, [&](const StageRanks& one) { return operations(one, stream) > 0; }))
+        continue;
+      wiring_.memberships[index].resize(grid_.size());
+      number_groups(group_of(stream));
+      if (is_pipeline(stream)) {
+        wire_pipeline(stream);
       } else {
-        wire_groups(track);
+        wire_groups(stream);
       }
     }
   }
@@ -35,19 +36,21 @@ class Wirer {
     std::vector<std::vector<int>> members;
   };
 
-  static int meetings(const Cohort& cohort, Track track) { return cohort.program.track_counts[index_of(track)]; }
-  int cohort_index(int rank) const { return grid_.place(rank).lane * stages_ + grid_.place(rank).pp; }
+  static int operations(const StageRanks& stage, Stream stream) {
+    return stage.program.stream_counts[index_of(stream)];
+  }
+  int stage_index(int rank) const { return grid_.place(rank).lane * pp_ + grid_.place(rank).pp; }
 
   void assign_slots() {
     std::vector<int>& ranks = wiring_.slot_ranks;
     ranks.resize(grid_.size());
     std::iota(ranks.begin(), ranks.end(), 0);
-    std::ranges::sort(ranks, {}, [&](int rank) { return std::tuple(cohort_index(rank), grid_.place(rank).tp, rank); });
+    std::ranges::sort(ranks, {}, [&](int rank) { return std::tuple(stage_index(rank), grid_.place(rank).tp, rank); });
     rank_slots_.resize(ranks.size());
     for (int slot = 0; slot < grid_.size(); ++slot) {
       rank_slots_[ranks[slot]] = slot;
-      Cohort& cohort = wiring_.cohorts[cohort_index(ranks[slot])];
-      if (cohort.size++ == 0) cohort.first_slot = slot;
+      StageRanks& stage = wiring_.stages[stage_index(ranks[slot])];
+      if (stage.size++ == 0) stage.first_slot = slot;
     }
   }
 
@@ -65,66 +68,66 @@ class Wirer {
     }
   }
 
-  void wire_groups(Track track) {
-    const NumberedGroups& numbered = kinds_[index_of(group_of(track))];
-    // Groups whose first members share a cohort span the same cohorts.
-    std::map<int, std::vector<int>> by_first_cohort;
+  void wire_groups(Stream stream) {
+    const NumberedGroups& numbered = kinds_[index_of(group_of(stream))];
+    // Groups whose first members share a stage span the same stages.
+    std::map<int, std::vector<int>> by_first_stage;
     for (std::size_t group = 0; group < numbered.members.size(); ++group) {
-      by_first_cohort[cohort_index(numbered.members[group].front())].push_back(static_cast<int>(group));
+      by_first_stage[stage_index(numbered.members[group].front())].push_back(static_cast<int>(group));
     }
-    for (const auto& [first_cohort, groups] : by_first_cohort) {
-      Team team{.track = track, .first_channel = channel_count(), .channels = static_cast<int>(groups.size())};
+    for (const auto& [first_stage, groups] : by_first_stage) {
+      Team team{.stream = stream, .first_channel = channel_count(), .channels = static_cast<int>(groups.size())};
       const std::vector<int>& sample = numbered.members[groups.front()];
       for (const int rank : sample) {
-        if (std::ranges::count(team.cohorts, cohort_index(rank)) == 0) team.cohorts.push_back(cohort_index(rank));
+        if (std::ranges::count(team.stages, stage_index(rank)) == 0) team.stages.push_back(stage_index(rank));
       }
-      const int count = meetings(wiring_.cohorts[first_cohort], track);
-      for (const int cohort : team.cohorts) {
-        if (meetings(wiring_.cohorts[cohort], track) != count) {
+      const int count = operations(wiring_.stages[first_stage], stream);
+      for (const int stage : team.stages) {
+        if (operations(wiring_.stages[stage], stream) != count) {
           broken_invariant("the members of a group disagree on its collectives");
         }
       }
       if (count == 0) continue;
       team.slots.resize(groups.size() * sample.size());
-      for (const int group : groups) seat_group(team, numbered.members[group], numbered.first_id + group, count);
+      for (const int group : groups) enrol_group(team, numbered.members[group], numbered.first_id + group, count);
       add_team(std::move(team));
     }
   }
 
-  void seat_group(Team& team, const std::vector<int>& members, int group_id, int count) {
+  void enrol_group(Team& team, const std::vector<int>& members, int group_id, int count) {
     const std::size_t size = members.size();
-    const std::size_t to_next = team.track == Track::ring_backward ? size - 1 : 1;
+    const std::size_t to_next = team.stream == Stream::ring_backward ? size - 1 : 1;
     for (std::size_t member = 0; member < size; ++member) {
       team.slots[member * team.channels + channel_count() - team.first_channel] = rank_slots_[members[member]];
-      wiring_.seats[index_of(team.track)][members[member]] = {channel_count(), group_id,
-                                                              members[(member + to_next) % size], wiring_.ops_per_step};
+      wiring_.memberships[index_of(team.stream)][members[member]] = {
+          channel_count(), group_id, members[(member + to_next) % size], wiring_.ops_per_step};
       // The members of a collective share its op_id, but each send of a ring has its own.
-      if (is_ring(team.track) || member + 1 == size) wiring_.ops_per_step += count;
+      if (is_ring(team.stream) || member + 1 == size) wiring_.ops_per_step += count;
     }
     wiring_.channels.push_back({count, grid_.place(members.front()).domain != grid_.place(members.back()).domain});
   }
 
-  void wire_pipeline(Track track) {
-    std::vector<Seat>& seats = wiring_.seats[index_of(track)];
+  void wire_pipeline(Stream stream) {
+    std::vector<Membership>& memberships = wiring_.memberships[index_of(stream)];
     const NumberedGroups& pipelines = kinds_[index_of(parallel::Group::pp)];
     for (std::size_t group = 0; group < pipelines.members.size(); ++group) {
       for (const int rank : pipelines.members[group])
-        seats[rank].group_id = pipelines.first_id + static_cast<int>(group);
+        memberships[rank].group_id = pipelines.first_id + static_cast<int>(group);
     }
-    const int to_next = track == Track::send_forward ? 1 : stages_ - 1;
-    for (const Cohort& cohort : wiring_.cohorts) {
-      const int count = meetings(cohort, track);
+    const int to_next = pp_ + stage_step_of(stream);
+    for (const StageRanks& stage : wiring_.stages) {
+      const int count = operations(stage, stream);
       if (count == 0) continue;
-      Team team{.track = track, .first_channel = channel_count(), .channels = cohort.size};
-      team.cohorts = {cohort_index(wiring_.slot_ranks[cohort.first_slot])};
-      for (int slot = cohort.first_slot; slot < cohort.first_slot + cohort.size; ++slot) {
+      Team team{.stream = stream, .first_channel = channel_count(), .channels = stage.size};
+      team.stages = {stage_index(wiring_.slot_ranks[stage.first_slot])};
+      for (int slot = stage.first_slot; slot < stage.first_slot + stage.size; ++slot) {
         const int rank = wiring_.slot_ranks[slot];
-        const int peer = is_receive(track) ? rank : grid_.on_stage(rank, (grid_.place(rank).pp + to_next) % stages_);
-        seats[rank] = {channel_count(), seats[rank].group_id, peer, wiring_.ops_per_step};
+        const int peer = is_receive(stream) ? rank : grid_.on_stage(rank, (grid_.place(rank).pp + to_next) % pp_);
+        memberships[rank] = {channel_count(), memberships[rank].group_id, peer, wiring_.ops_per_step};
         wiring_.channels.push_back({count, grid_.place(rank).domain != grid_.place(peer).domain});
         team.slots.push_back(slot);
-        if (is_receive(track)) continue;
-        team.receiver = cohort_index(peer);
+        if (is_receive(stream)) continue;
+        team.receiver = stage_index(peer);
         wiring_.ops_per_step += count;
       }
       add_team(std::move(team));
@@ -136,15 +139,15 @@ class Wirer {
   void add_team(Team team) {
     team.in_order =
         std::ranges::adjacent_find(team.slots, [](int one, int next) { return next != one + 1; }) == team.slots.end();
-    for (const int cohort : team.cohorts) {
-      wiring_.cohorts[cohort].teams[index_of(team.track)] = static_cast<int>(wiring_.teams.size());
+    for (const int stage : team.stages) {
+      wiring_.stages[stage].teams[index_of(team.stream)] = static_cast<int>(wiring_.teams.size());
     }
     wiring_.teams.push_back(std::move(team));
   }
 
   Wiring& wiring_;
   const parallel::RankGrid& grid_;
-  int stages_;
+  int pp_;
   std::vector<int> rank_slots_;
   std::array<NumberedGroups, kCountOf<parallel::Group>> kinds_;
   int group_count_ = 0;
@@ -155,7 +158,8 @@ class Wirer {
 Wiring::Wiring(parallel::Point traced, const training::StepPlan& plan)
     : point(std::move(traced)), grid(point.cluster, point.layout, plan.detail.arrangement.pool_order) {
   for (const std::vector<training::StagePlan>& lane : plan.lanes) {
-    for (int stage = 0; stage < point.layout.pp; ++stage) cohorts.push_back({compile_stage(point, lane[stage], stage)});
+    for (int stage = 0; stage < point.layout.pp; ++stage)
+      stages.push_back({compile_stage(point, plan.map, lane[stage], stage)});
   }
   Wirer(*this).wire();
 }

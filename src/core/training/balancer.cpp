@@ -1,10 +1,8 @@
 // The search starts from the split whose slowest stage is fastest, which is the answer when there are many
 // microbatches. It then moves layers for as long as the whole step, with its bubble and its gradient sums, gets
-// shorter.
-// Where bounds leave few other splits that could be better, it tries them all.
+// shorter. Where the stages' lines leave few other splits that could be better, it tries them all.
 #include "core/training/balancer.hpp"
 
-#include <cmath>
 #include <limits>
 #include <numeric>
 
@@ -14,105 +12,80 @@ namespace {
 constexpr double kNever = std::numeric_limits<double>::infinity();
 // More pools than this keep the order in which they are listed, or its reverse.
 constexpr std::size_t kMostPermutedPools = 4;
-
 // Up to this many stages and chunks a stage, trying a split is so cheap that many are tried, and each is timed
 // precisely.
 constexpr int kShallowPipeline = 4;
 constexpr double kMostShallowTrials = 500;
 constexpr double kMostDeepTrials = 40;
 
-}  // namespace
-
-template <typename Visit>
-void Balancer::for_each_pool_order(const parallel::Layout& layout, Visit visit) {
-  if (!grid_.setting.cluster->is_mixed() || grid_.lanes > 1) return visit();
-  std::vector<int> order(grid_.pool_order.size());
-  std::iota(order.begin(), order.end(), 0);
-  do {
-    grid_.set_pool_order(layout, order);
-    visit();
-    if (order.size() > kMostPermutedPools) std::ranges::reverse(order);
-  } while (order.size() > kMostPermutedPools ? order[0] != 0 : std::ranges::next_permutation(order).found);
+// False when the orders have come round to the listed one.
+bool next_pool_order(std::vector<int>& order) {
+  if (order.size() <= kMostPermutedPools) return std::ranges::next_permutation(order).found;
+  std::ranges::reverse(order);
+  return order[0] != 0;
 }
 
-void Balancer::draw_lines(const parallel::Layout& layout) {
-  const std::size_t layer =
-      index_of(grid_.setting.model->has_experts() ? model::Piece::expert_layer : model::Piece::dense_layer);
-  microbatches_ = 1.0 * grid_.setting.training->global_batch / (layout.dp * layout.micro_batch);
-  const int fewest_microbatches = grid_.lanes == 1 ? static_cast<int>(microbatches_) : layout.vpp > 1 ? layout.pp : 1;
-  lines_.assign(layout.pp, {});
-  for (int lane = 0; lane < grid_.lanes; ++lane) {
-    StageGroup group{lane};
-    double bare_state = 0;
-    double layer_state = 0;
-    for (int stage = 0; stage < layout.pp; ++stage) {
-      const StageSite& site = grid_.site(lane, stage);
-      const PieceCosts& pieces = grid_.pieces(site.pool, layout).costs(layout);
-      const PieceMix ends = {stage == 0 ? 1.0 : 0.0, 0, 0, stage == layout.pp - 1 ? 1.0 : 0.0};
-      if (stage <= 1 || stage == layout.pp - 1 || site.pool != group.site.pool) {
-        group.site = site;
-        group.all = ends;
-        group.all[layer] = 1;
-        const double with_one = state_memory(grid_, layout, group).total();
-        group.all[layer] = 2;
-        layer_state = state_memory(grid_, layout, group).total() - with_one;
-        bare_state = with_one - layer_state;
-        // A stage may have only dense layers, and then lacks the expert layers' buffers.
-        if (grid_.setting.model->dense_layers > 0)
-          bare_state = (group.all = ends, state_memory(grid_, layout, group).total());
-      }
-      // Of uneven chunks, the stage may hold pp - 1 fewer of its widest than of the others.
-      const double chunks = chunks_in_flight(layout, stage, fewest_microbatches);
-      const double kept = pieces[layer].kept_bytes;
-      const double shortfall = layout.vpp > 1 ? std::max(0.0, layout.pp * layout.vpp - chunks) * kept : 0;
-      const PieceCost& head = pieces[index_of(model::Piece::head)];
-      const double usable = grid_.pool(site.pool).device.usable_memory;
-      Line& line = lines_[stage];
-      const double memory = (bare_state - shortfall + ends.back() * (head.kept_bytes + head.working_bytes)) / usable;
-      const double layer_memory = (layer_state + chunks / layout.vpp * kept) / usable;
-      // Lanes share the batch by speed, so together they act as one with their mean speed.
-      const double layer_seconds = pieces[layer].seconds();
-      const double ends_as_layers =
-          (ends.front() * pieces.front().seconds() + ends.back() * head.seconds()) / layer_seconds;
-      line.ends_as_layers = lane == 0 ? ends_as_layers : std::min(line.ends_as_layers, ends_as_layers);
-      const double rate = grid_.replicas_in(site.pool, layout) / (layout.dp * layer_seconds * grid_.straggler_stretch);
-      line.layer_seconds = 1 / (rate + (lane == 0 ? 0 : 1 / line.layer_seconds));
-      line.pool = site.pool;
-      line.least = parallel::least_stage_layers(layout, stage);
-      if (layer_memory > line.layer_memory) std::tie(line.memory, line.layer_memory) = std::pair(memory, layer_memory);
-    }
-  }
+}  // namespace
+
+void Balancer::begin(const PipelineCut& cut, const parallel::LayerOptions& layer, const parallel::DataOptions& data,
+                     double memory_share) {
+  const SettingPlan& setting = cut.setting();
+  const parallel::Grid& grid = cut.grid->grid();
+  cut_ = cut;
+  layer_ = layer;
+  data_ = data;
+  policy_ = parallel::StatePolicy(*setting.training, data);
+  memory_share_ = memory_share;
+  layers_ = setting.model->layers;
+  free_layers_ = setting.free_layers;
+  microbatches_ = 1.0 * setting.training->global_batch / (grid.dp * grid.micro_batch);
+}
+
+// Draws the lines for each order, and stops when `visit` returns false.
+template <typename Visit>
+void Balancer::for_each_pool_order(Visit visit) {
+  pool_order_.resize(cut_.setting().pools());
+  std::iota(pool_order_.begin(), pool_order_.end(), 0);
+  do {
+    cut_.links = &cut_.grid->links(pool_order_);
+    draw_stage_lines(cut_, layer_, policy_, lines_);
+  } while (visit() && stages_span_pools() && next_pool_order(pool_order_));
 }
 
 // Gives each layer to the stage that is then fastest, among those with room. False when the room ran out.
-bool Balancer::fill_evenly(int layers) {
+bool Balancer::fill_evenly() {
   split_.resize(lines_.size());
-  for (std::size_t stage = 0; stage < lines_.size(); ++stage) layers -= split_[stage] = lines_[stage].least;
+  std::ranges::transform(lines_, split_.begin(), &StageLine::least_layers);
   Score last;
-  for (; layers > 0; --layers) {
+  for (int placed = std::accumulate(split_.begin(), split_.end(), 0); placed < layers_; ++placed) {
     int chosen = 0;
     last = {kNever, kNever};
-    for (int stage = 0; stage < std::ssize(lines_); ++stage) {
-      const Line& line = lines_[stage];
-      const Score after{std::max(0.0, line.memory + (split_[stage] + 1) * line.layer_memory - memory_share_),
-                        seconds_with(stage, split_[stage] + 1)};
+    for (int stage = 0; stage < cut_.pp(); ++stage) {
+      const StageLine& line = lines_[stage];
+      const int layers = split_[stage] + 1;
+      const Score after{.excess_memory = std::max(0.0, line.memory + layers * line.layer_memory - memory_share_),
+                        .seconds = line.seconds_with(layers)};
       // Ties go to later stages, which hold fewer microbatches and can hide their gradient sums.
-      if (after <= last) std::tie(last, chosen) = std::pair(after, stage);
+      if (after <= last) {
+        last = after;
+        chosen = stage;
+      }
     }
     ++split_[chosen];
   }
   return last.excess_memory == 0;
 }
 
-Balancer::Score Balancer::score(const parallel::Layout& layout, const std::vector<int>& split) {
-  parallel::spread_over_chunks(split, layout.vpp, trial_chunks_);
-  stages_.cut(layout, trial_chunks_, precise_);
-  const Estimate& estimate = stages_.evaluate(layout);
-  return {std::max(0.0, estimate.utilization.memory - memory_share_), estimate.step_time};
+Balancer::Score Balancer::score(const std::vector<int>& split) {
+  parallel::spread_over_chunks(split, *cut_.map, trial_chunks_);
+  evaluator_.plan(cut_, trial_chunks_);
+  const Estimate& estimate = evaluator_.evaluate(layer_, data_);
+  return {.excess_memory = std::max(0.0, estimate.utilization.memory - memory_share_), .seconds = estimate.step_time};
 }
 
-bool Balancer::try_trial(const parallel::Layout& layout) {
-  const Score tried = score(layout, trial_);
+// Keeps `trial_` if it beats the best so far.
+bool Balancer::try_trial() {
+  const Score tried = score(trial_);
   // A gain within rounding is no gain, and chasing it would only wander.
   if (!(Score{tried.excess_memory, tried.seconds * (1 + 1e-12)} < score_)) return false;
   score_ = tried;
@@ -120,186 +93,183 @@ bool Balancer::try_trial(const parallel::Layout& layout) {
   return true;
 }
 
-// That a stage can have in a split that beats the best so far.
+// The most layers that a stage can have in a split that beats the best so far, when it starts `seconds_before` late.
 int Balancer::most_layers(int stage, double seconds_before) const {
-  const Line& line = lines_[stage];
-  const model::Model& model = *grid_.setting.model;
+  const StageLine& line = lines_[stage];
   double most = (memory_share_ + score_.excess_memory - line.memory) / line.layer_memory;
-  if (score_.excess_memory == 0)
+  if (score_.excess_memory == 0) {
     most =
         std::min(most, (score_.seconds - seconds_before) / (microbatches_ * line.layer_seconds) - line.ends_as_layers);
-  return static_cast<int>(std::clamp(most + 1e-6, 0.0, 1.0 * model.layers)) +
-         (model.has_experts() ? model.dense_layers : 0);
-}
-
-void Balancer::try_all_if_few(const parallel::Layout& layout) {
-  int spare = -grid_.setting.model->layers;
-  int movable = grid_.setting.model->layers;
-  for (int stage = 0; stage < layout.pp; ++stage) {
-    spare += most_layers(stage, 0);
-    movable -= lines_[stage].least;
   }
-  double splits = 1;
-  for (int stage = 1; stage < layout.pp; ++stage) splits *= 1.0 * (std::min(spare, movable) + stage) / stage;
-  if (splits > (precise_ ? kMostShallowTrials : kMostDeepTrials)) return;
-  trial_ = split_;
-  try_all_from(layout, 0, grid_.setting.model->layers, 0);
+  return static_cast<int>(std::clamp(most + 1e-6, 0.0, 1.0 * layers_)) + free_layers_;
 }
 
-void Balancer::try_all_from(const parallel::Layout& layout, int stage, int layers_left, double seconds_before) {
-  if (stage == layout.pp) {
-    try_trial(layout);
+// The first microbatch comes to a stage through the first chunks before it, and the last one leaves that way.
+double Balancer::fill_seconds(int stage, int layers) const {
+  if (!has_bubble()) return 0;
+  return std::max(0, layers / cut_.vpp() - free_layers_) * lines_[stage].layer_seconds;
+}
+
+void Balancer::try_all_if_few() {
+  int spare = -layers_;
+  int movable = layers_;
+  for (int stage = 0; stage < cut_.pp(); ++stage) {
+    spare += most_layers(stage, 0);
+    movable -= lines_[stage].least_layers;
+  }
+  // The ways to share that many layers among the stages.
+  double splits = 1;
+  for (int stage = 1; stage < cut_.pp(); ++stage) splits *= 1.0 * (std::min(spare, movable) + stage) / stage;
+  if (splits > (cut_.precise ? kMostShallowTrials : kMostDeepTrials)) return;
+  trial_ = split_;
+  try_all_from(0, layers_, 0);
+}
+
+void Balancer::try_all_from(int stage, int layers_left, double seconds_before) {
+  if (stage == cut_.pp()) {
+    try_trial();
     return;
   }
   int later_least = 0;
   int later_most = 0;
-  for (int later = stage + 1; later < layout.pp; ++later) {
-    later_least += lines_[later].least;
+  for (int later = stage + 1; later < cut_.pp(); ++later) {
+    later_least += lines_[later].least_layers;
     later_most += most_layers(later, seconds_before);
   }
   const int most = std::min(most_layers(stage, seconds_before), layers_left - later_least);
-  for (int layers = std::max(lines_[stage].least, layers_left - later_most); layers <= most; ++layers) {
+  for (int layers = std::max(lines_[stage].least_layers, layers_left - later_most); layers <= most; ++layers) {
     trial_[stage] = layers;
-    try_all_from(layout, stage + 1, layers_left - layers, seconds_before + fill_seconds(layout, stage, layers));
+    try_all_from(stage + 1, layers_left - layers, seconds_before + fill_seconds(stage, layers));
   }
 }
 
-// The first microbatch comes to a stage through the first chunks before it, and the last one leaves that way.
-double Balancer::fill_seconds(const parallel::Layout& layout, int stage, int layers) const {
-  if (parallel::defers_weight_gradients(layout.schedule)) return 0;
-  const model::Model& model = *grid_.setting.model;
-  const int in_first_chunk = layers / layout.vpp - (model.has_experts() ? model.dense_layers : 0);
-  return std::max(0, in_first_chunk) * lines_[stage].layer_seconds;
-}
-
-void Balancer::move_single_layers(const parallel::Layout& layout) {
+void Balancer::move_single_layers() {
+  const int pp = cut_.pp();
   // Inside a run of like stages, only the first and the last are worth trying.
   const auto like = [&](int one, int other) {
-    return other > 0 && other < layout.pp - 1 && split_[one] == split_[other] && lines_[one].pool == lines_[other].pool;
+    return other > 0 && other < pp - 1 && split_[one] == split_[other] && lines_[one].pool == lines_[other].pool;
   };
   const auto is_edge = [&](int stage) {
-    return stage == 0 || stage == layout.pp - 1 || !like(stage, stage - 1) || !like(stage, stage + 1);
+    return stage == 0 || stage == pp - 1 || !like(stage, stage - 1) || !like(stage, stage + 1);
   };
   for (bool improved = true; improved;) {
     improved = false;
-    for (int to = layout.pp - 1; to >= 0; --to) {
-      for (int from = 0; from < layout.pp && is_edge(to); ++from) {
+    for (int to = pp - 1; to >= 0; --to) {
+      for (int from = 0; from < pp && is_edge(to); ++from) {
         if (split_[to] >= most_layers(to, 0)) break;
-        if (from == to || split_[from] == lines_[from].least || !is_edge(from)) continue;
+        if (from == to || split_[from] == lines_[from].least_layers || !is_edge(from)) continue;
         trial_ = split_;
         --trial_[from];
         ++trial_[to];
-        improved = try_trial(layout) || improved;
+        improved = try_trial() || improved;
       }
     }
   }
 }
 
 // One more layer on every stage of a pool slows the pipeline no more than one more on a single stage.
-bool Balancer::move_between_pools(const parallel::Layout& layout) {
+bool Balancer::move_between_pools() {
   bool improved = false;
-  for (const int pool : grid_.pool_order) {
-    for (const int change : {1, -1}) {
-      trial_ = split_;
-      int moved = 0;
-      for (int stage = 0; stage < layout.pp; ++stage) {
-        if (lines_[stage].pool != pool || trial_[stage] + change < lines_[stage].least) continue;
-        trial_[stage] += change;
-        ++moved;
-      }
-      for (; moved > 0; --moved) {
-        int chosen = -1;
-        for (int stage = 0; stage < layout.pp; ++stage) {
-          if (lines_[stage].pool == pool || trial_[stage] - change < lines_[stage].least) continue;
-          const auto urgency = [&](int of) { return change * seconds_with(of, trial_[of] + (change < 0 ? 1 : 0)); };
-          if (chosen < 0 || urgency(stage) > urgency(chosen)) chosen = stage;
-        }
-        if (chosen < 0) break;
-        trial_[chosen] -= change;
-      }
-      if (moved == 0) improved = try_trial(layout) || improved;
-    }
+  for (const int pool : pool_order_) {
+    for (const int change : {1, -1}) improved = move_with_pool(pool, change) || improved;
   }
   return improved;
 }
 
-void Balancer::try_even_splits(const parallel::Layout& layout) {
+// Adds `change` to each of the pool's stages. The slowest of the others give those layers, or the fastest take them.
+bool Balancer::move_with_pool(int pool, int change) {
+  trial_ = split_;
+  int moved = 0;
+  for (int stage = 0; stage < cut_.pp(); ++stage) {
+    if (lines_[stage].pool != pool || trial_[stage] + change < lines_[stage].least_layers) continue;
+    trial_[stage] += change;
+    ++moved;
+  }
+  const auto urgency = [&](int stage) {
+    return change * lines_[stage].seconds_with(trial_[stage] + (change < 0 ? 1 : 0));
+  };
+  for (; moved > 0; --moved) {
+    int chosen = -1;
+    for (int stage = 0; stage < cut_.pp(); ++stage) {
+      if (lines_[stage].pool == pool || trial_[stage] - change < lines_[stage].least_layers) continue;
+      if (chosen < 0 || urgency(stage) > urgency(chosen)) chosen = stage;
+    }
+    if (chosen < 0) return false;
+    trial_[chosen] -= change;
+  }
+  return try_trial();
+}
+
+// Without and with the embedding and the loss counting as layers.
+void Balancer::try_even_splits() {
   for (const int ends : {0, 1}) {
-    const int slots = grid_.setting.model->layers + 2 * ends;
-    if (slots % layout.pp != 0) continue;
-    trial_.assign(layout.pp, slots / layout.pp);
+    const int slots = layers_ + 2 * ends;
+    if (slots % cut_.pp() != 0) continue;
+    trial_.assign(cut_.pp(), slots / cut_.pp());
     trial_.front() -= ends;
-    trial_.back() -= ends;
-    if (trial_ != split_ && trial_.front() >= lines_.front().least && trial_[1] >= lines_[1].least) try_trial(layout);
+    trial_[cut_.map->head_stage()] -= ends;
+    const auto has_enough = [](int layers, const StageLine& line) { return layers >= line.least_layers; };
+    if (trial_ != split_ && std::equal(trial_.begin(), trial_.end(), lines_.begin(), has_enough)) try_trial();
   }
 }
 
-void Balancer::balance(const parallel::Layout& layout, double memory_share, std::vector<int>& chunk_layers) {
-  memory_share_ = memory_share;
-  const model::Model& model = *grid_.setting.model;
+// Leaves `split_` and `score_` at the best for this order of the pools.
+void Balancer::improve_split() {
+  const bool has_room = fill_evenly();
+  cut_.precise = cut_.pp() <= kShallowPipeline && cut_.vpp() <= kShallowPipeline;
+  score_ = score(split_);
+  try_even_splits();
+  if (has_room || free_layers_ > 0) {
+    do {
+      move_single_layers();
+    } while (stages_span_pools() && move_between_pools());
+    try_all_if_few();
+  }
+  if (cut_.precise) return;
+  cut_.precise = true;
+  score_ = score(split_);
+  try_even_splits();
+}
+
+void Balancer::balance(const PipelineCut& cut, const parallel::LayerOptions& layer, const parallel::DataOptions& data,
+                       double memory_share) {
+  begin(cut, layer, data, memory_share);
   Score best{kNever, kNever};
   std::vector<int> best_split;
-  std::vector<int> best_order;
-  for_each_pool_order(layout, [&] {
-    draw_lines(layout);
-    const bool has_room = fill_evenly(model.layers);
-    precise_ = layout.pp <= kShallowPipeline && layout.vpp <= kShallowPipeline;
-    score_ = score(layout, split_);
-    try_even_splits(layout);
-    if (has_room || model.dense_layers > 0) {
-      do {
-        move_single_layers(layout);
-      } while (grid_.lanes == 1 && grid_.pool_order.size() > 1 && move_between_pools(layout));
-      try_all_if_few(layout);
+  PipelineCut best_cut;
+  for_each_pool_order([&] {
+    improve_split();
+    if (score_ < best) {
+      best = score_;
+      best_split = split_;
+      best_cut = cut_;
     }
-    if (!precise_) {
-      precise_ = true;
-      score_ = score(layout, split_);
-      try_even_splits(layout);
-    }
-    if (score_ < best) std::tie(best, best_split, best_order) = std::tie(score_, split_, grid_.pool_order);
+    return true;
   });
-  if (best_order != grid_.pool_order) grid_.set_pool_order(layout, best_order);
-  parallel::spread_over_chunks(best_split, layout.vpp, chunk_layers);
-  stages_.cut(layout, chunk_layers);
+  parallel::spread_over_chunks(best_split, *cut_.map, trial_chunks_);
+  evaluator_.plan(best_cut, trial_chunks_);
 }
 
-// After the stages have met, the one with the most parameters updates at least the mean stage's, and gathers them.
-double Balancer::least_step_end(const parallel::Layout& layout) const {
-  const model::Model& model = *grid_.setting.model;
-  StageGroup mean;
-  mean.first = 1;
-  mean.all[index_of(model.has_experts() ? model::Piece::expert_layer : model::Piece::dense_layer)] =
-      1.0 * (model.has_experts() ? model.expert_layers() : model.layers) / layout.pp;
-  double least = kNever;
-  for (const int pool : grid_.pool_order) {
-    mean.site.pool = pool;
-    const StageState state = stage_state(grid_, layout, mean);
-    least = std::min(least, state.update.seconds + (layout.dp_overlap ? 0 : state.gather.transfer.seconds));
-  }
-  return least;
-}
-
-bool Balancer::might_reach(const parallel::Layout& layout, double memory_share, double seconds) {
-  memory_share_ = memory_share;
-  score_ = {0, seconds - least_step_end(layout)};
-  const model::Model& model = *grid_.setting.model;
-  const int free_layers = model.has_experts() ? model.dense_layers : 0;
-  bool reaches = false;
-  for_each_pool_order(layout, [&] {
-    if (reaches) return;
-    draw_lines(layout);
-    // Filling each stage to the brim places the most layers, since a layer before a stage costs it less than one.
-    const double quickest = std::ranges::min(lines_, {}, &Line::layer_seconds).layer_seconds;
+bool Balancer::might_reach(const PipelineCut& cut, const parallel::LayerOptions& layer,
+                           const parallel::DataOptions& data, double memory_share, double seconds) {
+  if (!cut.method->lower_bound) return true;
+  begin(cut, layer, data, memory_share);
+  score_ = {.seconds = seconds - least_update_seconds(cut, policy_)};
+  // Filling each stage to the brim places the most layers, since a layer before a stage costs it less than one.
+  const auto places_every_layer = [&] {
+    const double quickest = std::ranges::min(lines_, {}, &StageLine::layer_seconds).layer_seconds;
     int placed = 0;
-    for (int stage = 0; stage < layout.pp && placed < model.layers; ++stage) {
-      const int in_first_chunks = (placed - stage * (layout.vpp - 1)) / layout.vpp;
-      const double before =
-          parallel::defers_weight_gradients(layout.schedule) ? 0 : std::max(0, in_first_chunks) * quickest;
-      if (most_layers(stage, 0) < lines_[stage].least) return;
-      placed += most_layers(stage, before) - free_layers;
+    for (int stage = 0; stage < cut_.pp() && placed < layers_; ++stage) {
+      if (most_layers(stage, 0) < lines_[stage].least_layers) return false;
+      const int in_first_chunks = (placed - stage * (cut_.vpp() - 1)) / cut_.vpp();
+      placed += most_layers(stage, has_bubble() ? std::max(0, in_first_chunks) * quickest : 0) - free_layers_;
     }
-    reaches = placed + free_layers >= model.layers;
+    return placed + free_layers_ >= layers_;
+  };
+  bool reaches = false;
+  for_each_pool_order([&] {
+    reaches = places_every_layer();
+    return !reaches;
   });
   return reaches;
 }

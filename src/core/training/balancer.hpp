@@ -1,64 +1,63 @@
 // `split: balanced`: the layers for each stage, and the order of the pools, that make the step shortest within memory.
 #pragma once
 
-#include <vector>
-
-#include "core/training/stage_set.hpp"
+#include "core/training/pipeline_evaluator.hpp"
+#include "core/training/stage_lines.hpp"
 
 namespace ranksweep::training {
 
 class Balancer {
  public:
-  Balancer(GridCosts& grid, StageSet& stages) : grid_(grid), stages_(stages) {}
+  explicit Balancer(PipelineEvaluator& evaluator) : evaluator_(evaluator) {}
 
-  // Leaves the grid's pool order, `chunk_layers` and the stages' cut at the best split. When no split keeps each stage
-  // within `memory_share` of its memory, it is the one that comes nearest.
-  void balance(const parallel::Layout& layout, double memory_share, std::vector<int>& chunk_layers);
+  // Leaves the evaluator with the plan of the best split. When no split keeps each stage within `memory_share` of its
+  // memory, it is the one that comes nearest.
+  void balance(const PipelineCut& cut, const parallel::LayerOptions& layer, const parallel::DataOptions& data,
+               double memory_share);
 
   // False only if no split that keeps within `memory_share` can end a step within `seconds`.
-  bool might_reach(const parallel::Layout& layout, double memory_share, double seconds);
+  bool might_reach(const PipelineCut& cut, const parallel::LayerOptions& layer, const parallel::DataOptions& data,
+                   double memory_share, double seconds);
 
  private:
-  // A stage's time for a microbatch and its share of memory, as lines in its number of layers, never above the truth.
-  struct Line {
-    int pool = 0;
-    int least = 0;
-    double ends_as_layers = 0;  // the time of its embedding and loss, in layers
-    double layer_seconds = 0;
-    double memory = 0;
-    double layer_memory = 0;
-  };
   struct Score {
-    double excess_memory = 0;
+    double excess_memory = 0;  // as a share of the usable
     double seconds = 0;
+
     auto operator<=>(const Score&) const = default;
   };
 
+  void begin(const PipelineCut& cut, const parallel::LayerOptions& layer, const parallel::DataOptions& data,
+             double memory_share);
   template <typename Visit>
-  void for_each_pool_order(const parallel::Layout& layout, Visit visit);
-  void draw_lines(const parallel::Layout& layout);
-  bool fill_evenly(int layers);
-  Score score(const parallel::Layout& layout, const std::vector<int>& split);
-  bool try_trial(const parallel::Layout& layout);
-  double fill_seconds(const parallel::Layout& layout, int stage, int layers) const;
-  double least_step_end(const parallel::Layout& layout) const;
+  void for_each_pool_order(Visit visit);
+  void improve_split();
+  bool fill_evenly();
+  Score score(const std::vector<int>& split);
+  bool try_trial();
   int most_layers(int stage, double seconds_before) const;
-  void try_all_if_few(const parallel::Layout& layout);
-  void try_all_from(const parallel::Layout& layout, int stage, int layers_left, double seconds_before);
-  void try_even_splits(const parallel::Layout& layout);
-  void move_single_layers(const parallel::Layout& layout);
-  bool move_between_pools(const parallel::Layout& layout);
-  double seconds_with(int stage, int layers) const {
-    return (lines_[stage].ends_as_layers + layers) * lines_[stage].layer_seconds;
-  }
+  double fill_seconds(int stage, int layers) const;
+  void try_all_if_few();
+  void try_all_from(int stage, int layers_left, double seconds_before);
+  void try_even_splits();
+  void move_single_layers();
+  bool move_between_pools();
+  bool move_with_pool(int pool, int change);
+  bool has_bubble() const { return cut_.method->lower_bound && cut_.method->lower_bound->has_bubble; }
+  bool stages_span_pools() const { return cut_.grid->lanes() == 1 && cut_.setting().pools() > 1; }
 
-  GridCosts& grid_;
-  StageSet& stages_;
+  PipelineEvaluator& evaluator_;
+  PipelineCut cut_;
+  parallel::LayerOptions layer_;
+  parallel::DataOptions data_;
+  parallel::StatePolicy policy_;
   double memory_share_ = 1;
-  bool precise_ = true;
+  int layers_ = 0;
+  int free_layers_ = 0;      // that the lines leave out
   double microbatches_ = 1;  // for each replica, on average
-  std::vector<Line> lines_;
-  std::vector<int> split_;
+  std::vector<int> pool_order_;
+  std::vector<StageLine> lines_;
+  std::vector<int> split_;  // the best so far in this order of the pools: the layers of each stage
   Score score_;
   std::vector<int> trial_;
   std::vector<int> trial_chunks_;

@@ -1,86 +1,140 @@
 #include "core/training/bounds.hpp"
 
-#include "core/training/stage_group.hpp"
+#include "core/training/step_end.hpp"
 
 namespace ranksweep::training {
 
-void Bounds::set_grid(const parallel::Layout& layout) {
-  const model::Model& model = *grid_.setting.model;
-  const parallel::Training& training = *grid_.setting.training;
-  const std::vector<hardware::Pool>& pools = grid_.setting.cluster->pools;
-  counts_ = {1, 1.0 * (model.layers - model.expert_layers()), 1.0 * model.expert_layers(), 1};
-  layer_ = index_of(model.has_experts() ? model::Piece::expert_layer : model::Piece::dense_layer);
-  is_uniform_ = pools.size() == 1 && counts_[layer_] == model.layers;
-  microbatches_ = 1.0 * training.global_batch / layout.micro_batch;
-  step_ends_ = {};
-  replica_memory_ = 0;
-  for (const hardware::Pool& pool : pools) replica_memory_ += pool.device.usable_memory * pool.gpus;
-  replica_memory_ /= layout.tp * layout.cp * layout.dp;
-
-  const double dense_share = 1.0 / (layout.dp * layout.cp);
-  const double expert_share = 1.0 / layout.expert_dp();
-  const auto state_of = [&](const PieceMix& mix) {
-    const ParameterCounts parameters = parameters_of(mix, grid_.parameters());
-    const double whole = parameters.total();
-    const double shard = parameters.dense * dense_share + parameters.expert * expert_share;
-    const double weight = hardware::stored_bytes(training.dtype);
-    const double gradient = hardware::stored_bytes(training.grad_dtype);
-    const double optimizer = optimizer_bytes(training);
-    return std::array{(weight + gradient + optimizer) * whole, (weight + gradient) * whole + optimizer * shard,
-                      weight * whole + (gradient + optimizer) * shard, (weight + gradient + optimizer) * shard};
-  };
-  model_state_ = state_of(counts_);
-  first_stage_state_ = state_of({1, counts_[1] / layout.pp, counts_[2] / layout.pp, 0});
+void PipelineClass::join(const PipelineClass& other) {
+  most_vpp = std::max(most_vpp, other.most_vpp);
+  ends_share_stage = ends_share_stage || other.ends_share_stage;
+  is_even = is_even && other.is_even;
+  first_stage_holds = std::min(first_stage_holds, other.first_stage_holds);
 }
 
-double Bounds::least_step_time(const parallel::Layout& layout) {
-  const std::vector<hardware::Pool>& pools = grid_.setting.cluster->pools;
-  if (has_like_stages(layout) && !parallel::defers_weight_gradients(layout.schedule)) {
-    // The last stage works on every microbatch, after the first has come to it and before the last has gone back.
-    const PieceCosts& pieces = grid_.pieces(0, layout).costs(layout);
-    const PieceCost& layer = pieces[layer_];
-    const double layers = counts_[layer_] / layout.pp;
-    const double microbatches = microbatches_ / layout.dp;
-    const double ends = pieces.back().seconds() + (layout.pp == 1 ? pieces.front().seconds() : 0);
-    const double launches = layer.host[0] + layer.host[1];
-    const double last_stage = std::max(layers * layer.seconds() + ends, layers * launches);
-    const double fill = (layout.pp - 1) * layers * std::max(layer.seconds(), launches) / layout.vpp;
-    return grid_.straggler_stretch * (microbatches * last_stage + fill);
+void LeastState::join(const LeastState& other) {
+  all_stages = std::min(all_stages, other.all_stages);
+  first_stage = std::min(first_stage, other.first_stage);
+}
+
+void Bounds::reset(GridPlan& grid) {
+  const SettingPlan& setting = grid.setting();
+  grid_ = &grid;
+  counts_ = setting.pattern->whole_model();
+  is_uniform_ = setting.pools() == 1 && setting.pattern->kinds().size() == 1;
+  microbatches_ = 1.0 * setting.training->global_batch / grid.grid().micro_batch;
+  replica_memory_ = 0;
+  for (const hardware::Pool& pool : setting.cluster->pools) replica_memory_ += pool.device.usable_memory * pool.gpus;
+  replica_memory_ /= grid.grid().tp * grid.grid().cp * grid.grid().dp;
+  states_.clear();
+  step_ends_.clear();
+}
+
+PipelineClass Bounds::class_of(const schedules::Method& method, const parallel::PipelineOptions& options) const {
+  const parallel::Grid& grid = grid_->grid();
+  PipelineClass pipeline{.method = &method,
+                         .most_vpp = options.vpp,
+                         .ends_share_stage = method.last_chunks_stage(grid.pp, options.vpp) == 0,
+                         .is_even = options.split.kind == parallel::SplitKind::even && !options.ends_as_layers};
+  if (method.lower_bound && has_like_stages(pipeline)) {
+    const schedules::PipelineShape shape{grid.pp, options.vpp, static_cast<int>(microbatches_ / grid.dp)};
+    pipeline.first_stage_holds = method.lower_bound->chunks_in_flight(shape, 0) / options.vpp;
   }
-  // Every GPU is busy all the time. Pools that take stages may take the pieces that suit them, so there only the
-  // pieces of one kind are sure to be shared by speed.
-  const bool counts_all = pools.size() == 1 || grid_.lanes > 1;
+  return pipeline;
+}
+
+// The embedding, and a mean stage's layers.
+parallel::Holdings Bounds::first_stage_holdings(const layers::PieceHoldings& each) const {
+  model::PerPiece<double> counts{1};
+  for (model::Piece piece = model::kEmbedding + 1; piece < grid_->setting().pattern->head(); ++piece)
+    counts[piece] = 1.0 * counts_[piece] / grid_->grid().pp;
+  return layers::holdings_of(counts, each);
+}
+
+const LeastState& Bounds::least_state(const PipelineClass& pipeline, const parallel::DataOptions& data) {
+  static constexpr LeastState kNothing;
+  if (!pipeline.method->lower_bound) return kNothing;
+  return states_.find({pipeline.ends_share_stage, data}, [&](LeastState& state) {
+    const parallel::StatePolicy policy(*grid_->setting().training, data);
+    const layers::PieceHoldings& each = grid_->pieces(0, pipeline.ends_share_stage).holdings();
+    state = {.all_stages = policy.memory(layers::holdings_of(counts_, each), grid_->grid()).lasting(),
+             .first_stage = policy.memory(first_stage_holdings(each), grid_->grid()).lasting()};
+  });
+}
+
+double Bounds::least_memory_share(const PipelineClass& pipeline, const parallel::LayerOptions& layer,
+                                  const LeastState& state) {
+  if (!pipeline.method->lower_bound) return 0;
+  const layers::PieceCosts& costs = pieces(0, pipeline, layer);
+  const model::PieceCounts& main_layers = grid_->setting().main_layers;
+  double kept = 0;  // by one microbatch
+  for (model::Piece piece = 0; piece < model::kMostPieces; ++piece)
+    kept += main_layers[piece] * costs[piece].kept_bytes;
+  // Interleaving may start one chunk's backward pass before another's forward, but every stage holds half a microbatch.
+  if (!has_like_stages(pipeline)) return (state.all_stages + kept / 2) / replica_memory_;
+  return (state.first_stage * grid_->grid().pp + pipeline.first_stage_holds * kept) / replica_memory_;
+}
+
+double Bounds::least_pass_seconds(const PipelineClass& pipeline, const parallel::LayerOptions& layer) {
+  const std::optional<schedules::LowerBound>& bound = pipeline.method->lower_bound;
+  if (!bound) return 0;
+  const bool has_bubble = bound->has_bubble && has_like_stages(pipeline);
+  return grid_->setting().straggler_stretch *
+         (has_bubble ? seconds_with_bubble(pipeline, layer) : seconds_when_always_busy(pipeline, layer));
+}
+
+// The last stage works on every microbatch, after the first has come to it and before the last has gone back.
+double Bounds::seconds_with_bubble(const PipelineClass& pipeline, const parallel::LayerOptions& layer) {
+  const parallel::Grid& grid = grid_->grid();
+  const layers::PieceCosts& costs = pieces(0, pipeline, layer);
+  const layers::PieceCost& one = costs[model::kEmbedding + 1];
+  const double stage_layers = 1.0 * grid_->setting().model->layers / grid.pp;
+  const double ends =
+      costs[grid_->setting().pattern->head()].seconds() + (grid.pp == 1 ? costs[model::kEmbedding].seconds() : 0);
+  const double launches = one.host[index_of(schedules::Pass::forward)] + one.host[index_of(schedules::Pass::backward)];
+  const double last_stage = std::max(stage_layers * one.seconds() + ends, stage_layers * launches);
+  const double bubble = (grid.pp - 1) * stage_layers * std::max(one.seconds(), launches) / pipeline.most_vpp;
+  return microbatches_ / grid.dp * last_stage + bubble;
+}
+
+// Pools that take stages may each take the pieces that suit them. There only the main layers count, each as the
+// quickest.
+double Bounds::seconds_when_always_busy(const PipelineClass& pipeline, const parallel::LayerOptions& layer) {
+  const SettingPlan& setting = grid_->setting();
+  const bool every_pool_has_every_piece = setting.pools() == 1 || grid_->lanes() > 1;
   double microbatches_per_s = 0;
-  for (std::size_t pool = 0; pool < pools.size(); ++pool) {
-    const PieceCosts& pieces = grid_.pieces(static_cast<int>(pool), layout).costs(layout);
-    double seconds = 0;
-    for (std::size_t piece = 0; piece < pieces.size(); ++piece) {
-      if (counts_all || piece == layer_) seconds += counts_[piece] * pieces[piece].seconds();
+  for (int pool = 0; pool < setting.pools(); ++pool) {
+    const layers::PieceCosts& costs = pieces(pool, pipeline, layer);
+    double all = 0;
+    double quickest_main = std::numeric_limits<double>::infinity();
+    for (model::Piece piece = 0; piece < setting.pattern->pieces(); ++piece) {
+      all += counts_[piece] * costs[piece].seconds();
+      if (setting.main_layers[piece] > 0) quickest_main = std::min(quickest_main, costs[piece].seconds());
     }
-    microbatches_per_s += pools[pool].gpus / (seconds * layout.tp * layout.cp);
+    const double seconds =
+        every_pool_has_every_piece ? all : (setting.model->layers - setting.free_layers) * quickest_main;
+    microbatches_per_s += setting.pool(pool).gpus / (seconds * grid_->grid().tp * grid_->grid().cp);
   }
-  return grid_.straggler_stretch * microbatches_ / microbatches_per_s;
+  return microbatches_ / microbatches_per_s;
 }
 
 // The first stage ends last, and only then sums its gradients, updates its weights and gathers them.
-double Bounds::least_step_end(const parallel::Layout& layout) {
-  if (!has_like_stages(layout) || parallel::defers_weight_gradients(layout.schedule)) return 0;
-  double& seconds = step_ends_[2 * layout.zero + (layout.dp_overlap ? 1 : 0)];
-  if (seconds > 0) return seconds;
-  parallel::Layout one_bucket = layout;
-  one_bucket.vpp = 1;
-  grid_.link(layout);
-  const StageState state =
-      stage_state(grid_, one_bucket, {.all = {1, counts_[1] / layout.pp, counts_[2] / layout.pp, 0}});
-  const double traffic = layout.dp_overlap ? 0 : state.reduce.transfer.seconds + state.gather.transfer.seconds;
-  return seconds = traffic + grid_.tied_gradient_sum.seconds + state.update.seconds;
-}
-
-double Bounds::least_memory_share(const parallel::Layout& layout, int zero) {
-  const double kept = counts_[layer_] * grid_.pieces(0, layout).costs(layout)[layer_].kept_bytes;
-  if (!has_like_stages(layout)) return (model_state_[zero] + kept / 2) / replica_memory_;
-  const double chunks = chunks_in_flight(layout, 0, static_cast<int>(microbatches_ / layout.dp));
-  return (first_stage_state_[zero] * layout.pp + chunks * kept / layout.vpp) / replica_memory_;
+double Bounds::least_step_end(const PipelineClass& pipeline, const parallel::DataOptions& data) {
+  const std::optional<schedules::LowerBound>& bound = pipeline.method->lower_bound;
+  if (!bound || !bound->has_bubble || !has_like_stages(pipeline)) return 0;
+  return step_ends_.find({pipeline.ends_share_stage, data}, [&](double& seconds) {
+    const parallel::StatePolicy policy(*grid_->setting().training, data);
+    const layers::PieceHoldings& each = grid_->pieces(0, pipeline.ends_share_stage).holdings();
+    // One chunk a stage makes the fewest buckets, which are the quickest.
+    const StateSite site{.setting = grid_->setting(),
+                         .grid = grid_->grid(),
+                         .routes = grid_->routes(),
+                         .held = first_stage_holdings(each),
+                         .embedding = each[model::kEmbedding].dense,
+                         .tied = pipeline.ends_share_stage ? TiedGradients{} : grid_->links().tied};
+    const StepEndSeconds parts = stage_state(site, policy).step_end({});
+    seconds =
+        (policy.each_step().overlaps ? 0 : parts[StepPart::reduce]) + parts[StepPart::tied] + parts[StepPart::update];
+  });
 }
 
 }  // namespace ranksweep::training

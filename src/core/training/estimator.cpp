@@ -1,38 +1,84 @@
 #include "core/training/estimator.hpp"
 
-#include <numeric>
-
 namespace ranksweep::training {
 
-void Estimator::set_pipeline(const parallel::Layout& layout) {
-  grid_.link(layout);
-  if (layout.split.kind == parallel::SplitKind::balanced) return;
-  if (!std::ranges::is_sorted(grid_.pool_order)) {
-    std::vector<int> listed(grid_.pool_order.size());
-    std::iota(listed.begin(), listed.end(), 0);
-    grid_.set_pool_order(layout, listed);
+void Estimator::set_setting(const parallel::Setting& setting) {
+  cache_.set_setting(setting);
+  setting_ = SettingPlan(setting, cache_.pattern());
+  has_grid_ = false;
+  maps_.clear();
+}
+
+GridPlan& Estimator::grid_plan(const parallel::Grid& grid) {
+  if (!has_grid_ || grid != grid_.grid()) {
+    has_grid_ = true;
+    grid_.reset(grid);
+    planned_.reset();
   }
-  parallel::cut_layers(*grid_.setting.model, layout, chunk_layers_);
-  stages_.cut(layout, chunk_layers_);
+  return grid_;
+}
+
+PipelineCut Estimator::cut_of(const parallel::Grid& grid, const parallel::PipelineOptions& pipeline) {
+  const MapKey key{&pipeline.method(), grid.pp, pipeline.vpp};
+  const schedules::ChunkMap& map =
+      maps_.find(key, [&](schedules::ChunkMap& made) { made = schedules::ChunkMap(*key.method, key.pp, key.vpp); });
+  GridPlan& plan = grid_plan(grid);
+  return {.grid = &plan, .links = &plan.links(), .method = key.method, .map = &map};
+}
+
+void Estimator::plan_listed(const parallel::Grid& grid, const parallel::PipelineOptions& pipeline) {
+  grid_plan(grid);
+  if (planned_ == pipeline) return;
+  const PipelineCut cut = cut_of(grid, pipeline);
+  parallel::cut_layers(setting_.model->layers, pipeline, *cut.map, chunk_layers_);
+  evaluator_.plan(cut, chunk_layers_);
+  planned_ = pipeline;
 }
 
 const Estimate& Estimator::evaluate(const parallel::Layout& layout, double headroom) {
-  if (layout.split.kind == parallel::SplitKind::balanced) balancer_.balance(layout, 1 - headroom, chunk_layers_);
-  return stages_.evaluate(layout);
+  if (layout.split.kind == parallel::SplitKind::balanced) {
+    balancer_.balance(cut_of(layout, layout), layout, layout, 1 - headroom);
+    planned_.reset();
+  } else {
+    plan_listed(layout, layout);
+  }
+  return evaluator_.evaluate(layout, layout);
+}
+
+void Estimator::evaluate(const Batch& batch, double headroom, Estimate* estimates) {
+  if (batch.pipeline.split.kind != parallel::SplitKind::balanced) {
+    plan_listed(batch.grid, batch.pipeline);
+    return evaluator_.evaluate(batch.layer_options, batch.data_options, estimates);
+  }
+  // Each of these points has a split of its own, and so shares no plan.
+  for (const parallel::LayerOptions& layer : batch.layer_options) {
+    for (const parallel::DataOptions& data : batch.data_options)
+      *estimates++ = evaluate({batch.grid, batch.pipeline, layer, data}, headroom);
+  }
 }
 
 const Estimate& Estimator::evaluate(const parallel::Setting& setting, const parallel::Layout& layout, double headroom) {
   set_setting(setting);
-  set_grid(layout);
-  set_pipeline(layout);
   return evaluate(layout, headroom);
 }
 
-DetailedEstimate Estimator::detail_of_last(const parallel::Layout& layout) {
-  DetailedEstimate detail{stages_.evaluate(layout), {chunk_layers_, grid_.pool_order, stages_.lane_microbatches()}, {}};
-  for (const StageSet::Member& member : stages_.members()) {
-    for (int stage = member.group.first; stage < member.group.first + member.group.count; ++stage) {
-      detail.stages.push_back(stages_.stage_estimate(layout, member, stage));
+bool Estimator::balance_might_reach(const parallel::Layout& layout, double headroom, double seconds) {
+  return balancer_.might_reach(cut_of(layout, layout), layout, layout, 1 - headroom, seconds);
+}
+
+DetailedEstimate Estimator::evaluate_in_detail(const parallel::Layout& layout, double headroom) {
+  DetailedEstimate detail{.estimate = evaluate(layout, headroom)};
+  const PipelinePlan& plan = evaluator_.plan();
+  const Passes<double>& passes = evaluator_.passes();
+  detail.arrangement = {.chunk_layers = plan.chunk_layers,
+                        .pool_order = plan.links->pool_order,
+                        .lane_microbatches = passes.lane_microbatches};
+  for (std::size_t index = 0; index < plan.groups.size(); ++index) {
+    const StageGroup& group = plan.groups[index];
+    for (int stage = group.first; stage < group.first + group.count; ++stage) {
+      detail.stages.push_back(
+          estimate_stage(plan, evaluator_.state(layout), passes, index, stage, detail.estimate.step_time));
+      if (group.lane == 0) detail.arrangement.stage_layers.push_back(group.layers);
     }
   }
   return detail;
@@ -40,8 +86,8 @@ DetailedEstimate Estimator::detail_of_last(const parallel::Layout& layout) {
 
 DetailedEstimate estimate_point(const parallel::Point& point, double headroom) {
   Estimator estimator;
-  estimator.evaluate(point.setting(), point.layout, headroom);
-  return estimator.detail_of_last(point.layout);
+  estimator.set_setting(point.setting());
+  return estimator.evaluate_in_detail(point.layout, headroom);
 }
 
 }  // namespace ranksweep::training

@@ -1,73 +1,68 @@
 // Remembers the costs of pieces, which many points share: they do not depend on the batch, the depth of the pipeline
-// or, below ZeRO 2, the number of replicas.
+// or, below ZeRO 2, the number of replicas. A cost is computed from the cache's own copies of its keys, so it cannot
+// depend on anything that they leave out.
 #pragma once
 
-#include <memory>
+#include <deque>
+#include <optional>
 #include <unordered_map>
 
-#include "core/training/piece_work.hpp"
+#include "core/base/small_cache.hpp"
+#include "core/layers/pieces.hpp"
+#include "core/parallel/point.hpp"
 
 namespace ranksweep::training {
 
 class PieceCache {
  public:
-  // The pieces of one pool under one rank grid, for each choice of the layer options.
+  // The pieces on one kind of hardware and one grid, for any options.
   class Entry {
    public:
-    const PieceCosts& costs(const parallel::Layout& layout) {
-      const std::size_t option = index_of(layout.recompute) * 32 + index_of(layout.cp_comm) * 16 +
-                                 index_of(layout.moe_dispatcher) * 8 + (layout.sequence_parallel ? 4 : 0) +
-                                 (layout.tp_overlap ? 2 : 0) +
-                                 (parallel::defers_weight_gradients(layout.schedule) ? 1 : 0);
-      if (!costs_[option]) describe(layout, option);
-      return *costs_[option];
+    const layers::PieceCosts& costs(const layers::PieceOptions& options) {
+      return costs_.find(options, [&](layers::PieceCosts& costs) { describe(options, costs); });
     }
-    PieceLists lists(const parallel::Layout& layout) const;
-
-    PieceParameters parameters{};
+    layers::PieceLists lists(const layers::PieceOptions& options) const;
+    const layers::PieceHoldings& holdings() const { return holdings_; }
 
    private:
     friend class PieceCache;
-    void describe(const parallel::Layout& layout, std::size_t option);
+    void describe(const layers::PieceOptions& options, layers::PieceCosts& costs);
+    layers::PieceInputs inputs(const layers::PieceOptions& options) const {
+      return {owner_->model_, *hardware_, *grid_, routes_, options};
+    }
 
     PieceCache* owner_ = nullptr;
-    std::size_t pool_ = 0;
-    Routes routes_;
-    std::array<std::unique_ptr<PieceCosts>, kCountOf<parallel::Recompute> * 32> costs_;
+    const layers::PieceHardware* hardware_ = nullptr;
+    const layers::PieceGrid* grid_ = nullptr;
+    kernels::Routes routes_;
+    layers::PieceHoldings holdings_{};
+    SmallCache<layers::PieceOptions, layers::PieceCosts> costs_;
   };
 
   // Each of these two may forget every entry.
   void set_setting(const parallel::Setting& setting);
   void trim();
-  // `dp` is as in `span_of`. From ZeRO 2 on, the entry holds only for the layout's `zero` and `dp_overlap`.
-  Entry& entry(std::size_t pool, const parallel::Layout& layout, int dp);
+
+  const model::LayerPattern& pattern() const { return pattern_; }
+  Entry& entry(int pool, const layers::PieceGrid& grid);
 
  private:
-  // All that the pieces read from a pool and a training.
-  struct Context {
-    std::array<double, kCountOf<hardware::Dtype>> peak;
-    std::array<double, 4> rates;
-    std::array<int, 8> choices;
-    hardware::DeviceProfile device;
-    hardware::StackProfile stack;
+  struct EntryKey {
+    const layers::PieceHardware* hardware = nullptr;
+    layers::PieceGrid grid;
 
-    bool operator==(const Context&) const = default;
+    bool operator==(const EntryKey&) const = default;
   };
-  struct Key {
-    std::array<int, 8> degrees{};
-    std::array<parallel::Span, 7> spans{};
-
-    bool operator==(const Key&) const = default;
-  };
-  struct KeyHash {
-    std::size_t operator()(const Key& key) const;
+  // It need not cover the whole key.
+  struct EntryHash {
+    std::size_t operator()(const EntryKey& key) const;
   };
 
-  parallel::Setting setting_;
   model::Model model_;
-  std::vector<Context> contexts_;
-  std::array<int, hardware::kMostPools> pool_contexts_{};
-  std::unordered_map<Key, Entry, KeyHash> entries_;
+  model::LayerPattern pattern_{model_};
+  std::deque<layers::PieceHardware> hardware_;
+  std::array<const layers::PieceHardware*, hardware::kMostPools> pool_hardware_{};
+  std::unordered_map<EntryKey, Entry, EntryHash> entries_;
   std::size_t bytes_ = 0;
 };
 

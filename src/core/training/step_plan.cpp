@@ -1,49 +1,50 @@
 #include "core/training/step_plan.hpp"
 
 #include <numeric>
-#include <ranges>
 
+#include "core/layers/experts.hpp"
 #include "core/training/estimator.hpp"
-#include "core/training/mlp_work.hpp"
 
 namespace ranksweep::training {
 namespace {
 
-struct Bucket {
-  parallel::Group group = parallel::Group::dp;
-  std::int64_t elements = 0;
-};
-
+// Lists what the stages of one group do, after the evaluator has evaluated the layout alone.
 class StagePlanner {
  public:
-  StagePlanner(const parallel::Point& point, Estimator& estimator, const StageSet::Member& member)
-      : point_(point),
-        layout_(point.layout),
-        grid_(estimator.grid()),
-        member_(member),
-        state_(estimator.stages().state_of(member, layout_)),
-        routes_(grid_.routes[member.group.site.pool]) {}
+  StagePlanner(const parallel::Layout& layout, PipelineEvaluator& evaluator, std::size_t index)
+      : layout_(layout),
+        plan_(evaluator.plan()),
+        state_plan_(evaluator.state(layout)),
+        group_(plan_.groups[index]),
+        state_(state_plan_.groups[index]),
+        passes_(evaluator.passes().groups[index]) {}
 
-  StagePlan plan(int stage, const parallel::Arrangement& arrangement) {
-    StagePlan plan{member_.group.site.pool, stretched_work()};
-    for (int chunk = 0; chunk < layout_.vpp; ++chunk)
-      plan.chunks.push_back(chunk_plan(chunk * layout_.pp + stage, arrangement));
-    plan.tasks = parallel::tasks_of_stage(layout_, stage, arrangement.lane_microbatches[member_.group.lane]);
-    add_step_ends(plan);
+  StagePlan plan(int stage) const {
+    StagePlan plan{.pool = group_.site.pool, .work = stretched_work()};
+    for (int slot = 0; slot < plan_.vpp(); ++slot) plan.chunks.push_back(chunk_plan(plan_.map->chunk_at(stage, slot)));
+    plan.tasks = plan_.method->tasks({plan_.pp(), plan_.vpp(), passes_.microbatches}, stage);
+
+    const kernels::ActivityLists<StepPart> parts =
+        list_step_end(state_site(plan_, group_), state_plan_.policy, state_, layout_, listed_buckets(plan.chunks));
+    for (std::size_t part = 0; part < parts.size(); ++part) {
+      kernels::Activities& list = part == index_of(StepPart::opening) ? plan.opening : plan.closing;
+      list.insert(list.end(), parts[part].begin(), parts[part].end());
+    }
     return plan;
   }
 
  private:
   // The time that the device waits, for its host or for a straggler, is spread over the compute.
-  PieceLists stretched_work() {
-    PieceLists work = grid_.pieces(member_.group.site.pool, layout_).lists(layout_);
-    for (std::size_t piece = 0; piece < work.size(); ++piece) {
-      for (std::size_t pass = 0; pass < kCountOf<parallel::Pass>; ++pass) {
-        if (member_.group.all[piece] == 0) continue;
+  layers::PieceLists stretched_work() const {
+    layers::PieceLists work = state_plan_.pieces[group_.site.pool]->lists(plan_.piece_options(layout_));
+    for (model::Piece piece = 0; piece < model::kMostPieces; ++piece) {
+      for (std::size_t pass = 0; pass < kCountOf<schedules::Pass> && group_.all[piece] > 0; ++pass) {
         double computing = 0;
-        for (const Activity& activity : work[piece][pass]) computing += activity.is_message ? 0 : activity.seconds;
-        const double waiting = (member_.time.stretch[piece][pass] - 1) * (*member_.pieces)[piece].device[pass];
-        for (Activity& activity : work[piece][pass]) {
+        for (const kernels::Activity& activity : work[piece][pass])
+          computing += activity.is_message ? 0 : activity.seconds;
+        const double waiting = (passes_.microbatch.stretch[piece][pass] - 1) *
+                               passes_.pieces.device(piece, static_cast<schedules::Pass>(pass));
+        for (kernels::Activity& activity : work[piece][pass]) {
           if (!activity.is_message) activity.seconds *= 1 + waiting / computing;
         }
       }
@@ -51,158 +52,84 @@ class StagePlanner {
     return work;
   }
 
-  Activity send(int boundary_index, Phase phase, Block block) const {
-    const Boundary& boundary = grid_.boundaries[boundary_index];
-    const std::size_t kind = layout_.sequence_parallel ? 1 : 0;
-    Activity activity = message_activity(block, phase, {Collective::p2p, parallel::Group::pp, boundary.bytes[kind]},
-                                         boundary.send[kind]);
-    activity.slack =
-        activity.seconds -
-        member_.time.send_hold[index_of(phase == Phase::forward ? parallel::Pass::forward : parallel::Pass::backward)];
+  kernels::Activity send_after(schedules::Pass pass, schedules::Heading heading) const {
+    const Boundary::Send& send = plan_.links->boundaries[group_.site.toward(pass, heading)].send(layout_);
+    const bool forward = pass == schedules::Pass::forward;
+    kernels::Activity activity =
+        kernels::message_activity(forward ? kernels::Component::mlp : kernels::Component::attention,
+                                  forward ? kernels::Phase::forward : kernels::Phase::backward,
+                                  {kernels::Collective::p2p, parallel::Group::pp, send.bytes}, send.transfer);
+    activity.slack = activity.seconds - passes_.microbatch.sends[index_of(pass)][index_of(heading)].hold;
     return activity;
   }
 
-  ChunkPlan chunk_plan(int chunk, const parallel::Arrangement& arrangement) const {
-    const std::vector<int>& layers = arrangement.chunk_layers;
-    const int first_layer = std::accumulate(layers.begin(), layers.begin() + chunk, 0);
-    const int dense_layers = point_.model.layers - point_.model.expert_layers();
+  ChunkPlan chunk_plan(int chunk) const {
+    const model::LayerPattern& pattern = *plan_.setting().pattern;
+    const int first_layer = std::accumulate(plan_.chunk_layers.begin(), plan_.chunk_layers.begin() + chunk, 0);
     ChunkPlan plan;
-    if (chunk == 0) {
-      plan.parts.push_back({model::Piece::embedding});
-    } else {
-      plan.send_backward = send(member_.group.site.previous, Phase::backward, Block::attention);
-    }
-    for (int layer = first_layer; layer < first_layer + layers[chunk]; ++layer) {
-      plan.parts.push_back({layer < dense_layers ? model::Piece::dense_layer : model::Piece::expert_layer, layer});
-    }
-    if (chunk + 1 == std::ssize(layers)) {
-      plan.parts.push_back({model::Piece::head});
-    } else {
-      plan.send_forward = send(member_.group.site.next, Phase::forward, Block::mlp);
+    if (chunk == 0) plan.parts.push_back({model::kEmbedding});
+    for (int layer = first_layer; layer < first_layer + plan_.chunk_layers[chunk]; ++layer)
+      plan.parts.push_back({pattern.piece_of(layer), layer});
+    if (chunk == plan_.map->chunks() - 1) plan.parts.push_back({pattern.head()});
+    for (const schedules::Pass pass : schedules::kSendingPasses) {
+      const schedules::Heading heading = plan_.map->output_of(pass, chunk);
+      if (heading != schedules::Heading::nowhere) plan.sends[index_of(pass)] = send_after(pass, heading);
     }
     return plan;
   }
 
-  // As in Megatron's param_and_grad_buffer.py: whole tensors, in reverse model order.
-  void add_buckets(const ChunkPlan& chunk, parallel::Group group, int members, std::vector<Bucket>& buckets) const {
-    const bool distributed = layout_.zero > 0;
-    const bool by_size = layout_.dp_overlap && chunk.parts.front().piece == model::Piece::embedding;
-    std::int64_t elements = 0;
-    const auto close = [&] {
-      if (elements > 0)
-        buckets.push_back({group, distributed ? round_up<std::int64_t>(elements, std::lcm(members, 128)) : elements});
-      elements = 0;
-    };
-    for (const ChunkPlan::Part& part : std::views::reverse(chunk.parts)) {
-      const std::vector<model::Tensor> tensors = local_tensors(point_.setting(), layout_, part.piece);
-      for (const model::Tensor& tensor : std::views::reverse(tensors)) {
-        if ((tensor.sharding == model::Sharding::expert) != (group == parallel::Group::expert_dp)) continue;
-        const bool alone = distributed && grid_.tied_gradient_bytes > 0 && part.layer < 0 &&
-                           tensor.sharding == model::Sharding::tensor;
-        if (alone) close();
-        elements = (distributed ? round_up<std::int64_t>(elements, 64) : elements) + tensor.elements;
-        if (alone || (by_size && elements >= bucket_threshold(layout_))) close();
+  std::vector<BucketRule::Weight> weights_of(const ChunkPlan& chunk) const {
+    const SettingPlan& setting = plan_.setting();
+    const bool ties_stages = plan_.tied_gradients().bytes > 0;
+    std::vector<BucketRule::Weight> weights;
+    for (const ChunkPlan::Part& part : chunk.parts) {
+      for (const layers::Tensor& tensor : layers::local_tensors(*setting.model, *setting.pattern, part.piece, layout_,
+                                                                plan_.ends_share_stage(), setting.training->seq_len)) {
+        weights.push_back({.tensor = tensor,
+                           .is_tied = ties_stages && part.layer < 0 && tensor.sharding == layers::Sharding::tensor});
       }
     }
-    close();
+    return weights;
   }
 
-  // The buckets share the time that the estimate gave them all, in proportion to their own.
-  Activities bucket_messages(const std::vector<Bucket>& buckets, Collective collective,
-                             const BucketTraffic& traffic) const {
-    const bool gathers = collective == Collective::all_gather;
-    const double element = hardware::stored_bytes(gathers ? point_.training.dtype : point_.training.grad_dtype);
-    Activities messages;
-    double seconds = 0;
-    for (const Bucket& bucket : buckets) {
-      const Message message{collective, bucket.group, bucket.elements * element};
-      const Transfer transfer =
-          (bucket.group == parallel::Group::dp ? routes_.dp : routes_.expert_dp).transfer(collective, message.bytes);
-      if (transfer.wire_bytes == 0 || traffic.transfer.seconds == 0) continue;
-      messages.push_back(
-          message_activity(gathers ? Block::parameters : Block::gradients, Phase::update, message, transfer));
-      seconds += transfer.seconds;
+  ListedBuckets listed_buckets(const std::vector<ChunkPlan>& chunks) const {
+    const parallel::StatePolicy& policy = state_plan_.policy;
+    const GridRoutes::OfPool& routes = plan_.grid->routes().pools[group_.site.pool];
+    const BucketRule rule(layout_, policy);
+    ListedBuckets listed{.hidden_reduce_seconds = hidden_bucket_seconds(plan_, policy, group_, passes_, state_.reduce),
+                         .hidden_gather_seconds = hidden_bucket_seconds(plan_, policy, group_, passes_, state_.gather)};
+    for (auto chunk = chunks.rbegin(); chunk != chunks.rend(); ++chunk) {
+      const std::vector<BucketRule::Weight> weights = weights_of(*chunk);
+      const bool is_first_chunk = chunk->parts.front().piece == model::kEmbedding;
+      rule.cut_chunk(weights, is_first_chunk, parallel::Group::dp, routes.dp.members(), listed.buckets);
+      rule.cut_chunk(weights, is_first_chunk, parallel::Group::expert_dp, routes.expert_dp.members(), listed.buckets);
     }
-    for (Activity& message : messages) message.seconds *= traffic.transfer.seconds / seconds;
-    return messages;
+    return listed;
   }
 
-  double hidden(const BucketTraffic& traffic, parallel::Pass beside) const {
-    return hidden_bucket_seconds(grid_, layout_, member_.group, member_.time, traffic, beside);
-  }
-
-  void add_step_ends(StagePlan& plan) const {
-    std::vector<Bucket> buckets;
-    for (const ChunkPlan& chunk : std::views::reverse(plan.chunks)) {
-      add_buckets(chunk, parallel::Group::dp, routes_.dp.members(), buckets);
-      add_buckets(chunk, parallel::Group::expert_dp, routes_.expert_dp.members(), buckets);
-    }
-    Activities& closing = plan.closing;
-    closing = bucket_messages(buckets, layout_.zero == 0 ? Collective::all_reduce : Collective::reduce_scatter,
-                              state_.reduce);
-    double lead = hidden(state_.reduce, parallel::Pass::backward);
-    for (Activity& message : closing) {
-      message.lead = lead;
-      lead = std::max(0.0, lead - message.seconds);
-    }
-    const auto all_reduce = [&](Block block, parallel::Group group, double bytes, const Transfer& transfer) {
-      if (transfer.wire_bytes == 0) return;
-      closing.push_back(message_activity(block, Phase::update, {Collective::all_reduce, group, bytes}, transfer));
-    };
-    const auto scalar = [&](Block block, parallel::Group group, const Route& route, double bytes) {
-      all_reduce(block, group, bytes, route.transfer(Collective::all_reduce, bytes));
-    };
-    if (layout_.sequence_parallel)
-      all_reduce(Block::gradients, parallel::Group::tp, state_.replicated_bytes, state_.replicated_sum);
-    if (member_.group.has(model::Piece::embedding) + member_.group.has(model::Piece::head) > 0) {
-      all_reduce(Block::gradients, parallel::Group::embedding, grid_.tied_gradient_bytes, grid_.tied_gradient_sum);
-    }
-    for (int count = point_.training.dtype == hardware::Dtype::fp16 ? 2 : 1; count > 0; --count) {
-      scalar(Block::optimizer, layout_.zero > 0 ? parallel::Group::world : parallel::Group::model,
-             layout_.zero > 0 ? grid_.world_route : grid_.model_route, 4);
-    }
-    closing.push_back({.block = Block::optimizer,
-                       .phase = Phase::update,
-                       .seconds = state_.update.seconds,
-                       .memory_bytes = state_.update.bytes,
-                       .memory_seconds = state_.update.memory_seconds});
-
-    std::ranges::reverse(buckets);
-    Activities gathers = bucket_messages(buckets, Collective::all_gather, state_.gather);
-    if (layout_.dp_overlap) {
-      double slack = hidden(state_.gather, parallel::Pass::forward);
-      for (Activity& message : std::views::reverse(gathers)) {
-        message.slack = slack;
-        slack = std::max(0.0, slack - message.seconds);
-      }
-      plan.opening = std::move(gathers);
-    } else {
-      closing.insert(closing.end(), gathers.begin(), gathers.end());
-    }
-    for (int count = 0; count < 2; ++count) scalar(Block::optimizer, parallel::Group::model, grid_.model_route, 4);
-    if (member_.group.has(model::Piece::head) > 0) scalar(Block::loss, parallel::Group::dp, routes_.dp, 8);
-  }
-
-  const parallel::Point& point_;
   const parallel::Layout& layout_;
-  GridCosts& grid_;
-  const StageSet::Member& member_;
+  const PipelinePlan& plan_;
+  const StatePlan& state_plan_;
+  const StageGroup& group_;
   const StageState& state_;
-  const PoolRoutes& routes_;
+  const GroupPasses<double>& passes_;
 };
 
 }  // namespace
 
 StepPlan plan_step(const parallel::Point& point, double headroom) {
   Estimator estimator;
-  estimator.evaluate(point.setting(), point.layout, headroom);
-  StepPlan plan{estimator.detail_of_last(point.layout), {}, expert_imbalance(point.training, point.layout)};
-  plan.lanes.resize(plan.detail.arrangement.lane_microbatches.size());
-  for (const StageSet::Member& member : estimator.stages().members()) {
-    for (int stage = member.group.first; stage < member.group.first + member.group.count; ++stage) {
-      plan.lanes[member.group.lane].push_back(
-          StagePlanner(point, estimator, member).plan(stage, plan.detail.arrangement));
-    }
+  estimator.set_setting(point.setting());
+  StepPlan plan{.detail = estimator.evaluate_in_detail(point.layout, headroom),
+                .expert_imbalance = layers::expert_imbalance(point.training, point.layout)};
+  const PipelinePlan& pipeline = estimator.evaluator().plan();
+  plan.map = *pipeline.map;
+  plan.lanes.resize(pipeline.grid->lanes());
+  for (std::size_t index = 0; index < pipeline.groups.size(); ++index) {
+    const StageGroup& group = pipeline.groups[index];
+    const StagePlanner planner(point.layout, estimator.evaluator(), index);
+    for (int stage = group.first; stage < group.first + group.count; ++stage)
+      plan.lanes[group.lane].push_back(planner.plan(stage));
   }
   return plan;
 }

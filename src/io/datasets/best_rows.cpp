@@ -57,7 +57,7 @@ class Contenders {
   bool full_ = false;
 };
 
-bool is_best_when_least(const store::StoredColumn& column) {
+bool is_best_when_least(const Column& column) {
   const auto among = [](const std::string& text, Aliases list) { return std::ranges::find(list, text) != list.end(); };
   return among(column.unit, {"s", "d", "h", "GiB", "B", "MWh", "currency", "1/h", "Gb/s"}) ||
          among(column.name, {"gpus", "memory_utilization", "network_utilization", "point", "cost", "step_time_s"});
@@ -171,13 +171,13 @@ class BestScan {
 std::vector<Objective> objectives_of(const store::StoredTable& results, const BestQuery& query) {
   const char* const option = query.pareto.empty() ? "--by" : "--pareto";
   std::vector<tables::Field> fields;
-  for (const store::StoredColumn& column : results.columns()) fields.push_back({column.name});
+  for (const Column& column : results.columns()) fields.push_back({column.name});
   std::vector<Objective> objectives;
   for (const std::string& entry : comma_separated({query.pareto.empty() ? query.by : query.pareto})) {
     const std::vector<std::string> parts = text::split(entry, ':');
     const auto field = find_field(fields, parts[0]);
     if (!field) throw text::InputError(fmt::format("{}: {}", option, tables::no_such_field(fields, parts[0])));
-    const store::StoredColumn& column = results.columns()[*field];
+    const Column& column = results.columns()[*field];
     if (!column.categories.empty()) {
       throw text::InputError(fmt::format("{}: '{}' holds text, which has no order; --group-by gives the best of each",
                                          option, column.name));

@@ -1,5 +1,6 @@
 #include "io/datasets/json_repair.hpp"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 namespace ranksweep::datasets {
@@ -27,6 +28,9 @@ std::string repaired_json(std::string_view text) {
       repaired += text.substr(0, taken);
     } else if (text[0] == '#' || text.starts_with("//") || text.starts_with("```")) {
       taken = std::min(text.find('\n'), text.size());
+    } else if (const std::size_t end = text.starts_with("/*") ? text.find("*/", 2) : 0; end > 0 && end < text.size()) {
+      taken = end + 2;
+      repaired.append(std::ranges::count(text.substr(0, taken), '\n'), '\n');  // so that a fault keeps its line
     } else if (text.starts_with("NaN") || text.starts_with("Infinity") || text.starts_with("-Infinity")) {
       taken = text[0] == 'N' ? 3 : text.find('y') + 1;
       repaired += "null";

@@ -89,15 +89,15 @@ class StoredSource final : public Source {
   }
 
   void add_columns(const store::StoredTable& table, Origin origin) {
-    for (const store::StoredColumn& column : table.columns()) {
+    for (const Column& column : table.columns()) {
       const tables::CellKind plain =
-          column.type == store::StoredType::boolean ? tables::CellKind::flag : tables::CellKind::number;
+          column.type == ColumnType::boolean ? tables::CellKind::flag : tables::CellKind::number;
       add({column.name, column.categories.empty() ? plain : tables::CellKind::text, column.unit, column.categories},
           origin, column.name);
     }
   }
 
-  std::vector<tables::Cell> category_cells(const store::StoredColumn& column) {
+  std::vector<tables::Cell> category_cells(const Column& column) {
     std::vector<tables::Cell> cells;
     cells.reserve(column.categories.size());
     for (const std::string& category : column.categories) cells.push_back(words.cell(category));
@@ -170,7 +170,7 @@ class StoredSource final : public Source {
     feed.column->read(first, cells);
     if (!feed.lookup.empty()) {
       look_up(cells, feed.lookup);
-    } else if (store::is_real(feed.column->info().type)) {
+    } else if (is_real(feed.column->info().type)) {
       // A stored NaN may have any payload, and must not pass for a word.
       for (tables::Cell& cell : cells) cell = std::isfinite(cell) ? cell : kUnknown;
     }

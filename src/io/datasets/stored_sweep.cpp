@@ -20,19 +20,20 @@ std::optional<search::Sweep> stored_sweep(const store::ResultFile& file) {
   return spec::load_spec_text(*text, file.path() + ":/inputs/spec").sweep;
 }
 
-std::vector<parallel::Point> stored_points(const store::ResultFile& file, const search::Sweep& sweep,
-                                           const std::vector<std::int64_t>& rows) {
+std::vector<search::ChosenPoint> stored_points(const store::ResultFile& file, const search::Sweep& sweep,
+                                               const std::vector<std::int64_t>& rows) {
   const format::Table table = store::stored_rows(file.table("/results"), rows);
-  std::vector<parallel::Point> points;
+  std::vector<search::ChosenPoint> points;
   points.reserve(rows.size());
   for (const std::vector<format::Value>& row : table.rows) {
-    points.push_back(spec::stored_point(sweep, [&](std::string_view name) {
+    const spec::CellText cell_text = [&](std::string_view name) -> std::optional<std::string> {
       const auto column = std::ranges::find(table.columns, name, &format::TableColumn::key);
-      if (column == table.columns.end())
-        throw text::InputError(fmt::format("{}: it has no column '{}'", file.path(), name));
+      if (column == table.columns.end()) return std::nullopt;
       const format::Value& cell = row[column - table.columns.begin()];
-      return std::holds_alternative<std::string>(cell.data) ? format::display(cell) : format::csv_field(cell);
-    }));
+      const auto* text = std::get_if<std::string>(&cell.data);
+      return text != nullptr ? *text : format::csv_field(cell);
+    };
+    points.push_back(spec::stored_point(sweep, cell_text, file.path()));
   }
   return points;
 }
@@ -40,11 +41,10 @@ std::vector<parallel::Point> stored_points(const store::ResultFile& file, const 
 std::string best_megatron_arguments(const store::ResultFile& file, const std::vector<std::int64_t>& rows) {
   const std::optional<search::Sweep> sweep = stored_sweep(file);
   if (!sweep) throw text::InputError(file.path() + ": it holds no spec, so its points cannot be rebuilt");
-  const format::Table numbers = store::stored_rows(file.table("/results"), rows, {"point"});
   std::vector<std::string> lists;
-  for (const parallel::Point& point : stored_points(file, *sweep, rows)) {
-    lists.push_back(fmt::format("# Point {}, in place {}\n{}", format::display(numbers.rows[lists.size()][0]),
-                                lists.size() + 1,
+  for (const search::ChosenPoint& chosen : stored_points(file, *sweep, rows)) {
+    const parallel::Point point = sweep->point(chosen.setting, chosen.layout);
+    lists.push_back(fmt::format("# Point {}, in place {}\n{}", chosen.number, lists.size() + 1,
                                 spec::megatron_arguments(point, training::estimate_point(point).arrangement)));
   }
   return text::joined(lists, "\n");

@@ -12,8 +12,8 @@ namespace ranksweep::datasets {
 std::optional<search::Sweep> stored_sweep(const store::ResultFile& file);
 
 // The point behind each of these rows of /results.
-std::vector<parallel::Point> stored_points(const store::ResultFile& file, const search::Sweep& sweep,
-                                           const std::vector<std::int64_t>& rows);
+std::vector<search::ChosenPoint> stored_points(const store::ResultFile& file, const search::Sweep& sweep,
+                                               const std::vector<std::int64_t>& rows);
 
 // Each row's launch arguments, under a comment that says which point it is.
 std::string best_megatron_arguments(const store::ResultFile& file, const std::vector<std::int64_t>& rows);

@@ -4,7 +4,8 @@ if(TARGET yaml-cpp::yaml-cpp)
 else()
   set(yaml_library yaml-cpp)  # Its name before version 0.8.
 endif()
-ranksweep_library(USES base model hardware parallel search text format tables LINKS fmt::fmt ${yaml_library})
+ranksweep_library(USES base model hardware parallel layers training search text format tables
+  LINKS fmt::fmt ${yaml_library})
 
 foreach(name devices models profile)
   file(READ catalogue/${name}.yaml ${name})

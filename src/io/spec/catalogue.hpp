@@ -1,4 +1,4 @@
-// The devices, models and fitted constants that are built into the programs, from src/spec/catalogue/*.yaml.
+// The devices, models and fitted constants that are built into the programs, from src/io/spec/catalogue/*.yaml.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// The files of src/spec/catalogue, which the build embeds.
+// The files of src/io/spec/catalogue, which the build embeds.
 #pragma once
 
 namespace ranksweep::spec {

@@ -61,7 +61,7 @@ std::vector<PoolChoice> read_pool(const Node& pool, const Node& cluster, const D
                           kinds.front().pool.device.name));
   }
   const std::vector<double> counts = gpus != nullptr ? read_axis(*gpus, gpus_key()) : std::vector<double>{0};
-  const std::vector<KeyValues> combinations = read_combinations(pool, pool_fields().keys());
+  const std::vector<KeyValues> combinations = read_combinations(pool, keys_of(hardware::pool_keys()));
   check_axis_size(pool, kinds.size() * counts.size() * combinations.size());
   std::vector<PoolChoice> choices;
   for (DeviceChoice& kind : kinds) {
@@ -75,8 +75,8 @@ std::vector<PoolChoice> read_pool(const Node& pool, const Node& cluster, const D
 }
 
 void check_cluster(const Node& entry, hardware::Cluster& cluster) {
-  if (cluster.gpus() > kMostGpus)
-    entry.fail(fmt::format("a cluster may have at most {} GPUs", text::with_commas(kMostGpus)));
+  if (cluster.gpus() > hardware::kMostGpus)
+    entry.fail(fmt::format("a cluster may have at most {} GPUs", text::with_commas(hardware::kMostGpus)));
   for (hardware::Pool& pool : cluster.pools) {
     if (pool.network == 0) {
       if (cluster.is_mixed() || pool.gpus > pool.domain_size()) {
@@ -114,7 +114,7 @@ void append_clusters(Node entry, const DeviceLibrary& devices, const ProfileLaye
 
   warn_of_hidden_keys(entry, pool_nodes);
 
-  const std::vector<KeyValues> shared = read_combinations(entry, pool_fields().keys());
+  const std::vector<KeyValues> shared = read_combinations(entry, keys_of(hardware::pool_keys()));
   const std::vector<KeyValues> sizes = read_combinations(entry, {gpus_key(), pool_link_key()});
   std::vector<std::vector<PoolChoice>> pools;
   std::size_t count = shared.size() * sizes.size();
@@ -133,14 +133,14 @@ void append_clusters(Node entry, const DeviceLibrary& devices, const ProfileLaye
     const KeyValues& defaults = pick(shared);
     const KeyValues& size = pick(sizes);
     hardware::Cluster cluster{.pools = std::vector<hardware::Pool>(pools.size()),
-                              .pool_link = std::isnan(size[1]) ? 0 : size[1]};
+                              .pool_link = size[1].is_given() ? size[1].number : 0};
     if (const Node* name = entry.find("name")) cluster.name = name->label();
     for (std::size_t index = pools.size(); index-- > 0;) {
       const PoolChoice& choice = pick(pools[index]);
       hardware::Pool& pool = cluster.pools[index] = choice.pool;
-      if (pool.gpus == 0) pool.gpus = static_cast<int>(size[0]);
-      pool_fields().apply(defaults, pool);
-      pool_fields().apply(choice.own, pool);
+      if (pool.gpus == 0) pool.gpus = static_cast<int>(size[0].number);
+      assign_keys(hardware::pool_keys(), defaults, pool);
+      assign_keys(hardware::pool_keys(), choice.own, pool);
     }
     check_cluster(entry, cluster);
     clusters.push_back(std::move(cluster));
@@ -162,7 +162,7 @@ void name_devices(std::vector<hardware::Cluster>& clusters) {
 
 KeyTexts described_pool(const hardware::Pool& pool) {
   KeyTexts keys{{"device", yaml_word(pool.device.name)}, {"gpus", std::to_string(pool.gpus)}};
-  pool_fields().write(pool, keys);
+  write_keys(hardware::pool_keys(), pool, keys);
   return keys;
 }
 
@@ -186,7 +186,7 @@ KeyTexts described_cluster(const hardware::Cluster& cluster) {
 }  // namespace
 
 const Key& gpus_key() {
-  static const Key key{"gpus", Measure::whole, 1, kMostGpus, "GPUs in the pool"};
+  static const Key key{"gpus", Measure::whole, 1, hardware::kMostGpus, "GPUs in the pool"};
   return key;
 }
 
@@ -195,7 +195,7 @@ const Key& pool_link_key() {
   return key;
 }
 
-std::vector<std::string> pool_key_names() { return key_names(pool_fields().keys(), {"device", "gpus"}); }
+std::vector<std::string> pool_key_names() { return key_names(hardware::pool_keys(), {"device", "gpus"}); }
 
 void open_cluster(Node& entry) {
   if (entry.is_scalar()) {

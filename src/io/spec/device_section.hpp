@@ -3,19 +3,12 @@
 
 #include <map>
 
-#include "core/hardware/cluster.hpp"
+#include "core/hardware/hardware_keys.hpp"
 #include "io/spec/key.hpp"
 
 namespace ranksweep::spec {
 
-inline constexpr int kMostGpus = 1 << 20;
-
-const Fields<hardware::Device>& device_fields();
-// The keys under `compute`.
-const Fields<hardware::Device>& compute_fields();
 const Key& compute_key();
-// The keys of a pool but `device` and `gpus`. A device gives them their defaults.
-const Fields<hardware::Pool>& pool_fields();
 std::vector<std::string> device_key_names();
 
 struct DeviceChoice {

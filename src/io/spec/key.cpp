@@ -90,11 +90,54 @@ void append_range(const Node& range, const Key& key, std::vector<double>& values
   }
 }
 
+// A plain list is its words, which a table's cell has with spaces between.
+KeyValue read_choice_list(const Node& node, const Key& key) {
+  KeyValue list{0};
+  const auto add = [&](const Node& word) { list.items.push_back(static_cast<int>(read_choice(word, key))); };
+  if (node.is_list()) {
+    std::ranges::for_each(node.items, add);
+    return list;
+  }
+  std::string words = node.scalar(fmt::format("a list of {}", text::joined(key.choices)));
+  std::ranges::replace(words, ',', ' ');
+  for (const std::string& word : text::split(words, ' ')) {
+    if (!word.empty()) add({Node::Kind::scalar, node.key, word, {}, node.origin});
+  }
+  return list;
+}
+
+// As a table's cell holds a list of numbers: "9/10/10/9".
+bool is_joined_numbers(const Node& node) {
+  return node.is_scalar() && !node.text.empty() && node.text.find_first_not_of("0123456789/, ") == std::string::npos &&
+         node.text.find_first_of("/,") != std::string::npos;
+}
+
+// The counts are the choice after the last one that has a word.
+KeyValue read_choice_or_counts(const Node& node, const Key& key) {
+  KeyValue counts{static_cast<double>(key.choices.size())};
+  const auto add = [&](const Node& count) {
+    counts.items.push_back(static_cast<int>(read_value(count, split_layers_key())));
+  };
+  if (node.is_map()) {
+    node.check_keys({"layers"});
+    for (const Node* count : node.require("layers", "[9, 10, 10, 9]").entries()) add(*count);
+  } else if (is_joined_numbers(node)) {
+    for (const std::string& count : text::split(node.text, node.text.find('/') != std::string::npos ? '/' : ',')) {
+      add({Node::Kind::scalar, node.key, count, {}, node.origin});
+    }
+  } else if (parse_quantity(node.text, Measure::whole)) {
+    node.fail("to give each stage its layers, write {layers: [9, 10, 10, 9]}");
+  } else {
+    return {read_choice(node, key)};
+  }
+  return counts;
+}
+
 }  // namespace
 
-std::vector<std::string> key_names(const std::vector<Key>& keys, std::vector<std::string> others) {
-  for (const Key& key : keys) others.emplace_back(key.name);
-  return others;
+const Key& split_layers_key() {
+  static const Key key{"layers", Measure::whole, 0, 4096, "Layers of each stage, or of each chunk in model order"};
+  return key;
 }
 
 void check_axis_size(const Node& where, std::size_t count) {
@@ -104,7 +147,7 @@ void check_axis_size(const Node& where, std::size_t count) {
 }
 
 double read_value(const Node& node, const Key& key) {
-  if (key.measure == Measure::choice) return read_choice(node, key);
+  if (!key.choices.empty()) return read_choice(node, key);
   if (key.measure == Measure::flag) return read_flag(node);
   const double value = read_quantity(node, key.measure);
   if (value < key.least || value > key.most) {
@@ -118,7 +161,7 @@ double read_value(const Node& node, const Key& key) {
 std::vector<double> read_axis(const Node& node, const Key& key) {
   std::vector<double> values;
   for (const Node* entry : node.entries()) {
-    if (entry->is_map() && key.measure != Measure::flag && key.measure != Measure::choice) {
+    if (entry->is_map() && has_order(key.measure)) {
       append_range(*entry, key, values);
     } else {
       values.push_back(read_value(*entry, key));
@@ -131,7 +174,7 @@ std::vector<double> read_axis(const Node& node, const Key& key) {
 }
 
 std::string value_text(double value, const Key& key) {
-  if (key.measure == Measure::choice) return key.choices[static_cast<std::size_t>(value)];
+  if (!key.choices.empty()) return key.choices[static_cast<std::size_t>(value)];
   if (key.measure == Measure::flag) return value != 0 ? "true" : "false";
   return quantity_text(value, key.measure);
 }
@@ -143,16 +186,52 @@ std::string axis_text(const std::vector<double>& values, const Key& key) {
   return flow_axis(texts);
 }
 
+void drop_repeats(std::vector<KeyValue>& values) {
+  std::set<std::pair<double, std::vector<int>>> seen;
+  std::erase_if(values, [&](const KeyValue& value) { return !seen.emplace(value.number, value.items).second; });
+}
+
+std::vector<KeyValue> read_key_axis(const Node& node, const Key& key) {
+  std::vector<KeyValue> values;
+  const bool is_list_of_lists = std::ranges::any_of(node.items, &Node::is_list);
+  if (key.measure == Measure::choice_list && !is_list_of_lists) return {read_choice_list(node, key)};
+  if (key.measure == Measure::choice_list || key.measure == Measure::choice_or_counts) {
+    check_axis_size(node, node.items.size());
+    const auto read = key.measure == Measure::choice_list ? read_choice_list : read_choice_or_counts;
+    for (const Node* entry : node.entries()) values.push_back(read(*entry, key));
+    drop_repeats(values);
+  } else {
+    for (const double number : read_axis(node, key)) values.push_back({number});
+  }
+  return values;
+}
+
+std::string value_text(const KeyValue& value, const Key& key) {
+  const bool lists_choices = key.measure == Measure::choice_list;
+  if (!lists_choices && value.items.empty()) return value_text(value.number, key);
+  std::vector<std::string> items;
+  items.reserve(value.items.size());
+  for (const int item : value.items) items.push_back(lists_choices ? key.choices[item] : std::to_string(item));
+  return lists_choices ? flow_list(items) : flow_map({{"layers", flow_list(items)}});
+}
+
+std::string axis_text(const std::vector<KeyValue>& values, const Key& key) {
+  std::vector<std::string> texts;
+  texts.reserve(values.size());
+  for (const KeyValue& value : values) texts.push_back(value_text(value, key));
+  return flow_axis(texts);
+}
+
 std::vector<KeyValues> read_combinations(const Node& map, const std::vector<Key>& keys) {
-  std::vector<KeyValues> combinations{KeyValues(keys.size(), NAN)};
+  std::vector<KeyValues> combinations{KeyValues(keys.size())};
   for (std::size_t index = 0; index < keys.size(); ++index) {
     const Node* node = map.find(keys[index].name);
     if (node == nullptr) continue;
-    const std::vector<double> axis = read_axis(*node, keys[index]);
+    const std::vector<KeyValue> axis = read_key_axis(*node, keys[index]);
     check_axis_size(map, combinations.size() * axis.size());
     std::vector<KeyValues> longer;
     for (const KeyValues& combination : combinations) {
-      for (const double value : axis) longer.emplace_back(combination)[index] = value;
+      for (const KeyValue& value : axis) longer.emplace_back(combination)[index] = value;
     }
     combinations = std::move(longer);
   }

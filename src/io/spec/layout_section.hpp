@@ -6,11 +6,6 @@
 
 namespace ranksweep::spec {
 
-// In the order of `visit_layout_keys`. That of `split` has the choices `even` and `balanced`.
-const std::vector<Key>& layout_keys();
-// An entry of `split.layers`.
-const Key& split_layers_key();
-
 // Rewrites `auto` as a map in which every key is `auto`.
 void open_layout(Node& section);
 

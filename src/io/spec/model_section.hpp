@@ -1,13 +1,11 @@
 // The `model:` section.
 #pragma once
 
-#include "core/model/model.hpp"
+#include "core/layers/kinds.hpp"
 #include "io/spec/key.hpp"
 
 namespace ranksweep::spec {
 
-// The keys of a model's shape and traits.
-const Fields<model::Model>& model_fields();
 // `family` and `parameters`.
 const std::vector<Key>& model_lead_keys();
 std::vector<std::string> model_key_names();

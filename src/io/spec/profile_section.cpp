@@ -50,7 +50,7 @@ hardware::Profile::MeasuredPair read_measured_pair(const Node& map) {
   const std::vector<Key>& keys = evidence_keys();
   map.check_keys(key_names(keys, {"device"}));
   return {canonical_device(map.require("device", "h100-sxm").label()),
-          from_key_value<hardware::Stack>(read_value(map.require("stack", "megatron-core"), keys[0])),
+          KeyType<hardware::Stack>::member_of({read_value(map.require("stack", "megatron-core"), keys[0])}),
           {static_cast<int>(read_value(map.require("runs", "12"), keys[1])),
            read_value(map.require("mean_error", "4%"), keys[2])}};
 }
@@ -131,9 +131,10 @@ std::vector<Key> device_constant_keys() { return keys_of_constants(hardware::dev
 std::vector<Key> stack_constant_keys() { return keys_of_constants(hardware::stack_constants()); }
 
 const std::vector<Key>& evidence_keys() {
-  static const std::vector<Key> keys{choice_key<hardware::Stack>("stack", "The training software"),
-                                     {"runs", Measure::whole, 0, 1e9, "Measured runs of this device and stack"},
-                                     {"mean_error", Measure::fraction, 0, 1e6, "Their mean absolute step-time error"}};
+  static const std::vector<Key> keys{
+      key_of_type<hardware::Stack>({.name = "stack", .meaning = "The training software"}),
+      {"runs", Measure::whole, 0, 1e9, "Measured runs of this device and stack"},
+      {"mean_error", Measure::fraction, 0, 1e6, "Their mean absolute step-time error"}};
   return keys;
 }
 
@@ -152,7 +153,7 @@ hardware::Profile read_profile_map(const Node& map) {
     stacks->check_keys(stack_key.choices);
     for (const Node& stack : stacks->items) {
       const double index = read_value(scalar_node(stack.key, stack.origin), stack_key);
-      read_constants(stack, stack_constant_keys(), profile.stacks[from_key_value<hardware::Stack>(index)]);
+      read_constants(stack, stack_constant_keys(), profile.stacks[KeyType<hardware::Stack>::member_of({index})]);
     }
   }
   if (const Node* errors = map.find("errors"); errors != nullptr && !errors->is_null()) {

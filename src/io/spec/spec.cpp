@@ -23,7 +23,7 @@ constexpr std::int64_t kMostSettings = 10'000'000;
 void check_sections(const Node& root) {
   if (!root.is_map() && !root.is_null()) root.fail("a spec has the sections 'model', 'cluster' and 'training'");
   if (root.find("model_type") != nullptr) root.fail("this is a Hugging Face config, not a spec; pass it with --model");
-  for (const auto& [section, keys] : {std::pair("layout", key_names(layout_keys())),
+  for (const auto& [section, keys] : {std::pair("layout", key_names(parallel::layout_keys())),
                                       {"training", training_key_names()},
                                       {"trace", trace_key_names()},
                                       {"cluster", pool_key_names()},

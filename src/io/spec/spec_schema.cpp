@@ -50,7 +50,7 @@ Schema text_such_as(const std::vector<std::string>& examples) {
 
 Schema value_schema(const Key& key) {
   if (key.measure == Measure::flag) return typed("boolean");
-  if (key.measure == Measure::choice) return one_of_words(key.choices);
+  if (!key.choices.empty()) return one_of_words(key.choices);
   // YAML readers differ on whether 8_192 and 1e3 are numbers.
   const char* unit = needs_unit(key.measure)         ? " *[A-Za-z/].*"
                      : key.measure == Measure::whole ? ""
@@ -63,8 +63,13 @@ Schema value_schema(const Key& key) {
 }
 
 Schema axis_schema(const Key& key) {
-  const bool has_order = key.measure != Measure::flag && key.measure != Measure::choice;
-  return one_or_more(has_order ? any_of_schemas({value_schema(key), defined("range")}) : value_schema(key));
+  const Schema value = value_schema(key);
+  if (key.measure == Measure::choice_list) return any_of_schemas({value, list_of(value), list_of(list_of(value))});
+  if (key.measure == Measure::choice_or_counts) {
+    const Schema counts = closed_map({{"layers", one_or_more(value_schema(split_layers_key()))}}, {"layers"});
+    return one_or_more(any_of_schemas({value, counts}));
+  }
+  return one_or_more(has_order(key.measure) ? any_of_schemas({value, defined("range")}) : value);
 }
 
 Schema with_keys(const std::vector<Key>& keys, Schema (*schema_of)(const Key&), Schema properties = {}) {
@@ -78,24 +83,24 @@ Schema model_schema() {
   const Schema name = text_such_as(model_names());
   const Schema labels{{"name", label_schema()},
                       {"base", with_meaning("A model's name or a config.json to start from", one_or_more(name))}};
-  return any_of_schemas({name, closed_map(with_keys(model_fields().keys(), axis_schema,
+  return any_of_schemas({name, closed_map(with_keys(keys_of(layers::model_keys()), axis_schema,
                                                     with_keys(model_lead_keys(), axis_schema, labels)))});
 }
 
 Schema device_map_schema() {
-  const Schema peaks = closed_map(with_keys(compute_fields().keys(), axis_schema));
+  const Schema peaks = closed_map(with_keys(keys_of(hardware::peak_keys()), axis_schema));
   const Schema others{
       {"name", label_schema()},
       {"base", with_meaning("A device to start from", one_or_more(defined("device")))},
       {"architecture", with_meaning("Whose fitted constants the device takes, such as hopper", typed("string"))},
       {"compute", with_meaning(compute_key().meaning, any_of_schemas({axis_schema(compute_key()), peaks}))}};
-  return closed_map(
-      with_keys(pool_fields().keys(), axis_schema, with_keys(device_fields().keys(), axis_schema, others)));
+  return closed_map(with_keys(keys_of(hardware::pool_keys()), axis_schema,
+                              with_keys(keys_of(hardware::device_keys()), axis_schema, others)));
 }
 
 Schema pool_properties() {
   const Schema device{{"device", with_meaning("The pool's kind of GPU", one_or_more(defined("device")))}};
-  return with_keys(pool_fields().keys(), axis_schema, with_keys({gpus_key()}, axis_schema, device));
+  return with_keys(keys_of(hardware::pool_keys()), axis_schema, with_keys({gpus_key()}, axis_schema, device));
 }
 
 Schema cluster_schema() {
@@ -107,12 +112,7 @@ Schema cluster_schema() {
   return any_of_schemas({text, closed_map(properties)});
 }
 
-Schema layout_axis_schema(const Key& key) {
-  const Schema listed = closed_map({{"layers", one_or_more(value_schema(split_layers_key()))}}, {"layers"});
-  return any_of_schemas({one_of_words({"auto"}), key.name == "split"
-                                                     ? one_or_more(any_of_schemas({value_schema(key), listed}))
-                                                     : axis_schema(key)});
-}
+Schema layout_axis_schema(const Key& key) { return any_of_schemas({one_of_words({"auto"}), axis_schema(key)}); }
 
 Schema trace_schema() {
   const TraceKeys& keys = trace_keys();
@@ -152,8 +152,8 @@ format::Value spec_schema() {
       {"cluster", cluster_schema()},
       {"stack_constants", closed_map(with_keys(stack_constant_keys(), value_schema))}};
   const Schema training =
-      with_keys({failure_rate_key()}, axis_schema, with_keys(training_fields().keys(), axis_schema));
-  const Schema layout = closed_map(with_keys(layout_keys(), layout_axis_schema));
+      with_keys({failure_rate_key()}, axis_schema, with_keys(keys_of(parallel::training_keys()), axis_schema));
+  const Schema layout = closed_map(with_keys(keys_of(parallel::layout_keys()), layout_axis_schema));
   const Schema best = closed_map(with_keys({keep_best_key()}, value_schema), {"best"});
   Schema schema = closed_map(
       {{"model", with_meaning("What is trained", one_or_more(defined("model")))},

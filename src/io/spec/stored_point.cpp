@@ -2,26 +2,47 @@
 
 #include <fmt/core.h>
 
-#include "core/parallel/rules.hpp"
+#include "core/training/legality.hpp"
 #include "io/spec/layout_section.hpp"
 
 namespace ranksweep::spec {
+namespace {
 
-parallel::Point stored_point(const search::Sweep& sweep, const CellText& cell) {
-  Node row{.origin = origin_of_flag("the result file's row")};
-  const Key setting_key{"setting", Measure::whole, 0, static_cast<double>(sweep.setting_count() - 1)};
-  const double setting = read_value(row.set("setting", cell("setting")), setting_key);
-  row.erase("setting");
-  for (const Key& key : layout_keys()) row.set(key.name, cell(key.name));
-  if (parse_quantity(cell("split"), Measure::whole)) {  // the layers of a single stage
-    row.erase("split");
-    row.member("split").set("layers", cell("split"));
+KeyValue stored_value(const Node& row, const parallel::LayoutKey& key, const search::Axis& axis, const CellText& cell) {
+  const std::optional<std::string> text = cell(key.name);
+  if (!text) {
+    if (axis.values.size() > 1)
+      row.fail(fmt::format("the spec gives '{}' several values, but it has no column", key.name));
+    return axis.values.empty() ? key.get(parallel::Layout{}) : axis.values.front();
   }
-  parallel::Point point = sweep.point(static_cast<std::int64_t>(setting), read_one_layout(row));
-  if (const parallel::Rule rule = parallel::check_layout(point.setting(), point.layout);
-      rule != parallel::Rule::legal) {
-    row.fail(fmt::format("it does not suit the file's spec: {}",
-                         parallel::explain_rule(rule, point.setting(), point.layout)));
+  // A list's cell is not as a spec writes it, but it names one of the spec's own.
+  for (const KeyValue& listed : axis.values) {
+    if (!listed.items.empty() && cell_text(key, listed) == *text) return listed;
+  }
+  const KeyValue value = read_key_axis({Node::Kind::scalar, std::string(key.name), *text, {}, row.origin}, key).front();
+  if (!value.items.empty()) row.fail(fmt::format("its {} is not among those of the file's spec", key.name));
+  return value;
+}
+
+}  // namespace
+
+search::ChosenPoint stored_point(const search::Sweep& sweep, const CellText& cell, const std::string& file) {
+  Node row{.origin = origin_of_flag("a row of " + file)};
+  const auto whole = [&](std::string_view column, double most) {
+    const std::optional<std::string> text = cell(column);
+    if (!text) row.fail(fmt::format("there is no column '{}'", column));
+    return static_cast<std::int64_t>(read_value(row.set(column, *text), {column, Measure::whole, 0, most}));
+  };
+  constexpr double kMostPoints = 0x1p62;
+  search::ChosenPoint point{.setting = whole("setting", static_cast<double>(sweep.setting_count() - 1)),
+                            .number = whole("point", kMostPoints)};
+  for (const parallel::LayoutKey& key : parallel::layout_keys())
+    key.set(point.layout, stored_value(row, key, sweep.layout[key], cell));
+
+  const parallel::Setting setting = sweep.setting(point.setting);
+  if (const Rule* broken = training::check_layout(setting, point.layout)) {
+    row.fail(
+        fmt::format("it does not suit the file's spec: {}", training::explain_rule(*broken, setting, point.layout)));
   }
   return point;
 }

@@ -8,4 +8,7 @@ namespace ranksweep::spec {
 
 format::Table table_of_points(const search::Space& space, const std::vector<std::int64_t>& numbers);
 
+// For such a table with a command's own columns added: those keep the places that they were released with.
+void move_later_columns_last(format::Table& table, const search::Sweep& sweep);
+
 }  // namespace ranksweep::spec

@@ -77,8 +77,8 @@ const TraceKeys& trace_keys() {
                {"seed", Measure::whole, 0, 9e15, "Seed of the random numbers"},
                {"expert_skew", Measure::fraction, 0, 4, "Standard deviation of the log of an expert's popularity"}},
       .max_events = {"max_events", Measure::count, 1, 1e17, "The most events in the whole file"},
-      .rank = {"rank", Measure::whole, 0, kMostGpus - 1, "A rank, from 0"},
-      .node = {"node", Measure::whole, 0, kMostGpus - 1, "A node, from 0"},
+      .rank = {"rank", Measure::whole, 0, hardware::kMostGpus - 1, "A rank, from 0"},
+      .node = {"node", Measure::whole, 0, hardware::kMostGpus - 1, "A node, from 0"},
       .slowdown = {"slowdown", Measure::real, 1, 1000, "How many times as long it takes"}};
   return keys;
 }
@@ -120,7 +120,7 @@ TraceSpec read_trace(const Node& section) {
 KeyTexts trace_texts(const TraceSpec& trace) {
   KeyTexts texts;
   visit_trace_axes(trace, [&](const Key& key, const auto& values) {
-    texts.emplace_back(key.name, axis_text({values.begin(), values.end()}, key));
+    texts.emplace_back(key.name, axis_text(std::vector<double>(values.begin(), values.end()), key));
   });
   const auto add_list = [&](const char* key, const auto& entries, auto text_of) {
     std::vector<std::string> items(entries.size());

@@ -1,12 +1,11 @@
 // The `training:` section.
 #pragma once
 
-#include "core/parallel/training.hpp"
+#include "core/parallel/training_keys.hpp"
 #include "io/spec/profile_section.hpp"
 
 namespace ranksweep::spec {
 
-const Fields<parallel::Training>& training_fields();
 // Another way to give `gpu_mtbf`.
 const Key& failure_rate_key();
 std::vector<std::string> training_key_names();

@@ -6,26 +6,9 @@
 #include <string>
 #include <string_view>
 
+#include "core/base/keys.hpp"
+
 namespace ranksweep::spec {
-
-// What a key's value is. All are held as doubles, in the program's own units.
-enum class Measure : std::uint8_t {
-  flag,
-  choice,    // an index into the key's choices
-  whole,     // 8192, 8_192, 1e3
-  count,     // the same, or 70B
-  real,      // 2.5
-  fraction,  // 0.02, 2%
-  bytes,     // this and the rest need a unit
-  byte_rate,
-  bit_rate,  // a byte rate that is written out in bits
-  flop_rate,
-  seconds,
-  frequency,
-  watts,
-};
-
-constexpr bool needs_unit(Measure measure) { return measure >= Measure::bytes; }
 
 // Empty when the text is no finite number with a unit of that measure.
 std::optional<double> parse_quantity(std::string_view text, Measure measure);

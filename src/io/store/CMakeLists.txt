@@ -8,7 +8,7 @@ if(HDF5_IS_PARALLEL)  # Its headers include mpi.h, although only one process eve
   list(APPEND hdf5 MPI::MPI_CXX)
 endif()
 
-ranksweep_library(USES base timeline text format LINKS fmt::fmt Threads::Threads ${hdf5} ${ISAL_LIBRARY})
+ranksweep_library(USES base search timeline text format LINKS fmt::fmt Threads::Threads ${hdf5} ${ISAL_LIBRARY})
 target_include_directories(rs_store SYSTEM PRIVATE ${ISAL_INCLUDE_DIR})
 # tools/benchmarks replaces each of these at link time, so each needs an object file of its own.
 set_source_files_properties(chunk_encoder.cpp file_driver.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

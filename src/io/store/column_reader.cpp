@@ -19,7 +19,7 @@ void widen(const char* bytes, std::span<Wanted> values) {
 }
 
 template <typename Wanted>
-void convert(StoredType type, const char* bytes, std::span<Wanted> values) {
+void convert(ColumnType type, const char* bytes, std::span<Wanted> values) {
   constexpr std::array kByType{widen<std::int8_t, Wanted>,   widen<std::int8_t, Wanted>,   widen<std::uint8_t, Wanted>,
                                widen<std::int16_t, Wanted>,  widen<std::uint16_t, Wanted>, widen<std::int32_t, Wanted>,
                                widen<std::uint32_t, Wanted>, widen<std::int64_t, Wanted>,  widen<std::uint64_t, Wanted>,
@@ -41,11 +41,12 @@ struct ColumnReader::State {
   std::string path;
   h5::Handle dataset;
   h5::Handle memory_type;
-  StoredColumn info;
+  Column info;
   std::int64_t rows = 0;
   std::int64_t chunk_rows = kDefaultChunkRows;
   bool chunked = false;
-  bool direct = false;  // the chunks are as this program writes them, and ISA-L can inflate them
+  bool direct = false;            // the chunks are as this program writes them, and ISA-L can inflate them
+  std::optional<double> implied;  // every row's value, when there is no dataset
   std::int64_t loaded = -1;
   std::vector<char> values;
 
@@ -116,6 +117,7 @@ struct ColumnReader::State {
     reading(file->path, path, [&] {
       const std::int64_t end = first + std::ssize(wanted);
       if (first < 0 || end > rows) throw h5::Error(fmt::format("rows {} to {} of {} are wanted", first, end, rows));
+      if (implied) return std::fill(wanted.begin(), wanted.end(), static_cast<Wanted>(*implied));
       for (std::int64_t row = first; row < end;) {
         const std::int64_t offset = row % chunk_rows;
         const std::int64_t count = std::min(chunk_rows - offset, end - row);
@@ -133,11 +135,15 @@ ColumnReader::ColumnReader(std::shared_ptr<h5::OpenFile> file, const std::string
   reading(state_->file->path, path, [&] { state_->open(); });
 }
 
+ColumnReader::ColumnReader(std::shared_ptr<h5::OpenFile> file, Column info, std::int64_t rows, double value)
+    : state_(new State{
+          .file = std::move(file), .path = info.name, .info = std::move(info), .rows = rows, .implied = value}) {}
+
 ColumnReader::ColumnReader(ColumnReader&&) noexcept = default;
 ColumnReader& ColumnReader::operator=(ColumnReader&&) noexcept = default;
 ColumnReader::~ColumnReader() = default;
 
-const StoredColumn& ColumnReader::info() const { return state_->info; }
+const Column& ColumnReader::info() const { return state_->info; }
 std::int64_t ColumnReader::rows() const { return state_->rows; }
 std::int64_t ColumnReader::chunk_rows() const { return state_->chunk_rows; }
 

@@ -10,10 +10,10 @@ const std::vector<std::string>& boolean_names() {
   return names;
 }
 
-StoredType number_type(hid_t type, const std::string& column) {
+ColumnType number_type(hid_t type, const std::string& column) {
   const Handle native(H5Tget_native_type(type, H5T_DIR_ASCEND));
-  for (auto index = static_cast<int>(StoredType::i8); index <= static_cast<int>(StoredType::f64); ++index) {
-    if (check(H5Tequal(native, native_type(static_cast<StoredType>(index)))) > 0) return static_cast<StoredType>(index);
+  for (auto index = static_cast<int>(ColumnType::i8); index <= static_cast<int>(ColumnType::f64); ++index) {
+    if (check(H5Tequal(native, native_type(static_cast<ColumnType>(index)))) > 0) return static_cast<ColumnType>(index);
   }
   throw Error(fmt::format("column '{}' does not hold numbers or categories", column));
 }
@@ -38,8 +38,8 @@ std::vector<std::string> enum_names(hid_t type, hid_t base) {
 
 }  // namespace
 
-Handle type_of(const StoredColumn& column) {
-  const std::vector<std::string>& names = column.type == StoredType::boolean ? boolean_names() : column.categories;
+Handle type_of(const Column& column) {
+  const std::vector<std::string>& names = column.type == ColumnType::boolean ? boolean_names() : column.categories;
   if (names.empty() || has_name_table(column)) return Handle(H5Tcopy(native_type(column.type)));
   Handle type(H5Tenum_create(native_type(column.type)));
   for (std::size_t index = 0; index < names.size(); ++index) {
@@ -49,15 +49,15 @@ Handle type_of(const StoredColumn& column) {
   return type;
 }
 
-StoredColumn describe_column(hid_t file, hid_t dataset, std::string name) {
-  StoredColumn column{.name = std::move(name), .unit = read_string_attribute(dataset, "unit")};
+Column describe_column(hid_t file, hid_t dataset, std::string name) {
+  Column column{.name = std::move(name), .unit = read_string_attribute(dataset, "unit")};
   const Handle type(H5Dget_type(dataset));
   if (H5Tget_class(type) == H5T_ENUM) {
     const Handle base(H5Tget_super(type));
     column.type = number_type(base, column.name);
     column.categories = enum_names(type, base);
     if (column.categories == boolean_names() && width_of(column.type) == 1) {
-      column.type = StoredType::boolean;
+      column.type = ColumnType::boolean;
       column.categories.clear();
     }
     return column;

@@ -77,7 +77,7 @@ Handle file_access() {
   return access;
 }
 
-hid_t native_type(StoredType type) {
+hid_t native_type(ColumnType type) {
   const std::array types{H5T_NATIVE_INT8,   H5T_NATIVE_INT8,  H5T_NATIVE_UINT8,  H5T_NATIVE_INT16,
                          H5T_NATIVE_UINT16, H5T_NATIVE_INT32, H5T_NATIVE_UINT32, H5T_NATIVE_INT64,
                          H5T_NATIVE_UINT64, H5T_NATIVE_FLOAT, H5T_NATIVE_DOUBLE};

@@ -58,7 +58,7 @@ struct OpenFile {
 // The properties for opening or creating a file. Call it before anything else in HDF5, which it sets up.
 Handle file_access();
 
-hid_t native_type(StoredType type);
+hid_t native_type(ColumnType type);
 Handle vector_space(hsize_t size);
 Handle string_type(std::size_t size);
 

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "core/base/enum_names.hpp"
+#include "core/search/columns.hpp"
 #include "io/store/column_type.hpp"
 #include "io/store/damage.hpp"
 #include "io/text/input_log.hpp"
@@ -133,7 +134,9 @@ bool ResultFile::has_table(const std::string& path) const {
 
 StoredTable ResultFile::table(const std::string& path) const {
   if (!has_table(path)) throw text::InputError(fmt::format("{}: there is no table {}", file_->path, path));
-  return {file_, path};
+  StoredTable stored(file_, path);
+  if (path == "/results" && text("spec")) stored.imply_later_keys();
+  return stored;
 }
 
 std::vector<std::string> ResultFile::members(const std::string& group) const {
@@ -152,7 +155,7 @@ void ResultFile::verify() const {
   for (const std::string& name : text_names()) text(name);
   for (const std::string& table_path : tables()) {
     const StoredTable stored = table(table_path);
-    for (const StoredColumn& column : stored.columns()) {
+    for (const Column& column : stored.columns()) {
       ColumnReader reader = stored.column(column.name);
       std::vector<double> values;
       for (std::int64_t first = 0; first < reader.rows(); first += reader.chunk_rows()) {
@@ -178,18 +181,30 @@ StoredTable::StoredTable(std::shared_ptr<h5::OpenFile> file, std::string path)
   });
 }
 
-const StoredColumn* StoredTable::find(std::string_view name) const {
-  for (const StoredColumn& column : columns_) {
+void StoredTable::imply_later_keys() {
+  for (search::LaterColumn& later : search::later_key_columns()) {
+    if (find(later.column.name) != nullptr) continue;
+    columns_.push_back(std::move(later.column));
+    implied_.push_back(later.implied);
+  }
+}
+
+const Column* StoredTable::find(std::string_view name) const {
+  for (const Column& column : columns_) {
     if (column.name == name) return &column;
   }
   return nullptr;
 }
 
 ColumnReader StoredTable::column(std::string_view name) const {
-  if (find(name) != nullptr) return {file_, child_of(path_, std::string(name))};
+  if (const Column* found = find(name)) {
+    const std::ptrdiff_t implied = (found - columns_.data()) - (std::ssize(columns_) - std::ssize(implied_));
+    if (implied >= 0) return {file_, *found, rows_, implied_[implied]};
+    return {file_, child_of(path_, std::string(name))};
+  }
   std::vector<std::string> names;
   names.reserve(columns_.size());
-  for (const StoredColumn& column : columns_) names.push_back(column.name);
+  for (const Column& column : columns_) names.push_back(column.name);
   throw text::InputError(
       fmt::format("{}: {} has no column '{}'; {}", file_->path, path_, name, text::suggestion(name, names)));
 }

@@ -23,11 +23,13 @@ struct OpenFile;
 class ColumnReader {
  public:
   ColumnReader(std::shared_ptr<h5::OpenFile> file, const std::string& path);
+  // For a column that the file lacks: every row has that value.
+  ColumnReader(std::shared_ptr<h5::OpenFile> file, Column info, std::int64_t rows, double value);
   ColumnReader(ColumnReader&&) noexcept;
   ColumnReader& operator=(ColumnReader&&) noexcept;
   ~ColumnReader();
 
-  const StoredColumn& info() const;
+  const Column& info() const;
   std::int64_t rows() const;
   // Pieces of this many rows, starting at a multiple of it, inflate each chunk once.
   std::int64_t chunk_rows() const;
@@ -54,17 +56,21 @@ class StoredTable {
   const std::string& path() const { return path_; }
   std::int64_t rows() const { return rows_; }
   // In the order in which they were declared.
-  const std::vector<StoredColumn>& columns() const { return columns_; }
+  const std::vector<Column>& columns() const { return columns_; }
   // Null when there is no such column.
-  const StoredColumn* find(std::string_view name) const;
+  const Column* find(std::string_view name) const;
   // Throws InputError with the nearest name when there is no such column.
   ColumnReader column(std::string_view name) const;
 
  private:
+  friend class ResultFile;
+  void imply_later_keys();
+
   std::shared_ptr<h5::OpenFile> file_;
   std::string path_;
   std::int64_t rows_ = 0;
-  std::vector<StoredColumn> columns_;
+  std::vector<Column> columns_;
+  std::vector<double> implied_;  // the values of the last columns, which the file does not have
 };
 
 class ResultFile {
@@ -84,6 +90,7 @@ class ResultFile {
 
   // `path` is "/results" or "/traces/0/compute". A trace file has one trace for each row of /results.
   bool has_table(const std::string& path) const;
+  // The results of an earlier release also have a column for each later key, with the value that the release implied.
   StoredTable table(const std::string& path) const;
   // The names in a group, in the order written: members("/traces/0") gives compute, messages and so on.
   std::vector<std::string> members(const std::string& group) const;

@@ -6,13 +6,9 @@
 #include <span>
 #include <string>
 
-namespace ranksweep::store {
+#include "core/base/column.hpp"
 
-// One column's values, packed, in the column's StoredType.
-struct ColumnValues {
-  const void* data = nullptr;
-  bool constant = false;  // `data` holds one value, which every row has
-};
+namespace ranksweep::store {
 
 // For `table_rows` and `first_row`, when a table's length is known only once its last row is made.
 inline constexpr std::int64_t kOpenEnded = -1;

@@ -7,7 +7,7 @@ namespace ranksweep::store {
 namespace {
 
 format::Value stored_value(ColumnReader& column, std::int64_t row) {
-  const StoredColumn& info = column.info();
+  const Column& info = column.info();
   if (is_real(info.type)) {
     double real = 0;
     column.read(row, std::span(&real, 1));
@@ -16,7 +16,7 @@ format::Value stored_value(ColumnReader& column, std::int64_t row) {
   std::int64_t whole = 0;
   column.read(row, std::span(&whole, 1));
   if (!info.categories.empty()) return info.categories[whole];
-  return info.type == StoredType::boolean ? format::Value(whole != 0) : format::Value(whole);
+  return info.type == ColumnType::boolean ? format::Value(whole != 0) : format::Value(whole);
 }
 
 }  // namespace
@@ -28,7 +28,7 @@ format::Table stored_rows(const StoredTable& table, const std::vector<std::int64
   std::ranges::sort(ascending, {}, [&](std::size_t place) { return rows[place]; });
   std::vector<std::string> names = columns;
   if (names.empty()) {
-    for (const StoredColumn& column : table.columns()) names.push_back(column.name);
+    for (const Column& column : table.columns()) names.push_back(column.name);
   }
   format::Table points{{}, std::vector<std::vector<format::Value>>(rows.size())};
   for (const std::string& name : names) {

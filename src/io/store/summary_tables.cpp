@@ -68,7 +68,7 @@ std::vector<std::string> trace_verdict(const TraceSummary& summary) {
 format::Table stage_times_table(const TraceSummary& summary) {
   format::Table table{{{"pipeline_stage", "stage"}, {"ranks", "", format::Style::commas}}, {}};
   add_time_columns(table);
-  for (const StageTimes& stage : summary.stages) {
+  for (const StageSummary& stage : summary.stages) {
     add_time_cells(table.rows.emplace_back(std::vector<format::Value>{stage.stage, stage.ranks}), stage.time);
   }
   return table;

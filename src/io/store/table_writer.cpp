@@ -7,7 +7,7 @@
 
 namespace ranksweep::store {
 
-std::string name_table_path(const TableSchema& schema, const StoredColumn& column) {
+std::string name_table_path(const TableSchema& schema, const Column& column) {
   return "/names/" + schema.name + "/" + column.name;
 }
 
@@ -32,7 +32,7 @@ void TableWriter::create_datasets() {
   // Chunks bypass the cache, whose empty slots would still cost memory for each dataset.
   const h5::Handle access(H5Pcreate(H5P_DATASET_ACCESS));
   h5::check(H5Pset_chunk_cache(access, 0, 0, H5D_CHUNK_CACHE_W0_DEFAULT));
-  for (const StoredColumn& column : schema_.columns) {
+  for (const Column& column : schema_.columns) {
     const h5::Handle& dataset = datasets_.emplace_back(
         H5Dcreate2(group_, column.name.c_str(), h5::type_of(column), space, H5P_DEFAULT, creation, access));
     if (!column.unit.empty()) h5::write_attribute(dataset, "unit", column.unit);

@@ -7,7 +7,7 @@
 namespace ranksweep::store {
 
 // Where a column's table of names is, when it has one.
-std::string name_table_path(const TableSchema& schema, const StoredColumn& column);
+std::string name_table_path(const TableSchema& schema, const Column& column);
 
 class TableWriter {
  public:

@@ -16,25 +16,13 @@ std::string trace_table_path(std::int64_t trace) {
   return "/traces/" + std::to_string(trace) + "/" + std::string(Rows::kName);
 }
 
-template <typename Value>
-StoredColumn stored_column_of(std::string_view name, std::string_view unit) {
-  StoredColumn column{std::string(name), StoredType::f64, std::string(unit)};
-  if constexpr (std::is_enum_v<Value>) {
-    column.type = StoredType::u8;
-    for (const std::string_view category : names_of(Value{})) column.categories.emplace_back(category);
-  } else if constexpr (std::is_integral_v<Value>) {
-    column.type = sizeof(Value) == 2 ? StoredType::i16 : sizeof(Value) == 4 ? StoredType::i32 : StoredType::i64;
-  }
-  return column;
-}
-
 template <typename Rows>
 TableSchema schema_of() {
   TableSchema schema{std::string(Rows::kName)};
   const Rows none;
   Rows::columns(
       [&]<typename Value>(std::string_view name, std::string_view unit, const std::vector<Value>& /*column*/) {
-        schema.columns.push_back(stored_column_of<Value>(name, unit));
+        schema.columns.push_back(column_of<Value>(name, unit));
       },
       none);
   return schema;

@@ -113,7 +113,7 @@ class TraceSummariser {
       traffic.wire_bytes += messages.wire_bytes[row];
       traffic.seconds += messages.duration_ns[row] * kSecondsPerNano;
       times.wire_bytes += messages.wire_bytes[row];
-      if (traffic.collective == training::Collective::all_to_all) {
+      if (traffic.collective == kernels::Collective::all_to_all) {
         all_to_all_shares(events_, row, trace_.groups()[messages.group_id[row]], shares_);
         for (const PeerShare& share : shares_) add_sent(share.peer, share.sent);
       } else {
@@ -123,10 +123,10 @@ class TraceSummariser {
   }
 
   void average_stages() {
-    std::map<int, StageTimes> stages;
+    std::map<int, StageSummary> stages;
     for (const RankTimes& rank : summary_.ranks) ++stages[rank.stage].ranks;
     for (const RankTimes& rank : summary_.ranks) {
-      StageTimes& stage = stages[rank.stage];
+      StageSummary& stage = stages[rank.stage];
       stage.stage = rank.stage;
       add_share(stage.time, rank.time, stage.ranks);
       add_share(summary_.mean, rank.time, summary_.ranks.size());
@@ -159,7 +159,7 @@ class TraceSummariser {
   std::vector<PeerShare> shares_;
   std::vector<double> sent_to_;  // by the rank at hand
   std::vector<int> peers_;       // those that it has sent to
-  std::array<std::array<GroupTraffic, kCountOf<training::Collective>>, kCountOf<parallel::Group>> traffic_{};
+  std::array<std::array<GroupTraffic, kCountOf<kernels::Collective>>, kCountOf<parallel::Group>> traffic_{};
 };
 
 }  // namespace

@@ -30,7 +30,7 @@ struct RankTimes {
   std::int64_t wire_bytes = 0;
 };
 
-struct StageTimes {
+struct StageSummary {
   int stage = 0;
   int ranks = 0;
   TimeSplit time;  // the mean over those ranks
@@ -38,7 +38,7 @@ struct StageTimes {
 
 struct GroupTraffic {
   parallel::Group group = parallel::Group::tp;
-  training::Collective collective = training::Collective::p2p;
+  kernels::Collective collective = kernels::Collective::p2p;
   std::int64_t rows = 0;  // a collective has one for each member
   double size_bytes = 0;
   double wire_bytes = 0;
@@ -63,7 +63,7 @@ struct TraceSummary {
   TimeSplit mean;
   std::vector<RankTimes> ranks;
   std::vector<std::size_t> slowest;  // indexes into `ranks`, by falling slowness, then by falling compute time
-  std::vector<StageTimes> stages;
+  std::vector<StageSummary> stages;
   std::vector<GroupTraffic> traffic;  // most wire bytes first
   std::vector<PairTraffic> pairs;     // by src_rank, then dst_rank; only those that talk
 };

@@ -12,7 +12,7 @@ class BlockBuffer final : public BlockOutput {
  public:
   explicit BlockBuffer(const std::vector<store::TableSchema>& schemas) : packer_(schemas) {}
 
-  void write(const store::TablePiece& piece, std::span<const store::ColumnValues> columns) override {
+  void write(const store::TablePiece& piece, std::span<const ColumnValues> columns) override {
     packer_.pack_piece(piece, columns, pieces_);
   }
   void count(std::int64_t items) override { items_ += items; }

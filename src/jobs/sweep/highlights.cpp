@@ -17,8 +17,8 @@ std::size_t index_of_column(const store::TableSchema& schema, std::string_view n
 template <typename Stored>
 class ColumnView {
  public:
-  explicit ColumnView(const search::ResultValues& values)
-      : data_(values.data), stride_(values.constant ? 0 : sizeof(Stored)) {}
+  explicit ColumnView(const ColumnValues& values)
+      : data_(static_cast<const std::byte*>(values.data)), stride_(values.constant ? 0 : sizeof(Stored)) {}
 
   Stored operator[](std::size_t row) const {
     Stored value;
@@ -62,7 +62,7 @@ HighlightScanner::HighlightScanner(const store::TableSchema& results)
       tokens_per_s_(index_of_column(results, "tokens_per_s")),
       memory_share_(index_of_column(results, "memory_utilization")) {}
 
-Highlights HighlightScanner::scan(std::span<const search::ResultValues> columns, std::size_t rows) const {
+Highlights HighlightScanner::scan(std::span<const ColumnValues> columns, std::size_t rows) const {
   const ColumnView<std::int64_t> point(columns[point_]);
   const ColumnView<training::Bottleneck> bottleneck(columns[bottleneck_]);
   const ColumnView<double> tokens_per_s(columns[tokens_per_s_]);

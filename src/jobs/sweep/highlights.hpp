@@ -33,7 +33,7 @@ class HighlightScanner {
  public:
   explicit HighlightScanner(const store::TableSchema& results);
 
-  Highlights scan(std::span<const search::ResultValues> columns, std::size_t rows) const;
+  Highlights scan(std::span<const ColumnValues> columns, std::size_t rows) const;
 
  private:
   std::size_t point_;

@@ -1,7 +1,7 @@
 // A spec and its result columns as the store takes them.
 #pragma once
 
-#include "core/search/columns.hpp"
+#include "core/search/result_rows.hpp"
 #include "io/spec/spec.hpp"
 #include "io/store/rows.hpp"
 #include "io/store/schema.hpp"
@@ -12,7 +12,5 @@ namespace ranksweep::sweep {
 std::vector<std::pair<std::string, std::string>> stored_texts(const spec::Spec& spec);
 
 store::TableSchema results_schema(const search::Sweep& sweep, std::int64_t chunk_rows);
-
-std::vector<store::ColumnValues> stored_values(std::span<const search::ResultValues> columns);
 
 }  // namespace ranksweep::sweep

@@ -27,15 +27,12 @@ std::vector<std::pair<std::string, store::AttributeValue>> census_attributes(con
   const search::Census& census = space.census();
   std::vector<std::pair<std::string, store::AttributeValue>> attributes{
       {"legal_points", space.size()},
-      {"illegal_points", illegal_points(census)},
+      {"illegal_points", census.illegal_points()},
       {"duplicate_points", census.duplicates},
       {"settings", space.sweep().setting_count()},
       {"keep_best", std::int64_t{space.sweep().keep_best}}};
-  for (std::size_t rule = 1; rule < parallel::kRuleCount; ++rule) {
-    if (census.by_rule[rule] == 0) continue;
-    attributes.emplace_back(fmt::format("illegal_{}", parallel::rule_name(static_cast<parallel::Rule>(rule))),
-                            census.by_rule[rule]);
-  }
+  for (const auto& [rule, points] : census.illegal)
+    attributes.emplace_back(fmt::format("illegal_{}", rule->name), points);
   return attributes;
 }
 
@@ -74,15 +71,16 @@ class SweepJob final : public runner::Job {
     constexpr double kBytesOfHeaders = 64 * 1024;
     const std::int64_t length = std::min<std::int64_t>(keeps_all() ? 4096 : 256, ceil_div(most_rows_, kStretches));
     const std::int64_t stride = keeps_all() ? 1 : std::max<std::int64_t>(space_.size() / most_rows_, 1);
-    search::RowEvaluator evaluator(space_);
+    search::ResultRows evaluator(space_.sweep());
     store::PiecePacker packer(plan_.layout.schemas);
     std::string packed;
     std::vector<std::int64_t> numbers(length);
     for (std::int64_t stretch = 0; stretch < kStretches; ++stretch) {
       const std::int64_t first = (space_.size() - length * stride) / (2 * kStretches) * (2 * stretch + 1);
       for (std::int64_t row = 0; row < length; ++row) numbers[row] = first + row * stride;
-      const auto columns = keeps_all() ? evaluator.evaluate(first, length) : evaluator.evaluate(numbers);
-      packer.pack_piece({"", 0, length, 0, length}, stored_values(columns), packed);
+      const auto columns =
+          keeps_all() ? evaluator.evaluate(space_, first, length) : evaluator.evaluate(space_.choose(numbers));
+      packer.pack_piece({"", 0, length, 0, length}, columns, packed);
     }
     return kBytesOfHeaders + static_cast<double>(packed.size()) / (kStretches * length) * most_rows_;
   }

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/parallel/training_keys.hpp"
+#include "core/search/columns.hpp"
 #include "io/spec/table_of_points.hpp"
 #include "io/text/errors.hpp"
 #include "io/text/text.hpp"
@@ -15,16 +17,8 @@ namespace ranksweep::sweep {
 namespace {
 
 format::Table illegal_by_rule(const search::Census& census) {
-  std::vector<parallel::Rule> broken;
-  for (std::size_t rule = 1; rule < parallel::kRuleCount; ++rule) {
-    if (census.by_rule[rule] > 0) broken.push_back(static_cast<parallel::Rule>(rule));
-  }
-  const auto points = [&](parallel::Rule rule) { return census.by_rule[index_of(rule)]; };
-  std::stable_sort(broken.begin(), broken.end(),
-                   [&](parallel::Rule one, parallel::Rule other) { return points(one) > points(other); });
   format::Table table{{{"points", "illegal", format::Style::commas}, {"rule"}, {"reason"}}, {}};
-  for (const parallel::Rule rule : broken)
-    table.rows.push_back({points(rule), parallel::rule_name(rule), parallel::rule_text(rule)});
+  for (const auto& [rule, points] : census.illegal) table.rows.push_back({points, rule->name, rule->text});
   return table;
 }
 
@@ -35,7 +29,7 @@ format::Table for_people(const format::Table& all) {
            all.columns.begin();
   };
   std::vector<format::TableColumn> shown{{"model"}, {"cluster"}, {"tp"}, {"pp"}, {"dp"}};
-  const auto show_if_varied = [&](std::string_view key, std::string_view /*meaning*/ = {}) {
+  const auto show_if_varied = [&](std::string_view key) {
     const auto differs = [&](const auto& row) {
       return format::display(row[column_of(key)]) != format::display(all.rows.front()[column_of(key)]);
     };
@@ -45,7 +39,11 @@ format::Table for_people(const format::Table& all) {
     }
   };
   for (const char* key : {"seq_len", "global_batch", "dtype"}) show_if_varied(key);
-  parallel::visit_layout_keys(show_if_varied);
+  for (const Key& key : parallel::layout_keys()) show_if_varied(key.name);
+  // A model's name tells its own keys.
+  for (const search::LaterColumn& later : search::later_key_columns()) {
+    if (find_key(parallel::training_keys(), later.column.name) != nullptr) show_if_varied(later.column.name);
+  }
   shown.insert(shown.end(), {{"step_time_s", "step", format::Style::seconds},
                              {"tokens_per_s", "tokens/s", format::Style::count},
                              {"mfu", "MFU", format::Style::percent},
@@ -72,16 +70,12 @@ std::string bottleneck_line(const Highlights& highlights, std::int64_t rows) {
 
 }  // namespace
 
-std::int64_t illegal_points(const search::Census& census) {
-  return std::accumulate(census.by_rule.begin() + 1, census.by_rule.end(), std::int64_t{0});
-}
-
 std::string describe_dry_run(const search::Space& space, const SweepSize& size, format::Format format) {
   const search::Census& census = space.census();
   const format::Table illegal = illegal_by_rule(census);
   if (format == format::Format::json || format == format::Format::csv) {
     format::Value::Object record{{"legal_points", space.size()},
-                                 {"illegal_points", illegal_points(census)},
+                                 {"illegal_points", census.illegal_points()},
                                  {"duplicate_points", census.duplicates},
                                  {"settings", space.sweep().setting_count()},
                                  {"rows", size.most_rows},
@@ -100,7 +94,7 @@ std::string describe_dry_run(const search::Space& space, const SweepSize& size, 
     text += fmt::format("Left out as repeats of another layout: {}.\n", text::counted(census.duplicates, "point"));
   }
   if (illegal.rows.empty()) return text;
-  return fmt::format("{}Left out as illegal: {}.\n\n{}", text, text::counted(illegal_points(census), "point"),
+  return fmt::format("{}Left out as illegal: {}.\n\n{}", text, text::counted(census.illegal_points(), "point"),
                      format::render(illegal, format));
 }
 

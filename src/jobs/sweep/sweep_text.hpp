@@ -11,8 +11,6 @@ struct SweepSize {
   double bytes = 0;
 };
 
-std::int64_t illegal_points(const search::Census& census);
-
 std::string describe_dry_run(const search::Space& space, const SweepSize& size, format::Format format);
 
 // The best points, and for people also what limits the others. Warns when nothing fits.

@@ -15,7 +15,7 @@ constexpr const char* kResultsPath = "/results";
 class SweepWorker : public runner::Worker {
  protected:
   SweepWorker(const search::Space& points, const runner::JobPlan& plan)
-      : space(points), schema(plan.layout.schemas.front()), evaluator(points), scanner(schema) {}
+      : space(points), schema(plan.layout.schemas.front()), evaluator(points.sweep()), scanner(schema) {}
 
   static void note(const Highlights& highlights, runner::BlockOutput& output) {
     std::string bytes;
@@ -25,7 +25,7 @@ class SweepWorker : public runner::Worker {
 
   const search::Space& space;
   const store::TableSchema& schema;
-  search::RowEvaluator evaluator;
+  search::ResultRows evaluator;
   HighlightScanner scanner;
 };
 
@@ -40,9 +40,9 @@ class KeepAllWorker final : public SweepWorker {
     for (std::int64_t first = block * block_points_; first < end; first += schema.chunk_rows) {
       runner::throw_if_stop_requested();
       const std::int64_t rows = std::min(schema.chunk_rows, end - first);
-      const std::span<const search::ResultValues> columns = evaluator.evaluate(first, rows);
+      const std::span<const ColumnValues> columns = evaluator.evaluate(space, first, rows);
       highlights.add(scanner.scan(columns, rows));
-      output.write({kResultsPath, 0, space.size(), first, rows}, stored_values(columns));
+      output.write({kResultsPath, 0, space.size(), first, rows}, columns);
       output.count(rows);
     }
     note(highlights, output);
@@ -69,13 +69,13 @@ class KeepBestWorker final : public SweepWorker {
       for (const search::RankedPoint& point : best) kept.push_back(point.number);
       if (best.empty()) ++highlights.settings_without_fit;
     }
-    for (std::span<const std::int64_t> unwritten = kept; !unwritten.empty();) {
-      const auto numbers = unwritten.first(std::min<std::size_t>(unwritten.size(), schema.chunk_rows));
-      const std::span<const search::ResultValues> columns = evaluator.evaluate(numbers);
-      highlights.add(scanner.scan(columns, numbers.size()));
-      output.write({kResultsPath, 0, store::kOpenEnded, store::kOpenEnded, std::ssize(numbers)},
-                   stored_values(columns));
-      unwritten = unwritten.subspan(numbers.size());
+    const std::vector<search::ChosenPoint> chosen = space.choose(kept);
+    for (std::span<const search::ChosenPoint> unwritten = chosen; !unwritten.empty();) {
+      const auto points = unwritten.first(std::min<std::size_t>(unwritten.size(), schema.chunk_rows));
+      const std::span<const ColumnValues> columns = evaluator.evaluate(points);
+      highlights.add(scanner.scan(columns, points.size()));
+      output.write({kResultsPath, 0, store::kOpenEnded, store::kOpenEnded, std::ssize(points)}, columns);
+      unwritten = unwritten.subspan(points.size());
     }
     if (kept.empty()) {
       // The table must exist even if nothing ever fits.
@@ -89,7 +89,8 @@ class KeepBestWorker final : public SweepWorker {
  private:
   void offer_nearest_miss(std::int64_t setting, Highlights& highlights) {
     const std::int64_t number = search_.nearest_miss(setting);
-    if (number >= 0) highlights.offer_miss(number, scanner.scan(evaluator.evaluate(number, 1), 1).nearest_miss_share);
+    if (number >= 0)
+      highlights.offer_miss(number, scanner.scan(evaluator.evaluate(space, number, 1), 1).nearest_miss_share);
   }
 
   const std::vector<std::int64_t>& first_settings_;

@@ -24,6 +24,10 @@ constexpr std::int64_t kMostProgramEvents = 50'000'000;
 // Clocks are doubles, which hold every nanosecond up to 104 days.
 constexpr double kLongestTrace = 50 * kDay;
 
+double variants_of(const spec::TraceSpec& trace) {
+  return 1.0 * trace.steps.size() * trace.jitter.size() * trace.expert_skew.size() * trace.seed.size();
+}
+
 std::string point_in_words(const parallel::Point& point) {
   return fmt::format("{} on {} with tp {}, pp {} and dp {}", text::printable(point.model.name),
                      text::printable(point.cluster.name), point.layout.tp, point.layout.pp, point.layout.dp);
@@ -49,44 +53,49 @@ void check_duration(const parallel::Point& point, const spec::TraceSpec& trace, 
 
 }  // namespace
 
-Corpus::Corpus(const search::Sweep& sweep, spec::TraceSpec trace, std::vector<std::int64_t> points)
-    : space_(sweep), trace_(std::move(trace)), points_(std::move(points)) {
-  if (space_.size() == 0) throw text::InputError(space_.why_empty());
-  for (const hardware::Cluster& cluster : sweep.clusters) {
+Corpus::Corpus(search::Sweep sweep, spec::TraceSpec trace, std::vector<search::ChosenPoint> points)
+    : sweep_(std::move(sweep)), trace_(std::move(trace)), points_(std::move(points)) {
+  for (const hardware::Cluster& cluster : sweep_.clusters) {
     for (const hardware::Pool& pool : cluster.pools) {
       if (std::ranges::count(device_names_, pool.device.name) == 0) device_names_.push_back(pool.device.name);
     }
   }
-  choose_points();
+  if (points_.empty()) points_ = kept_points();
+  check_trace_count(point_count());
+  variants_ = static_cast<std::int64_t>(variants_of(trace_));
   measure_points();
 }
 
-void Corpus::choose_points() {
-  const int keep_best = space_.sweep().keep_best;
-  if (points_.empty() && keep_best > 0) {
-    search::BestSearch search(space_);
-    for (std::int64_t setting = 0; setting < space_.sweep().setting_count(); ++setting) {
-      runner::throw_if_stop_requested();
-      for (const search::RankedPoint& best : search.best(setting, {.count = keep_best})) points_.push_back(best.number);
-    }
-    if (points_.empty()) {
-      throw text::InputError(
-          "no point fits in memory, so `keep: best` leaves nothing to trace; use more GPUs, or `keep: all`");
-    }
+std::vector<search::ChosenPoint> Corpus::kept_points() const {
+  const search::Space space(sweep_);
+  if (space.size() == 0) throw text::InputError(space.why_empty());
+  std::vector<std::int64_t> numbers;
+  if (sweep_.keep_best == 0) {
+    check_trace_count(space.size());
+    numbers.resize(space.size());
+    std::iota(numbers.begin(), numbers.end(), 0);
+    return space.choose(numbers);
   }
-  const std::int64_t points = points_.empty() ? space_.size() : point_count();
-  const double variants =
-      1.0 * trace_.steps.size() * trace_.jitter.size() * trace_.expert_skew.size() * trace_.seed.size();
-  if (points * variants > kMostTraces) {
+  search::BestSearch best_search(space);
+  for (std::int64_t setting = 0; setting < sweep_.setting_count(); ++setting) {
+    runner::throw_if_stop_requested();
+    for (const search::RankedPoint& best : best_search.best(setting, {.count = sweep_.keep_best}))
+      numbers.push_back(best.number);
+  }
+  if (numbers.empty()) {
     throw text::InputError(
-        fmt::format("{} and the `trace` axes make {:.0f} traces, and a file holds at most {}; narrow the "
-                    "axes, or trace the best points with `keep: {{best: N}}`",
-                    text::counted(points, "point"), points * variants, text::with_commas(kMostTraces)));
+        "no point fits in memory, so `keep: best` leaves nothing to trace; use more GPUs, or `keep: all`");
   }
-  variants_ = static_cast<std::int64_t>(variants);
-  if (!points_.empty()) return;
-  points_.resize(points);
-  std::iota(points_.begin(), points_.end(), 0);
+  return space.choose(numbers);
+}
+
+void Corpus::check_trace_count(std::int64_t points) const {
+  const double traces = points * variants_of(trace_);
+  if (traces <= kMostTraces) return;
+  throw text::InputError(
+      fmt::format("{} and the `trace` axes make {:.0f} traces, and a file holds at most {}; narrow the "
+                  "axes, or trace the best points with `keep: {{best: N}}`",
+                  text::counted(points, "point"), traces, text::with_commas(kMostTraces)));
 }
 
 void Corpus::measure_points() {
@@ -95,9 +104,9 @@ void Corpus::measure_points() {
       std::accumulate(trace_.steps.begin(), trace_.steps.end(), 0.0) * variants_ / trace_.steps.size();
   double events = 0;
   bool routes_tokens = false;
-  for (const std::int64_t number : points_) {
+  for (const search::ChosenPoint& chosen : points_) {
     runner::throw_if_stop_requested();
-    const parallel::Point point = space_.point(number);
+    const parallel::Point point = sweep_.point(chosen.setting, chosen.layout);
     if (point.model.layers > std::numeric_limits<decltype(timeline::ComputeRows::layer_id)::value_type>::max()) {
       throw text::InputError(point_in_words(point) + ": a trace holds at most 32,767 layers");
     }

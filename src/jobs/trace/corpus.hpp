@@ -28,15 +28,15 @@ struct TraceSize {
 class Corpus {
  public:
   // With no `points` it takes all that the sweep keeps. Throws InputError when `trace` does not suit one of them.
-  Corpus(const search::Sweep& sweep, spec::TraceSpec trace, std::vector<std::int64_t> points);
+  Corpus(search::Sweep sweep, spec::TraceSpec trace, std::vector<search::ChosenPoint> points);
 
-  const search::Space& space() const { return space_; }
+  const search::Sweep& sweep() const { return sweep_; }
   std::int64_t point_count() const { return std::ssize(points_); }
   std::int64_t size() const { return point_count() * variants_; }
   std::int64_t points_that_do_not_fit() const { return unfit_; }
   const std::vector<std::string>& device_names() const { return device_names_; }
 
-  std::int64_t point_number(std::int64_t trace) const { return points_[trace / variants_]; }
+  const search::ChosenPoint& point_of(std::int64_t trace) const { return points_[trace / variants_]; }
   // Without the slowdowns, which `index_ranks` gives.
   timeline::Variation variation(std::int64_t trace) const;
   TraceSize size_of(std::int64_t trace) const;
@@ -45,14 +45,15 @@ class Corpus {
                                  const parallel::RankGrid& grid, const timeline::Variation& variation) const;
 
  private:
-  void choose_points();
+  std::vector<search::ChosenPoint> kept_points() const;
+  void check_trace_count(std::int64_t points) const;
   void measure_points();
   void check_ranks(const parallel::Point& point, const parallel::RankGrid& grid) const;
 
-  search::Space space_;
+  search::Sweep sweep_;
   spec::TraceSpec trace_;
-  std::int64_t variants_ = 1;
-  std::vector<std::int64_t> points_;
+  std::int64_t variants_ = 1;  // traces of each point
+  std::vector<search::ChosenPoint> points_;
   std::vector<TraceSize> step_sizes_;  // by point: one step, with uneven routing
   std::int64_t unfit_ = 0;
   std::vector<std::string> device_names_;

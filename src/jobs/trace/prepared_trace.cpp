@@ -13,7 +13,8 @@ constexpr double kWindowBytes = 256 * 1024 * 1024;
 
 PreparedTrace::PreparedTrace(const Corpus& corpus, std::int64_t trace)
     : number_(trace), variation_(corpus.variation(trace)) {
-  const parallel::Point point = corpus.space().point(corpus.point_number(trace));
+  const search::ChosenPoint& chosen = corpus.point_of(trace);
+  const parallel::Point point = corpus.sweep().point(chosen.setting, chosen.layout);
   const training::StepPlan plan = training::plan_step(point);
   wiring_ = std::make_unique<timeline::Wiring>(point, plan);
   ranks_ = corpus.index_ranks(point, plan, wiring_->grid, variation_);
@@ -26,16 +27,16 @@ PreparedTrace::PreparedTrace(const Corpus& corpus, std::int64_t trace)
   }
 }
 
-std::shared_ptr<const timeline::MeetingLog> PreparedTrace::log_for(int rank) {
+std::shared_ptr<const timeline::OperationLog> PreparedTrace::log_for(int rank) {
   const std::scoped_lock lock(mutex_);
-  for (const std::shared_ptr<const timeline::MeetingLog>& log : {latest_, previous_}) {
+  for (const std::shared_ptr<const timeline::OperationLog>& log : {latest_, previous_}) {
     if (log && log->covers(rank)) return log;
   }
   previous_ = std::move(latest_);
   const std::size_t place = std::ranges::lower_bound(written_, rank) - written_.begin();
   const auto end = std::ranges::upper_bound(window_ends_, place);
   const std::size_t first = end == window_ends_.begin() ? 0 : end[-1];
-  latest_ = std::make_shared<timeline::MeetingLog>(timeline::run_meetings(
+  latest_ = std::make_shared<timeline::OperationLog>(timeline::time_operations(
       *wiring_, variation_, std::span(written_).subspan(first, *end - first), runner::throw_if_stop_requested));
   return latest_;
 }

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <vector>
 
-#include "core/timeline/meetings.hpp"
+#include "core/timeline/operations.hpp"
 #include "jobs/trace/corpus.hpp"
 
 namespace ranksweep::trace {
@@ -22,7 +22,7 @@ class PreparedTrace {
 
   // A log that covers `rank`, which must be written. Where the meetings of all ranks would fill too much memory, the
   // first pass runs again for each window of ranks.
-  std::shared_ptr<const timeline::MeetingLog> log_for(int rank);
+  std::shared_ptr<const timeline::OperationLog> log_for(int rank);
 
  private:
   std::int64_t number_;
@@ -33,7 +33,7 @@ class PreparedTrace {
   std::vector<std::size_t> window_ends_;  // places in `written_`
   std::mutex mutex_;
   // A block at a window's edge needs both sides.
-  std::shared_ptr<const timeline::MeetingLog> latest_, previous_;
+  std::shared_ptr<const timeline::OperationLog> latest_, previous_;
 };
 
 // Lets the threads of a process share the trace that they are all working on.

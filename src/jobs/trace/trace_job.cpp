@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/parallel/training_keys.hpp"
 #include "io/store/stored_rows.hpp"
 #include "io/text/errors.hpp"
 #include "io/text/text.hpp"
@@ -38,12 +39,16 @@ double likely_bytes(const TraceSize& size, const timeline::Variation& variation)
 format::Table table_of_traces(const store::ResultFile& file, const std::vector<std::int64_t>& rows, bool all_keys) {
   std::vector<format::TableColumn> columns{{"trace"}, {"model"}, {"cluster"}, {"tp"}, {"pp"}, {"dp"}};
   const std::ptrdiff_t usual = std::ssize(columns);
-  const auto add_key = [&](std::string_view key, std::string_view /*meaning*/ = {}) {
+  const auto add_key = [&](std::string_view key) {
     if (std::ranges::count(columns, key, &format::TableColumn::key) == 0 && key != "etp")
       columns.push_back({std::string(key)});
   };
-  parallel::visit_layout_keys(add_key);
+  for (const Key& key : parallel::layout_keys()) add_key(key.name);
   for (const char* key : {"seq_len", "global_batch", "dtype", "steps", "jitter", "expert_skew", "seed"}) add_key(key);
+  // For people, a model's name tells its own keys.
+  for (const search::LaterColumn& later : search::later_key_columns()) {
+    if (!all_keys && find_key(parallel::training_keys(), later.column.name) != nullptr) add_key(later.column.name);
+  }
   const std::ptrdiff_t keys = std::ssize(columns);
   columns.insert(columns.end(), {{"step_time_s", "estimated step", format::Style::seconds},
                                  {"traced_step_time_s", "traced step", format::Style::seconds},
@@ -64,7 +69,8 @@ format::Table table_of_traces(const store::ResultFile& file, const std::vector<s
 
 class TraceJob final : public runner::Job {
  public:
-  TraceJob(const spec::Spec& spec, const std::vector<std::int64_t>& points) : corpus_(spec.sweep, spec.trace, points) {
+  TraceJob(const spec::Spec& spec, const std::vector<search::ChosenPoint>& points)
+      : corpus_(spec.sweep, spec.trace, points) {
     for (std::int64_t trace = 0; trace < corpus_.size(); ++trace) {
       const TraceSize size = corpus_.size_of(trace);
       total_.compute += size.compute;
@@ -81,7 +87,7 @@ class TraceJob final : public runner::Job {
              .item_name = "events",
              .items = total_.events()};
     std::string numbers;
-    for (const std::int64_t point : points) numbers += fmt::format("{}\n", point);
+    for (const search::ChosenPoint& point : points) numbers += fmt::format("{}\n", point.number);
     if (!points.empty()) plan_.layout.texts.emplace_back("points", numbers);
     if (const std::int64_t unfit = corpus_.points_that_do_not_fit(); unfit > 0) {
       text::warn(
@@ -162,7 +168,7 @@ class TraceJob final : public runner::Job {
 
 std::unique_ptr<runner::Job> make_trace_job(const spec::Spec& spec) { return make_trace_job(spec, {}); }
 
-std::unique_ptr<runner::Job> make_trace_job(const spec::Spec& spec, const std::vector<std::int64_t>& points) {
+std::unique_ptr<runner::Job> make_trace_job(const spec::Spec& spec, const std::vector<search::ChosenPoint>& points) {
   return std::make_unique<TraceJob>(spec, points);
 }
 

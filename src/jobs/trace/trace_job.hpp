@@ -13,7 +13,7 @@ namespace ranksweep::trace {
 // `trace` axes. Throws InputError when the `trace` section does not suit one of the points.
 std::unique_ptr<runner::Job> make_trace_job(const spec::Spec& spec);
 
-// The same for these points of the spec's sweep, by number and in this order.
-std::unique_ptr<runner::Job> make_trace_job(const spec::Spec& spec, const std::vector<std::int64_t>& points);
+// The same for these points of the spec's sweep, in this order.
+std::unique_ptr<runner::Job> make_trace_job(const spec::Spec& spec, const std::vector<search::ChosenPoint>& points);
 
 }  // namespace ranksweep::trace

@@ -60,7 +60,7 @@ TracePlace start_of_part(const timeline::RankRows& ranks, std::int64_t part, std
 class TraceWorker final : public runner::Worker {
  public:
   TraceWorker(const Corpus& corpus, const std::vector<TraceBlock>& blocks, TraceShelf& shelf)
-      : corpus_(corpus), blocks_(blocks), shelf_(shelf), evaluator_(corpus.space()) {}
+      : corpus_(corpus), blocks_(blocks), shelf_(shelf), evaluator_(corpus.sweep()) {}
 
   void compute(std::int64_t number, runner::BlockOutput& output) override {
     const TraceBlock& block = blocks_[number];
@@ -124,18 +124,21 @@ class TraceWorker final : public runner::Worker {
     const TraceFigures figures{
         trace,   variation.steps,           variation.jitter,      variation.seed, variation.expert_skew,
         seconds, seconds / variation.steps, corpus_.size_of(trace)};
-    std::vector<store::ColumnValues> values = sweep::stored_values(evaluator_.evaluate(corpus_.point_number(trace), 1));
+    const std::span<const ColumnValues> estimated = evaluator_.evaluate({&corpus_.point_of(trace), 1});
+    const auto later = estimated.begin() + search::kFirstReleaseColumns;
+    std::vector<ColumnValues> values(estimated.begin(), later);
     figures.columns(
         [&](auto /*name*/, auto /*unit*/, auto /*meaning*/, const auto& value) { values.push_back({&value}); });
+    values.insert(values.end(), later, estimated.end());
     sink.write({"/results", results_index, corpus_.size(), trace, 1}, values);
   }
 
   const Corpus& corpus_;
   const std::vector<TraceBlock>& blocks_;
   TraceShelf& shelf_;
-  search::RowEvaluator evaluator_;
+  search::ResultRows evaluator_;
   std::shared_ptr<PreparedTrace> trace_;
-  std::shared_ptr<const timeline::MeetingLog> log_;
+  std::shared_ptr<const timeline::OperationLog> log_;
   std::optional<timeline::Replay> replay_;
   ChunkStream<timeline::ComputeRows> compute_{compute_index, &timeline::RankRows::compute_offset,
                                               &timeline::RankRows::compute_count};
@@ -148,13 +151,13 @@ class TraceWorker final : public runner::Worker {
 }  // namespace
 
 std::vector<store::TableSchema> trace_file_schemas(const Corpus& corpus) {
-  store::TableSchema results = sweep::results_schema(corpus.space().sweep(), kTraceResultChunkRows);
+  store::TableSchema results = sweep::results_schema(corpus.sweep(), kTraceResultChunkRows);
+  auto place = results.columns.begin() + search::kFirstReleaseColumns;
   TraceFigures{}.columns([&]<typename Value>(auto name, auto unit, auto meaning, const Value& /*value*/) {
-    results.columns.push_back(store::stored_column_of<Value>(name, unit));
-    results.columns.back().description = meaning;
+    place = results.columns.insert(place, column_of<Value>(name, unit, meaning)) + 1;
   });
   store::TableSchema ranks = store::schema_of<timeline::RankRows>();
-  std::ranges::find(ranks.columns, "device", &store::StoredColumn::name)->categories = corpus.device_names();
+  std::ranges::find(ranks.columns, "device", &Column::name)->categories = corpus.device_names();
   return {results,
           store::schema_of<timeline::ComputeRows>(),
           store::schema_of<timeline::MessageRows>(),

@@ -7,6 +7,8 @@
 namespace ranksweep::calibration {
 namespace {
 
+Calibration calibrated(const CalibrationRequest& request) { return calibrate(request, read_inputs(request)); }
+
 class CalibrationTest : public testing::Test {
  protected:
   // Each row gives id, source, tp and step_time_s.
@@ -66,7 +68,7 @@ TEST_F(CalibrationTest, RunsThatAreATenthSlowerGiveAProfileThatPredictsThem) {
   const std::vector<Prediction> usual = predict_runs(runs_of({"a,lab,1,1", "b,lab,2,1"}));
   const std::vector<std::string> slower{fmt::format("a,lab,1,{}", 1.1 * usual[0].step_time),
                                         fmt::format("b,lab,2,{}", 1.1 * usual[1].step_time)};
-  const Calibration calibration = calibrate({.inputs = {write_runs(slower)}});
+  const Calibration calibration = calibrated({.inputs = {write_runs(slower)}});
   EXPECT_NEAR(compare_runs(calibration.runs, calibration.before).all.bias, 1 / 1.1 - 1, 1e-9);
   const std::vector<spec::MeasuredRun> again = runs_of(slower, calibration.profile);
   EXPECT_LT(compare_runs(again, predict_runs(again)).all.max_error, 0.01);
@@ -78,7 +80,7 @@ TEST_F(CalibrationTest, ALargeGemmPinsTheShareOfThePeak) {
   std::string table = "device,m,n,k,dtype,time_us\n";
   for (int k = 16384; k <= 32768; k += 2048)
     table += fmt::format("h100-sxm,16384,16384,{},bf16,{}\n", k, 2.0 * 16384 * 16384 * k / (0.7 * 989.5e6));
-  const Calibration calibration = calibrate({.inputs = {folder.write("gemms.csv", table)}});
+  const Calibration calibration = calibrated({.inputs = {folder.write("gemms.csv", table)}});
   EXPECT_EQ(calibration.timings, 9);
   EXPECT_NEAR(calibration.profile.devices.at("h100-sxm").at("gemm_efficiency"), 0.7, 0.02);
 }
@@ -103,7 +105,7 @@ TEST_F(CalibrationTest, ReadsNcclTests) {
 
 TEST_F(CalibrationTest, RefusesTimesThatNoConstantsExplain) {
   const std::string path = folder.write("ms.csv", "device,op,gpus,bytes,time_us\nh100-sxm,all_reduce,8,1e9,4\n");
-  EXPECT_SAYS(input_error_of([&] { calibrate({.inputs = {path}}); }), "no constants within their bounds");
+  EXPECT_SAYS(input_error_of([&] { calibrated({.inputs = {path}}); }), "no constants within their bounds");
 }
 
 }  // namespace

@@ -1,53 +1,47 @@
 #include <gtest/gtest.h>
 
-#include <numeric>
 #include <set>
+#include <utility>
 
 #include "core/search/best.hpp"
 #include "core/search/columns.hpp"
+#include "core/search/result_rows.hpp"
 #include "core/training/estimate.hpp"
 #include "core/training/points.hpp"
 
 namespace ranksweep::search {
 namespace {
 
-// Two settings, with up to two values on every axis.
-Sweep random_sweep(test::RandomPoints& random) {
-  Sweep sweep{{random.model()}, {random.cluster()}, {random.training(), random.training()}};
-  for (int value = 0; value < 2; ++value) {
-    const auto add = [](std::string_view /*key*/, std::string_view /*meaning*/, auto& axis, const auto& chosen) {
-      if (std::ranges::find(axis.values, chosen) == axis.values.end()) axis.values.push_back(chosen);
-    };
-    const parallel::Layout layout = value == 0 && random.one_in(2) ? parallel::Layout{} : random.layout();
-    parallel::visit_layout_keys(add, sweep.layout, layout);
+// Two settings, with up to two values on every axis, or with `auto` on a few.
+Sweep random_sweep(test::RandomPoints& random, bool with_auto = true) {
+  const parallel::Point point = random.next();
+  Sweep sweep{{point.model}, {point.cluster}, {point.training, random.training()}};
+  for (const parallel::LayoutKey& key : parallel::layout_keys()) {
+    Axis& axis = sweep.layout[key];
+    axis.values = {key.name == "dp" ? KeyValue{0} : key.get(point.layout)};
+    const KeyValue other = random.value_of(key, point.setting());
+    if (other != axis.values[0] && !random.one_in(4)) axis.values.push_back(other);
+    axis.automatic = with_auto && random.one_in(8);
   }
-  sweep.layout.tp.automatic = random.one_in(2);
-  sweep.layout.recompute.automatic = random.one_in(2);
   return sweep;
 }
 
 std::vector<double> column_of(const Space& space, std::string_view name, std::int64_t first, std::size_t count) {
-  const std::vector<ResultColumn> columns = result_columns(space.sweep());
-  const auto index = std::ranges::find(columns, name, &ResultColumn::name) - columns.begin();
-  RowEvaluator evaluator(space);
-  const ResultValues values = evaluator.evaluate(first, count)[index];
+  const std::vector<Column> columns = result_columns(space.sweep());
+  const auto index = std::ranges::find(columns, name, &Column::name) - columns.begin();
+  ResultRows rows(space.sweep());
+  const ColumnValues values = rows.evaluate(space, first, count)[index];
   std::vector<double> numbers(count);
   for (std::size_t row = 0; row < count; ++row) numbers[row] = values.number(columns[index].type, row);
   return numbers;
 }
 
 std::vector<parallel::Layout> every_combination(const LayoutAxes& axes) {
-  std::size_t count = 1;
-  parallel::visit_layout_keys([&](auto /*key*/, auto /*meaning*/, const auto& axis) { count *= axis.values.size(); },
-                              axes);
-  std::vector<parallel::Layout> layouts(count);
-  for (std::size_t index = 0; index < count; ++index) {
-    std::size_t digits = index;
-    const auto choose = [&](auto /*key*/, auto /*meaning*/, const auto& axis, auto& member) {
-      member = axis.values[digits % axis.values.size()];
-      digits /= axis.values.size();
-    };
-    parallel::visit_layout_keys(choose, axes, layouts[index]);
+  std::vector<parallel::Layout> layouts(1);
+  for (const parallel::LayoutKey& key : parallel::layout_keys()) {
+    for (parallel::Layout& layout : std::exchange(layouts, {})) {
+      for (const KeyValue& value : axes[key].values) key.set(layouts.emplace_back(layout), value);
+    }
   }
   return layouts;
 }
@@ -55,13 +49,12 @@ std::vector<parallel::Layout> every_combination(const LayoutAxes& axes) {
 TEST(Space, HoldsEachLegalCombinationOnce) {
   test::RandomPoints random(21);
   for (int round = 0; round < 25; ++round) {
-    Sweep sweep = random_sweep(random);
+    Sweep sweep = random_sweep(random, false);
     sweep.trainings.resize(1);
-    sweep.layout.tp.automatic = sweep.layout.recompute.automatic = false;
     const std::vector<parallel::Layout> combinations = every_combination(sweep.layout);
     std::set<std::string> legal;
     for (parallel::Layout layout : combinations) {
-      if (parallel::check_layout(sweep.setting(0), layout) == parallel::Rule::legal)
+      if (training::check_layout(sweep.setting(0), layout) == nullptr)
         legal.insert(test::describe(sweep.point(0, layout)));
     }
     const Space space(sweep);
@@ -69,9 +62,35 @@ TEST(Space, HoldsEachLegalCombinationOnce) {
     for (std::int64_t number = 0; number < space.size(); number += 7)
       EXPECT_TRUE(legal.contains(test::describe(space.point(number))));
     const Census& census = space.census();
-    EXPECT_EQ(std::accumulate(census.by_rule.begin(), census.by_rule.end(), census.duplicates),
-              std::ssize(combinations));
+    EXPECT_EQ(space.size() + census.illegal_points() + census.duplicates, std::ssize(combinations));
   }
+}
+
+TEST(Space, SpansWithAutoOnlyWhatTheStackLaunches) {
+  test::RandomPoints random(24);
+  std::int64_t points = 0;
+  for (int round = 0; round < 12; ++round) {
+    const parallel::Point point = random.next();
+    Sweep sweep{{point.model}, {point.cluster}, {point.training}};
+    for (const parallel::LayoutKey& key : parallel::layout_keys()) sweep.layout[key].automatic = true;
+    const Space space(sweep);
+    for (std::int64_t number = 0; number < space.size(); number += 1 + space.size() / 20, ++points) {
+      const parallel::Point spanned = space.point(number);
+      parallel::Layout layout = spanned.layout;
+      EXPECT_EQ(training::check_layout(spanned.setting(), layout), nullptr) << test::describe(spanned);
+      EXPECT_EQ(layout, spanned.layout) << test::describe(spanned);
+      for (const parallel::LayoutKey& key : parallel::layout_keys())
+        EXPECT_TRUE(key.is_offered(point.training.stack, layout)) << key.name << test::describe(spanned);
+    }
+  }
+  EXPECT_GT(points, 100);
+}
+
+TEST(Columns, OfTheFirstReleaseKeepTheirPlaces) {
+  const std::vector<Column> columns = result_columns(sweep_of(test::reference_job()));
+  EXPECT_EQ(columns.front().name, "setting");
+  EXPECT_EQ(columns.at(kFirstReleaseColumns - 1).name, "energy_mwh");
+  EXPECT_EQ(columns.size(), kFirstReleaseColumns + later_key_columns().size());
 }
 
 TEST(Rows, AreTheSameFromAnyBlockAndFromALoneEstimate) {

@@ -39,7 +39,9 @@ parallel::Point small_point(test::RandomPoints& random) {
   }
 }
 
-double traced_seconds(const Wiring& wiring) { return static_cast<double>(run_meetings(wiring, {}, {}).duration) / 1e9; }
+double traced_seconds(const Wiring& wiring) {
+  return static_cast<double>(time_operations(wiring, {}, {}).duration) / 1e9;
+}
 
 TEST(Timeline, WithoutSharedCardsRanksKeepTheirStagesTime) {
   test::RandomPoints random(1);
@@ -48,8 +50,8 @@ TEST(Timeline, WithoutSharedCardsRanksKeepTheirStagesTime) {
     const training::StepPlan plan = training::plan_step(point);
     Wiring wiring(point, plan);
     const double shared = traced_seconds(wiring);
-    for (Cohort& cohort : wiring.cohorts) {
-      for (Instruction& instruction : cohort.program.instructions) instruction.port_nanos = 0;
+    for (StageRanks& stage : wiring.stages) {
+      for (Instruction& instruction : stage.program.instructions) instruction.port_nanos = 0;
     }
     EXPECT_NEAR(traced_seconds(wiring) / training::simulate_step(plan), 1, 0.005) << test::describe(point);
     EXPECT_GE(shared, traced_seconds(wiring)) << test::describe(point);
@@ -65,10 +67,10 @@ TEST(Timeline, AWindowOfRanksGivesTheRowsOfTheWholeJob) {
     const Variation variation{.steps = 2, .jitter = 0.1, .seed = round, .expert_skew = 0.5, .slowdowns = {{2, 3, 1}}};
     std::vector<int> ranks(wiring.grid.size());
     std::iota(ranks.begin(), ranks.end(), 0);
-    const MeetingLog whole = run_meetings(wiring, variation, ranks);
+    const OperationLog whole = time_operations(wiring, variation, ranks);
     const std::span<const int> later = std::span(ranks).subspan(ranks.size() / 3);
     const std::span<const int> window = later.first(ranks_within(wiring, variation.steps, later, 0));
-    const MeetingLog part = run_meetings(wiring, variation, window);
+    const OperationLog part = time_operations(wiring, variation, window);
     ASSERT_FALSE(window.empty());
     EXPECT_EQ(part.duration, whole.duration);
 
@@ -103,9 +105,9 @@ TEST(Timeline, AWindowKeepsToItsMemory) {
   constexpr double kBytes = 400'000;
   const std::size_t count = ranks_within(wiring, 3, ranks, kBytes);
   double bytes = 0;
-  for (const std::vector<Meeting>& meetings :
-       run_meetings(wiring, {.steps = 3}, std::span(ranks).first(count)).channels) {
-    bytes += meetings.capacity() * sizeof(Meeting);
+  for (const std::vector<Operation>& operations :
+       time_operations(wiring, {.steps = 3}, std::span(ranks).first(count)).channels) {
+    bytes += operations.capacity() * sizeof(Operation);
   }
   EXPECT_LE(bytes, kBytes);
   EXPECT_GT(bytes, 0.8 * kBytes);

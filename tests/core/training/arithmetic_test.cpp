@@ -3,27 +3,27 @@
 
 #include <cmath>
 
-#include "core/training/pipeline_time.hpp"
 #include "core/training/points.hpp"
-#include "core/training/route.hpp"
 #include "core/training/run_cost.hpp"
 #include "core/training/step_plan.hpp"
 
 namespace ranksweep::training {
 namespace {
 
+using kernels::Collective;
+
 // The messages of that kind and size that one rank of the stage sends in a step.
 int count_messages(const StagePlan& stage, Collective collective, parallel::Group group, double bytes) {
-  const auto count = [&](const Activities& activities) {
-    return static_cast<int>(std::ranges::count_if(activities, [&](const Activity& each) {
+  const auto count = [&](const kernels::Activities& activities) {
+    return static_cast<int>(std::ranges::count_if(activities, [&](const kernels::Activity& each) {
       return each.is_message && each.collective == collective && each.group == group && each.size_bytes == bytes;
     }));
   };
   int sum = count(stage.opening) + count(stage.closing);
-  for (const parallel::Task& task : stage.tasks) {
-    const ChunkPlan& chunk = stage.chunks[task.chunk];
-    for (const ChunkPlan::Part& part : chunk.parts) sum += count(stage.work[index_of(part.piece)][index_of(task.pass)]);
-    sum += count({task.pass == parallel::Pass::forward ? chunk.send_forward : chunk.send_backward});
+  for (const schedules::Task& task : stage.tasks) {
+    const ChunkPlan& chunk = stage.chunks[task.slot];
+    for (const ChunkPlan::Part& part : chunk.parts) sum += count(stage.work[part.piece][index_of(task.pass)]);
+    sum += count({chunk.sends[index_of(task.pass)]});
   }
   return sum;
 }
@@ -55,10 +55,10 @@ TEST(ReferenceJob, WithSequenceParallelismGathersAndScatters) {
 
 TEST(Messages, OfTheContextRingAndOfTheExperts) {
   parallel::Point job = test::reference_job();
-  job.layout = {.pp = 8, .cp = 4, .ep = 8};
+  job.layout = {parallel::Grid{{.cp = 4, .ep = 8}, 8}};
   job.model.experts = 8;
   model::fill_defaults(job.model);
-  ASSERT_EQ(parallel::check_layout(job.setting(), job.layout), parallel::Rule::legal);
+  ASSERT_EQ(training::check_layout(job.setting(), job.layout), nullptr);
   const StagePlan stage = plan_step(job).lanes[0][3];
   constexpr int kLayerPasses = 32 * 4;
   constexpr double kTokens = kActivation / 4;
@@ -93,56 +93,15 @@ TEST(Memory, HasTheActivationsOfKorthikantiEtAl) {
 }
 
 TEST(Memory, Llama70BDoesNotFitOnTwoGpus) {
-  parallel::Point point{test::llama_3_70b(),
-                        {"", {test::pool_of(2)}},
-                        {8192, 8},
-                        {.tp = 2, .zero = 3, .recompute = parallel::Recompute::full}};
-  ASSERT_EQ(parallel::check_layout(point.setting(), point.layout), parallel::Rule::legal);
+  parallel::Point point{test::llama_3_70b(), {"", {test::pool_of(2)}}, {{.seq_len = 8192}, 8}};
+  point.layout.tp = 2;
+  point.layout.zero = 3;
+  point.layout.recompute = parallel::Recompute::full;
+  ASSERT_EQ(training::check_layout(point.setting(), point.layout), nullptr);
   const Estimate estimate = estimate_point(point).estimate;
   EXPECT_FALSE(estimate.fits);
   EXPECT_EQ(estimate.bottleneck, Bottleneck::memory);
   EXPECT_GT(estimate.memory.total(), 70.5e9 * 18 / 2);
-}
-
-hardware::Pool ideal_pool() {
-  hardware::Pool pool = test::pool_of(64);
-  pool.device.profile = {.link_efficiency = 1,
-                         .link_latency_us = 0,
-                         .link_hop_us = 0,
-                         .link_ramp_us = 0,
-                         .pair_efficiency = 1,
-                         .network_efficiency = 1,
-                         .network_hop_us = 0};
-  return pool;
-}
-
-TEST(Routes, TakeTheRateOfTheLinksThatTheyCross) {
-  hardware::Pool pool = ideal_pool();
-  const auto seconds = [&](parallel::Span span, Collective collective) {
-    return Route(pool, span, 1).transfer(collective, 8e9).seconds;
-  };
-  EXPECT_DOUBLE_EQ(seconds({8, 8, 8}, Collective::all_reduce), 2 * 7e9 / 300e9);
-  EXPECT_DOUBLE_EQ(seconds({8, 1, 1}, Collective::all_gather), 7e9 / 25e9);
-  EXPECT_DOUBLE_EQ(seconds({8, 4, 4}, Collective::all_gather), 7e9 / (4 * 25e9));  // four cards a node
-  EXPECT_DOUBLE_EQ(seconds({8, 4, 4}, Collective::all_to_all), 4e9 / 25e9);        // half of the peers are remote
-  pool.oversubscription = 4;
-  EXPECT_DOUBLE_EQ(seconds({8, 1, 2}, Collective::all_gather), 7e9 / (2 * 25e9 / 4));
-  EXPECT_DOUBLE_EQ(seconds({8, 1, 8}, Collective::all_gather), 7e9 / 25e9);  // all under one leaf
-  pool.device.link_kind = hardware::LinkKind::mesh;
-  EXPECT_DOUBLE_EQ(seconds({2, 2, 2}, Collective::all_gather), 4e9 / (300e9 / 7));
-}
-
-TEST(Pipelines, WithEqualChunksLastMvPlusPMinusOneSlots) {
-  for (const int pp : {2, 3, 8}) {
-    for (const int vpp : {1, 2, 4}) {
-      for (const int microbatches : {pp, 2 * pp, 5 * pp}) {
-        const StageSeconds seconds{{1.0 * vpp, 1, 1}, {2.0 * vpp, 2, 2}};
-        std::vector<StageClock> clocks(pp, {&seconds});
-        time_pipeline({.pp = pp, .vpp = vpp}, microbatches, clocks.data());
-        EXPECT_DOUBLE_EQ(clocks[0].end, 3.0 * (microbatches * vpp + pp - 1));
-      }
-    }
-  }
 }
 
 TEST(RunCosts, FollowFromTheRate) {

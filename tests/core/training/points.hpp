@@ -1,67 +1,34 @@
-// Hand-made and seeded random points for the core's tests.
+// Seeded random points. They follow from the key tables, so a new flag, choice or layout key is tried at once.
 #pragma once
 
 #include <random>
 #include <string>
 
-#include "core/parallel/rules.hpp"
+#include "core/parallel/training_keys.hpp"
+#include "core/samples.hpp"
+#include "core/training/legality.hpp"
 
 namespace ranksweep::test {
 
-// An A100 when `speed` is 1, with 200 Gb/s a GPU.
-inline hardware::Pool pool_of(int gpus, double speed = 1, double memory_gib = 80) {
-  hardware::Pool pool;
-  pool.gpus = gpus;
-  pool.network = 25e9;
-  hardware::Device& device = pool.device;
-  device.name = "gpu";
-  device.memory = device.usable_memory = memory_gib * kGiB;
-  device.memory_bandwidth = 2039e9 * (1 + speed) / 2;
-  device.peak = {19.5e12 * speed, 312e12 * speed, 312e12 * speed, 624e12 * speed, 624e12 * speed};
-  device.link = 300e9;
-  device.power = 400;
-  return pool;
-}
-
-inline model::Model model_of(model::Family family, int layers, int hidden, int heads) {
-  model::Model model = model::model_of_family(family);
-  model.layers = layers;
-  model.hidden = hidden;
-  model.heads = heads;
-  model::fill_defaults(model);
-  return model;
-}
-
-inline model::Model llama_3_70b() {
-  model::Model model = model_of(model::Family::llama, 80, 8192, 64);
-  model.ffn = 28672;
-  model.kv_heads = 8;
-  model.vocab = 128256;
-  return model;
-}
-
-// GPT with 32 layers of width 4096 on TP 4 x PP 8 x DP 4.
-inline parallel::Point reference_job() {
-  return {model_of(model::Family::gpt, 32, 4096, 32),
-          {"128 x gpu", {pool_of(128)}},
-          {2048, 128},
-          {.tp = 4, .pp = 8, .dp = 4, .etp = 4}};
+// The keys that differ from their defaults.
+template <typename Row, typename Owner>
+std::string describe_keys(const std::vector<Row>& table, const Owner& owner) {
+  const Owner usual{};
+  const KeyValues values = key_values(table, owner, &usual);
+  std::string text;
+  for (std::size_t index = 0; index < table.size(); ++index) {
+    if (values[index].is_given())
+      text += " " + std::string(table[index].name) + " " + cell_text(table[index], values[index]);
+  }
+  return text;
 }
 
 inline std::string describe(const parallel::Point& point) {
-  std::string text = "layers " + std::to_string(point.model.layers) + " hidden " + std::to_string(point.model.hidden) +
-                     " experts " + std::to_string(point.model.experts) + " pools " +
-                     std::to_string(point.cluster.pools.size()) + " batch " +
-                     std::to_string(point.training.global_batch) + " seq " + std::to_string(point.training.seq_len);
-  const auto add = [&]<typename T>(std::string_view key, std::string_view /*meaning*/, const T& value) {
-    if constexpr (std::is_same_v<T, parallel::Split>) {
-      text += " split " + std::string(name_of(value.kind));
-    } else if (value != T{}) {
-      text += " " + std::string(key) + " " + std::to_string(static_cast<int>(value));
-    }
-  };
-  parallel::visit_layout_keys(add, point.layout);
-  return text;
+  std::string pools;
+  for (const hardware::Pool& pool : point.cluster.pools) pools += " pool " + std::to_string(pool.gpus);
+  return describe_keys(layers::model_keys(), point.model) + pools +
+         describe_keys(parallel::training_keys(), point.training) +
+         describe_keys(parallel::layout_keys(), point.layout);
 }
 
 class RandomPoints {
@@ -78,10 +45,12 @@ class RandomPoints {
   }
   bool one_in(unsigned odds) { return random_() % odds == 0; }
 
+  // A legal one.
   parallel::Point next() {
     for (;;) {
-      parallel::Point point{model(), cluster(), training(), layout()};
-      if (parallel::check_layout(point.setting(), point.layout) == parallel::Rule::legal) return point;
+      parallel::Point point{model(), cluster(), training()};
+      point.layout = layout(point.setting());
+      if (training::check_layout(point.setting(), point.layout) == nullptr) return point;
     }
   }
 
@@ -89,6 +58,7 @@ class RandomPoints {
     model::Model made = model_of(any<model::Family>(), pick({8, 14, 16, 24, 30, 32, 48}),
                                  pick({1024, 2048, 4096, 8192}), pick({16, 32}));
     made.kv_heads = pick({2, 8, made.heads});
+    made.sliding_window = pick({0, 512});
     if (one_in(4)) {
       made.experts = pick({8, 64});
       made.dense_layers = pick({0, 1, 3});
@@ -97,6 +67,7 @@ class RandomPoints {
       if (one_in(3)) std::tie(made.q_lora_rank, made.kv_lora_rank, made.rope_head_dim) = std::tuple(768, 256, 32);
       model::fill_defaults(made);
     }
+    vary_choices(layers::model_keys(), made);
     return made;
   }
 
@@ -113,38 +84,53 @@ class RandomPoints {
   }
 
   parallel::Training training() {
-    parallel::Training made{pick({1024, 2048, 8192}), pick({16, 48, 64, 192, 512}),
-                            pick({hardware::Dtype::bf16, hardware::Dtype::bf16, hardware::Dtype::fp16,
-                                  hardware::Dtype::fp8, hardware::Dtype::fp32})};
-    made.stack = one_in(2) ? hardware::Stack::megatron_core : any<hardware::Stack>();
-    made.grad_dtype = hardware::default_grad_dtype(made.stack, made.dtype);
-    made.flash_attention = !one_in(4);
+    parallel::Training made{{.seq_len = pick({1024, 2048, 8192})}, pick({16, 48, 64, 192, 512})};
+    vary_choices(parallel::training_keys(), made);
     return made;
   }
 
-  parallel::Layout layout() {
-    return {.tp = pick({1, 2, 4, 8}),
-            .pp = pick({1, 2, 3, 4, 4, 8, 8, 16}),
-            .cp = pick({1, 1, 1, 2, 4}),
-            .ep = pick({1, 1, 1, 2, 8}),
-            .etp = pick({0, 1}),
-            .vpp = pick({1, 1, 2, 3, 4}),
-            .micro_batch = pick({1, 1, 2, 4}),
-            .zero = pick({0, 0, 1, 1, 2, 3}),
-            .sequence_parallel = one_in(2),
-            .tp_overlap = one_in(3),
-            .dp_overlap = one_in(2),
-            .ends_as_layers = one_in(3),
-            .recompute = any<parallel::Recompute>(),
-            .schedule = one_in(2) ? parallel::Schedule::one_f_one_b : any<parallel::Schedule>(),
-            .cp_comm = any<parallel::CpComm>(),
-            .moe_dispatcher = any<parallel::Dispatcher>(),
-            .rank_order = one_in(4) ? parallel::RankOrder::dp_last : parallel::RankOrder::pp_last,
-            .placement = any<parallel::Placement>(),
-            .split = {one_in(6) ? parallel::SplitKind::balanced : parallel::SplitKind::even}};
+  // One of the key's choices, or a small one of the numbers that its `auto` tries.
+  KeyValue value_of(const parallel::LayoutKey& key, const parallel::Setting& setting) {
+    if (!has_order(key.measure)) return any_choice(key);
+    constexpr double kMostDegree = 16;
+    std::vector<KeyValue> values = key.automatic_values(setting);
+    std::erase_if(values, [&](const KeyValue& value) { return value.number > (key.name == "pp" ? kMostDegree : 8); });
+    return values[random_() % values.size()];
   }
 
  private:
+  // From the default layout, each key in turn takes a random value where the rules allow it. A second round lets the
+  // later keys open values to the earlier ones.
+  parallel::Layout layout(const parallel::Setting& setting) {
+    const auto is_legal = [&](parallel::Layout tried) { return training::check_layout(setting, tried) == nullptr; };
+    parallel::Layout made;
+    for (int round = 0; round < 2; ++round) {
+      for (const parallel::LayoutKey& key : parallel::layout_keys()) {
+        const bool is_default = key.get(made) == key.get(parallel::Layout{});
+        if (!is_default || (key.name != "pp" && !one_in(key.name == "split" ? 6 : 2))) continue;
+        parallel::Layout tried = made;
+        key.set(tried, value_of(key, setting));
+        if (is_legal(tried) || !is_legal(made)) made = tried;
+      }
+    }
+    return made;
+  }
+
+  KeyValue any_choice(const Key& key) {
+    const auto choice = [&] { return static_cast<int>(random_() % std::max<std::size_t>(2, key.choices.size())); };
+    if (key.measure != Measure::choice_list) return {1.0 * choice()};
+    KeyValue list{0, std::vector<int>(pick({1, 2, 4, 6}))};
+    std::ranges::generate(list.items, choice);
+    return list;
+  }
+
+  template <typename Row, typename Owner>
+  void vary_choices(const std::vector<Row>& table, Owner& owner) {
+    for (const Row& key : table) {
+      if (!has_order(key.measure) && one_in(2)) key.set(owner, any_choice(key));
+    }
+  }
+
   std::mt19937 random_;
 };
 

@@ -5,6 +5,7 @@
 #include <functional>
 #include <utility>
 
+#include "core/training/bounds.hpp"
 #include "core/training/estimator.hpp"
 #include "core/training/points.hpp"
 #include "core/training/step_plan.hpp"
@@ -49,7 +50,11 @@ TEST(Properties, AFasterDeviceOrLinkIsNeverSlower) {
       std::ranges::for_each(faster.cluster.pools, upgrades[upgrade]);
       const DetailedEstimate after = estimate_point(faster);
       if (after.arrangement != before.arrangement) continue;  // the batch was shared anew, in whole microbatches
-      EXPECT_LE(after.estimate.step_time, before.estimate.step_time * (1 + kRounding))
+      // The one exception, which docs/model.md states: a slow host's waits move between the passes, and with them the
+      // window of ZeRO 2's gathers.
+      const bool waits_move = point.layout.pp == 1 && point.layout.zero == 2 && point.layout.dp_overlap &&
+                              after.stages[0].host_wait_seconds > 0;
+      EXPECT_LE(after.estimate.step_time, before.estimate.step_time * (1 + (waits_move ? 0.01 : kRounding)))
           << upgrade << test::describe(point);
     }
   }
@@ -79,11 +84,78 @@ TEST(Properties, AnEstimateDoesNotDependOnEarlierOnes) {
   for (int round = 0; round < 1500; ++round) {
     parallel::Point next = random.next();
     next.model = point.model;  // so that the cache is kept
-    if (parallel::check_layout(next.setting(), next.layout) != parallel::Rule::legal) continue;
+    if (training::check_layout(next.setting(), next.layout) != nullptr) continue;
     const Estimate cached = estimator.evaluate(next.setting(), next.layout, 0);
     const Estimate fresh = estimate_point(next).estimate;
     EXPECT_EQ(std::pair(cached.step_time, cached.memory.total()), std::pair(fresh.step_time, fresh.memory.total()))
         << test::describe(next);
+  }
+}
+
+TEST(Properties, ABatchGivesTheBitsOfItsPointsAlone) {
+  test::RandomPoints random(18);
+  for (int round = 0; round < 300; ++round) {
+    parallel::Point point = random.next();
+    std::vector<parallel::LayerOptions> layer_options(kCountOf<parallel::Recompute>, point.layout);
+    for (std::size_t index = 0; index < layer_options.size(); ++index)
+      layer_options[index].recompute = static_cast<parallel::Recompute>(index);
+    const std::array<parallel::DataOptions, 2> data_options{point.layout, {.zero = 1, .dp_overlap = true}};
+    const Batch batch{point.layout, point.layout, layer_options, data_options};
+    std::vector<Estimate> estimates(batch.size());
+    Estimator estimator;
+    estimator.set_setting(point.setting());
+    estimator.evaluate(batch, 0, estimates.data());
+    for (std::size_t index = 0; index < estimates.size(); ++index) {
+      parallel::part_of<parallel::LayerOptions>(point.layout) = layer_options[index / 2];
+      parallel::part_of<parallel::DataOptions>(point.layout) = data_options[index % 2];
+      const auto figures = [](const Estimate& of) {
+        return std::array{of.step_time, of.time.bubble, of.time.inter_node, of.memory.total(), of.utilization.network};
+      };
+      EXPECT_EQ(figures(estimates[index]), figures(estimate_point(point).estimate)) << test::describe(point);
+    }
+  }
+}
+
+// A schedule may give only its placement and its tasks.
+TEST(Properties, AScheduleWithoutAClosedFormIsRunAndNeverPruned) {
+  const schedules::Method bare{.stage_of = schedules::kOneFOneB.stage_of, .tasks = schedules::kOneFOneB.tasks};
+  for (const int microbatches : {4, 32, 400}) {
+    parallel::Point job = test::reference_job();
+    job.training.global_batch = microbatches * job.layout.dp;
+    Estimator estimator;
+    const Estimate closed = estimator.evaluate(job.setting(), job.layout, 0);
+    PipelineCut cut = estimator.evaluator().plan();
+    cut.method = &bare;
+    PipelineEvaluator evaluator;
+    evaluator.plan(cut, estimator.evaluator().plan().chunk_layers);
+    const Estimate run = evaluator.evaluate(job.layout, job.layout);
+    EXPECT_NEAR(run.step_time / closed.step_time, 1, 1e-3) << microbatches;
+    EXPECT_DOUBLE_EQ(run.memory.total(), closed.memory.total()) << microbatches;
+
+    Bounds bounds;
+    bounds.reset(*cut.grid);
+    const PipelineClass pipeline = bounds.class_of(bare, job.layout);
+    EXPECT_EQ(bounds.least_pass_seconds(pipeline, job.layout) + bounds.least_step_end(pipeline, job.layout), 0);
+    EXPECT_EQ(bounds.least_memory_share(pipeline, job.layout, bounds.least_state(pipeline, job.layout)), 0);
+  }
+}
+
+TEST(Properties, BoundsAreNeverAboveTheEstimate) {
+  test::RandomPoints random(19);
+  for (int round = 0; round < 1500; ++round) {
+    const parallel::Point point = random.next();
+    const parallel::Layout& layout = point.layout;
+    Estimator estimator;
+    const Estimate estimate = estimator.evaluate(point.setting(), layout, 0);
+    Bounds bounds;
+    bounds.reset(estimator.grid_plan(layout));
+    const PipelineClass pipeline = bounds.class_of(layout.method(), layout);
+    EXPECT_LE(bounds.least_pass_seconds(pipeline, layout) + bounds.least_step_end(pipeline, layout),
+              estimate.step_time * (1 + kRounding))
+        << test::describe(point);
+    EXPECT_LE(bounds.least_memory_share(pipeline, layout, bounds.least_state(pipeline, layout)),
+              estimate.utilization.memory * (1 + kRounding))
+        << test::describe(point);
   }
 }
 
@@ -95,7 +167,7 @@ TEST(Properties, TheClosedFormAgreesWithRunningTheSchedule) {
     const parallel::Point point = random.next();
     const StepPlan plan = plan_step(point);
     const bool is_uneven = point.layout.split.kind != parallel::SplitKind::even || point.layout.ends_as_layers ||
-                           point.cluster.is_mixed() || point.model.dense_layers > 0;
+                           point.cluster.is_mixed() || model::LayerPattern(point.model).kinds().size() > 1;
     const double miss = std::abs(plan.detail.estimate.step_time / simulate_step(plan) - 1);
     EXPECT_LT(miss, is_uneven ? 0.05 : 0.02) << test::describe(point);
     sum += miss;
@@ -108,7 +180,7 @@ double fastest_listed_split(parallel::Point point, std::vector<int> layers, int 
   if (std::ssize(layers) == point.layout.pp - 1) {
     layers.push_back(left);
     point.layout.split = {parallel::SplitKind::layers, layers};
-    if (parallel::check_layout(point.setting(), point.layout) != parallel::Rule::legal) return kUnknown;
+    if (training::check_layout(point.setting(), point.layout) != nullptr) return kUnknown;
     const Estimate estimate = estimate_point(point).estimate;
     return estimate.fits ? estimate.step_time : kUnknown;
   }
@@ -126,8 +198,7 @@ TEST(BalancedSplit, EqualsBruteForceOnSmallCases) {
     point.model.layers = random.pick({6, 9, 13, 16});
     point.layout.split = {parallel::SplitKind::balanced};
     for (hardware::Pool& pool : point.cluster.pools) pool.device.usable_memory *= random.pick({1.0, 0.3, 0.1});
-    if (point.layout.pp < 2 || point.layout.pp > 4 ||
-        parallel::check_layout(point.setting(), point.layout) != parallel::Rule::legal)
+    if (point.layout.pp < 2 || point.layout.pp > 4 || training::check_layout(point.setting(), point.layout) != nullptr)
       continue;
     const Estimate balanced = estimate_point(point).estimate;
     double best = fastest_listed_split(point, {}, point.model.layers);
@@ -148,8 +219,7 @@ TEST(BalancedSplit, IsNeverSlowerThanAnEvenOneThatFits) {
     const Estimate even = estimate_point(point).estimate;
     const bool has_empty_stage = point.layout.ends_as_layers && point.model.layers + 2 == point.layout.pp;
     point.layout.split = {parallel::SplitKind::balanced};
-    if (!even.fits || has_empty_stage || parallel::check_layout(point.setting(), point.layout) != parallel::Rule::legal)
-      continue;
+    if (!even.fits || has_empty_stage || training::check_layout(point.setting(), point.layout) != nullptr) continue;
     EXPECT_LE(estimate_point(point).estimate.step_time, even.step_time * (1 + kRounding)) << test::describe(point);
   }
 }

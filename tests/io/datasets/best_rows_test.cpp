@@ -18,10 +18,10 @@ class BestRowsTest : public testing::Test {
     const std::array<double, 6> tokens_per_s{10, 30, 99, 30, 20, 40};
     const std::array<double, 6> cost{1, 5, 1, 3, 4, kUnknown};
     const store::TableSchema schema{
-        "results", {{"fits", store::StoredType::boolean}, {"tp", store::StoredType::i32}, {"tokens_per_s"}, {"cost"}}};
+        "results", {{"fits", ColumnType::boolean}, {"tp", ColumnType::i32}, {"tokens_per_s"}, {"cost"}}};
     store::FileWriter writer(path, {.schemas = {schema}});
     writer.write({"/results", 0, 6, 0, 6},
-                 std::vector<store::ColumnValues>{{fits.data()}, {tp.data()}, {tokens_per_s.data()}, {cost.data()}});
+                 std::vector<ColumnValues>{{fits.data()}, {tp.data()}, {tokens_per_s.data()}, {cost.data()}});
     writer.close();
   }
   Rows best(const BestQuery& query) { return best_rows(store::ResultFile(path), query, &notes); }
@@ -35,7 +35,7 @@ TEST_F(BestRowsTest, RanksWhatFitsWithTiesToTheLowerRow) {
   EXPECT_EQ(best({}), (Rows{5, 1, 3, 4, 0}));
   EXPECT_EQ(best({.top = 2, .include_unfit = true}), (Rows{2, 5}));
   EXPECT_EQ(best({.top = 2, .by = "tokens_per_s,cost", .where = "tp < 4"}), (Rows{3, 1}));
-  EXPECT_EQ(best({.top = 1, .group_by = {"tp"}}), (Rows{1, 3, 5}));
+  EXPECT_EQ(best({.top = 1, .group_by = {"tp"}}), (Rows{5, 1, 3}));
 }
 
 TEST_F(BestRowsTest, CostIsLeastFirstAndAnUnknownOneIsNoted) {
@@ -48,7 +48,7 @@ TEST_F(BestRowsTest, CostIsLeastFirstAndAnUnknownOneIsNoted) {
 TEST_F(BestRowsTest, TheFrontHoldsWhatNothingBeats) { EXPECT_EQ(best({.pareto = "tokens_per_s,cost"}), (Rows{3, 0})); }
 
 TEST_F(BestRowsTest, SaysWhyNothingIsLeft) {
-  EXPECT_SAYS(input_error_of([&] { best({.where = "tp == 8"}); }), "tp == 8");
+  EXPECT_SAYS(input_error_of([&] { best({.where = "tp == 8"}); }), "none of its 6 points passes --where");
   EXPECT_SAYS(input_error_of([&] { best({.by = "cots"}); }), "cost");
 }
 

@@ -1,7 +1,7 @@
 // Hugging Face configs and Megatron-LM's arguments.
 #include <random>
 
-#include "core/model/parameters.hpp"
+#include "core/layers/parameters.hpp"
 #include "core/search/space.hpp"
 #include "core/training/estimate.hpp"
 #include "io/spec/catalogue.hpp"
@@ -36,7 +36,7 @@ TEST(HuggingFace, CountsAsByHand) {
       "{\n\t\"model_type\":\"qwen2\",\"num_hidden_layers\":2,\"hidden_size\":8,\"intermediate_size\":20,"
       "\"num_attention_heads\":4,\"num_key_value_heads\":2,\"vocab_size\":100,\"head_dim\":null\n}");
   // A layer: QKV 8 * 16 + 16, projection 8 * 8, MLP 3 * 8 * 20 and two norms. Then two tables and a norm.
-  EXPECT_EQ(model::count_parameters(model, 16), 2 * (144 + 64 + 480 + 16) + 2 * 800 + 8);
+  EXPECT_EQ(layers::count_parameters(model, 16), 2 * (144 + 64 + 480 + 16) + 2 * 800 + 8);
 }
 
 TEST(HuggingFace, RefusesWhatItDoesNotUnderstand) {
@@ -57,7 +57,7 @@ TEST(HuggingFace, PublishedConfigsGiveTheirExactCountsAndTheCataloguesShapes) {
   int in_catalogue = 0;
   for (const tables::TextTableRow& row : table.rows) {
     model::Model model = read_hugging_face(scalar_node(folder + row.cells[0], origin_of_flag("test")));
-    EXPECT_EQ(model::count_parameters(model, 512), std::stoll(row.cells[2])) << row.cells[0];
+    EXPECT_EQ(layers::count_parameters(model, 512), std::stoll(row.cells[2])) << row.cells[0];
     if (const CatalogueModel* listed = find_model(model.name)) {
       model.name = listed->model.name;
       EXPECT_EQ(model_text(model), model_text(listed->model));
@@ -176,11 +176,11 @@ TEST(MegatronArguments, PublishedListsAreRead) {
   if (!std::ifstream(folder + "sources.csv")) GTEST_SKIP() << "the argument lists in ../shared are absent";
   const std::string warnings = warnings_of([&] {
     const parallel::Point llama = point_of_file(folder + "llama3_8b_fp8.args", "h100-sxm");
-    EXPECT_EQ(model::count_parameters(llama.model, 8192), 8'030'261'248);
+    EXPECT_EQ(layers::count_parameters(llama.model, 8192), 8'030'261'248);
     EXPECT_EQ(llama.training.dtype, hardware::Dtype::fp8);
     EXPECT_EQ(llama.training.grad_dtype, hardware::Dtype::bf16);
     const parallel::Point mixtral = point_of_file(folder + "mixtral_8x7b.args", "32 x h100-sxm");
-    EXPECT_EQ(model::count_parameters(mixtral.model, 4096), 46'702'792'704);
+    EXPECT_EQ(layers::count_parameters(mixtral.model, 4096), 46'702'792'704);
     EXPECT_EQ(mixtral.layout.ep, 8);
     EXPECT_EQ(point_of_file(folder + "gpt3_175b.args", "1024 x a100-sxm-80gb").layout.dp, 8);
     const parallel::Point old = point_of_file(folder + "megatron_2021_v100_18b.args", "16 x v100-sxm-32gb");

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/model/parameters.hpp"
+#include "core/layers/parameters.hpp"
 #include "io/spec/catalogue.hpp"
 #include "io/spec/import/measured_runs.hpp"
 #include "io/spec/profile_file.hpp"
@@ -49,10 +49,10 @@ TEST(Spec, AxesAndRangesMultiply) {
   EXPECT_EQ(sweep.trainings.back().seq_len, 8192);
   EXPECT_EQ(sweep.trainings[0].grad_dtype, hardware::Dtype::fp32);
   EXPECT_EQ(sweep.trainings[1].grad_dtype, hardware::Dtype::fp16);
-  EXPECT_EQ(sweep.layout.tp.values, (std::vector{2, 5, 8}));
-  EXPECT_EQ(sweep.layout.pp.values, (std::vector{1, 2}));
-  EXPECT_TRUE(sweep.layout.vpp.automatic);
-  EXPECT_FALSE(sweep.layout.cp.automatic);
+  EXPECT_EQ(sweep.layout["tp"].values, (KeyValues{{2}, {5}, {8}}));
+  EXPECT_EQ(sweep.layout["pp"].values, (KeyValues{{1}, {2}}));
+  EXPECT_TRUE(sweep.layout["vpp"].automatic);
+  EXPECT_FALSE(sweep.layout["cp"].automatic);
   EXPECT_EQ(small_spec({"trace.jitter={from: 0.1, to: 0.3, step: 0.1}"}).trace.jitter, (std::vector{0.1, 0.2, 0.3}));
 }
 
@@ -60,9 +60,9 @@ TEST(Spec, SettingsNarrowAuto) {
   for (const Spec& spec :
        {small_spec({"layout.tp=2"}, "layout: auto"),
         load_spec_text(kSmallSpec, "s", {.settings = {"layout.tp=2"}, .layout_defaults_to_auto = true})}) {
-    EXPECT_FALSE(spec.sweep.layout.tp.automatic);
-    EXPECT_EQ(spec.sweep.layout.tp.values, std::vector{2});
-    EXPECT_TRUE(spec.sweep.layout.recompute.automatic);
+    EXPECT_FALSE(spec.sweep.layout["tp"].automatic);
+    EXPECT_EQ(spec.sweep.layout["tp"].values, KeyValues(1, {2}));
+    EXPECT_TRUE(spec.sweep.layout["recompute"].automatic);
   }
 }
 
@@ -77,7 +77,7 @@ TEST(Spec, SettingsReachIntoShortForms) {
   EXPECT_EQ(
       entry_names(small_spec({mixed, "cluster.gpus=4", "cluster.network=100Gb/s,400Gb/s"}).sweep.clusters),
       (Words{"4 x a100-sxm-80gb + 4 x h100-sxm network=100Gb/s", "4 x a100-sxm-80gb + 4 x h100-sxm network=400Gb/s"}));
-  EXPECT_EQ(small_spec({"layout.split.layers=15,17"}).sweep.layout.split.values[0].layers, (std::vector{15, 17}));
+  EXPECT_EQ(small_spec({"layout.split.layers=15,17"}).sweep.layout["split"].values[0].items, (std::vector{15, 17}));
   EXPECT_EQ(small_spec({"keep.best=3"}, "keep: all").sweep.keep_best, 3);
   EXPECT_EQ(small_spec({"trace.ranks=64,0-7,3,8"}).trace.ranks, (std::vector<RankRange>{{0, 8}, {64, 64}}));
 }
@@ -108,7 +108,7 @@ TEST(Spec, ABaseKeepsItsOwnSizesAndDerivesTheRest) {
 TEST(Spec, ParametersGiveAShapeButDoNotOverrideOne) {
   for (const double size : {1e9, 7e9, 70e9, 1e12}) {
     const model::Model model = small_spec({"model={parameters: " + std::to_string(size) + "}"}).sweep.models.front();
-    EXPECT_NEAR(model::count_parameters(model, 2048) / size, 1, 0.1);
+    EXPECT_NEAR(layers::count_parameters(model, 2048) / size, 1, 0.1);
   }
   EXPECT_SAYS(warnings_of([] { EXPECT_EQ(small_spec({"model.parameters=70B"}).sweep.models[0].layers, 32); }),
               "has 8.03B parameters, not 70.0B; the shape wins");
@@ -214,7 +214,7 @@ TEST(Catalogue, EveryNameFindsItsOwnEntry) {
     EXPECT_EQ(find_device(entry.title), &entry);
   }
   for (const CatalogueModel& entry : catalogue_models()) EXPECT_EQ(find_model(entry.model.name), &entry);
-  EXPECT_EQ(warnings_of([] { small_spec({"profile=src/spec/catalogue/profile.yaml"}); }), "");
+  EXPECT_EQ(warnings_of([] { small_spec({"profile=src/io/spec/catalogue/profile.yaml"}); }), "");
 }
 
 TEST(ProfileFile, ReadsBackExactlyAndOverridesTheBuiltInOne) {
@@ -267,28 +267,33 @@ TEST(MeasuredRuns, EveryPublishedRunHasAPoint) {
   for (const MeasuredRun& run : runs) EXPECT_TRUE(run.point && run.step_time > 0) << run.id << ": " << run.problem;
 }
 
-TEST(StoredPoint, TakesTheSettingAndTheLayoutFromTheRow) {
-  const search::Sweep sweep = small_spec({"training.seq_len=1024,2048"}).sweep;
-  std::map<std::string_view, std::string> row{{"setting", "1"},
-                                              {"dp", "8"},
-                                              {"pp", "2"},
-                                              {"zero", "0"},
-                                              {"split", "15,17"},
-                                              {"rank_order", "tp-cp-ep-dp-pp"},
-                                              {"placement", "stages"},
-                                              {"schedule", "gpipe"},
-                                              {"cp_comm", "p2p"},
-                                              {"recompute", "full"},
-                                              {"moe_dispatcher", "alltoall"}};
-  const CellText cell = [&](std::string_view column) { return row.contains(column) ? row[column] : "1"; };
-  const parallel::Point point = stored_point(sweep, cell);
-  EXPECT_EQ(point.training.seq_len, 2048);
-  EXPECT_EQ(point.layout.schedule, parallel::Schedule::gpipe);
+class StoredPoint : public testing::Test {
+ protected:
+  search::ChosenPoint point_in(const search::Sweep& sweep) const {
+    const CellText cell = [&](std::string_view column) {
+      return row_.contains(column) ? std::optional(row_.at(column)) : std::nullopt;
+    };
+    return stored_point(sweep, cell, "old.h5");
+  }
+
+  std::map<std::string_view, std::string> row_{{"setting", "0"}, {"point", "12345"}, {"pp", "2"}, {"dp", "8"}};
+};
+
+TEST_F(StoredPoint, TakesTheSettingAndTheLayoutFromTheRow) {
+  const search::Sweep sweep = small_spec({"training.seq_len=1024,2048", "layout.split.layers=15,17"}).sweep;
+  row_["setting"] = "1", row_["split"] = "15,17", row_["schedule"] = "gpipe";
+  const search::ChosenPoint point = point_in(sweep);
+  EXPECT_EQ(sweep.setting(point.setting).training->seq_len, 2048);
+  EXPECT_EQ(point.layout.schedule, schedules::Schedule::gpipe);
   EXPECT_EQ(point.layout.split.layers, (std::vector{15, 17}));
-  row["pp"] = "1", row["dp"] = "16", row["split"] = "32";
-  EXPECT_EQ(stored_point(sweep, cell).layout.split.layers, std::vector{32});
-  row["dp"] = "4";
-  EXPECT_SAYS(input_error_of([&] { stored_point(sweep, cell); }), "does not suit the file's spec");
+  row_["dp"] = "4";
+  EXPECT_SAYS(input_error_of([&] { point_in(sweep); }), "does not suit the file's spec");
+}
+
+TEST_F(StoredPoint, GivesAMissingColumnTheSpecsValueOrTheDefault) {
+  EXPECT_EQ(point_in(small_spec({"layout.zero=1"}).sweep).layout.zero, 1);
+  EXPECT_EQ(point_in(small_spec({"layout.zero=auto"}).sweep).layout.zero, 0);
+  EXPECT_SAYS(input_error_of([&] { point_in(small_spec({"layout.zero=0,1"}).sweep); }), "'zero' several values");
 }
 
 }  // namespace

@@ -60,11 +60,11 @@ class StoreTest : public testing::Test {
                     .attributes = {{"events", std::int64_t{7}}},
                     .texts = {{"spec", "model: gpt\n"}},
                     .schemas = {{.name = "rows",
-                                 .columns = {{"number", StoredType::i64},
-                                             {"time", StoredType::f64, "s"},
-                                             {"phase", StoredType::u8, "", {"forward", "backward", "optimizer"}},
-                                             {"odd", StoredType::boolean},
-                                             {"model", StoredType::i32, "", {"gpt", "llama"}}},
+                                 .columns = {{"number", ColumnType::i64},
+                                             {"time", ColumnType::f64, "s"},
+                                             {"phase", ColumnType::u8, "", {"forward", "backward", "optimizer"}},
+                                             {"odd", ColumnType::boolean},
+                                             {"model", ColumnType::i32, "", {"gpt", "llama"}}},
                                  .chunk_rows = 100}}};
 };
 
@@ -83,8 +83,8 @@ TEST_F(StoreTest, DescribesWhatWasWritten) {
   const StoredTable table = file.table("/traces/0/compute");
   ASSERT_EQ(table.columns().size(), 5);
   for (std::size_t index = 0; index < 5; ++index) {
-    const StoredColumn& declared = layout.schemas[0].columns[index];
-    const StoredColumn& found = table.columns()[index];
+    const Column& declared = layout.schemas[0].columns[index];
+    const Column& found = table.columns()[index];
     EXPECT_EQ(std::tie(found.name, found.type, found.unit, found.categories),
               std::tie(declared.name, declared.type, declared.unit, declared.categories));
   }

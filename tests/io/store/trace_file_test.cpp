@@ -38,13 +38,13 @@ class TraceFileTest : public testing::Test {
 
   ResultFile written() const {
     FileLayout layout{.kind = FileKind::trace,
-                      .schemas = {{"results", {{"steps", StoredType::i32}, {"duration_s"}}},
+                      .schemas = {{"results", {{"steps", ColumnType::i32}, {"duration_s"}}},
                                   schema_of<timeline::ComputeRows>(),
                                   schema_of<timeline::MessageRows>(),
                                   schema_of<timeline::PeerRows>(),
                                   schema_of<timeline::RankRows>(),
                                   schema_of<timeline::GroupRows>()}};
-    for (StoredColumn& column : layout.schemas[4].columns) {
+    for (Column& column : layout.schemas[4].columns) {
       if (column.name == "device") column.categories = {"abacus"};
     }
     FileWriter writer(folder / "trace.h5", layout);

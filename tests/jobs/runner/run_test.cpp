@@ -41,7 +41,7 @@ class CountingJob : public Job {
       std::array<std::int64_t, kBlockRows> numbers{};
       std::iota(numbers.begin(), numbers.end(), block * kBlockRows);
       output.write({"/results", 0, kBlocks * kBlockRows, block * kBlockRows, kBlockRows},
-                   std::array{store::ColumnValues{numbers.data()}});
+                   std::array{ColumnValues{numbers.data()}});
       output.count(kBlockRows);
       ++tally.computed;
     }
@@ -49,7 +49,7 @@ class CountingJob : public Job {
   };
 
   Tally& tally_;
-  JobPlan plan_{.layout = {.schemas = {{"results", {{"number", store::StoredType::i64}}, kBlockRows}}},
+  JobPlan plan_{.layout = {.schemas = {{"results", {{"number", ColumnType::i64}}, kBlockRows}}},
                 .blocks = kBlocks,
                 .item_name = "rows",
                 .items = kBlocks * kBlockRows};

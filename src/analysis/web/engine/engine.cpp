@@ -3,22 +3,23 @@
 #include "analysis/web/engine/request.hpp"
 #include "core/base/json_writer.hpp"
 #include "core/parallel/launch.hpp"
+#include "core/parallel/training_keys.hpp"
 #include "core/search/best.hpp"
 #include "core/search/column_list.hpp"
+#include "core/search/columns.hpp"
+#include "core/training/legality.hpp"
 
 namespace ranksweep::web {
 namespace {
 
-// Writes the result columns or layout keys that it visits as members of the open object.
+// Writes the result columns that it visits as members of the open object.
 struct MemberWriter {
   JsonWriter& json;
 
   void operator()(const char* key, const char* /*unit*/, const char* /*meaning*/, const auto& value) const {
     write(key, value);
   }
-  void operator()(const char* key, const char* /*meaning*/, const auto& value) const { write(key, value); }
 
-  void write(const char* key, const parallel::Split& split) const { write(key, split.kind); }
   void write(const char* key, search::TextIndex /*index*/) const { write(key, nullptr); }
   template <typename T>
   void write(const char* key, const T& value) const {
@@ -30,8 +31,23 @@ struct MemberWriter {
   }
 };
 
+template <typename Row, typename Owner>
+void add_keys(const std::vector<Row>& table, const Owner& owner, JsonWriter& json) {
+  for (const Row& key : table) {
+    const KeyValue value = key.get(owner);
+    json.key(key.name);
+    if (has_order(key.measure)) {
+      json.value(value.number);
+    } else if (key.measure == Measure::flag) {
+      json.value(value.number != 0);
+    } else {
+      json.value(cell_text(key, value));
+    }
+  }
+}
+
 void add_layout(const parallel::Layout& layout, JsonWriter& json) {
-  parallel::visit_layout_keys(MemberWriter{json.key("layout").open_object()}, layout);
+  add_keys(parallel::layout_keys(), layout, json.key("layout").open_object());
   json.close();
 }
 
@@ -87,16 +103,18 @@ std::string problem_answer(std::string_view problem) {
 std::string answer_estimate(std::string_view request) {
   auto [point, headroom, problem] = read_analyzer_request(request);
   if (!problem.empty()) return problem_answer(problem);
-  const parallel::Rule rule = parallel::check_layout(point.setting(), point.layout);
+  const Rule* broken = training::check_layout(point.setting(), point.layout);
   JsonWriter json;
   json.open_object().key("setting").open_object();
   search::visit_setting_columns(MemberWriter{json}, 0, point.setting(), {});
+  add_keys(layers::model_keys(), search::model_as_trained(point.setting()), json);
+  add_keys(parallel::training_keys(), point.training, json);
   add_layout(point.layout, json.close());
-  if (rule == parallel::Rule::legal) {
+  if (broken == nullptr) {
     add_estimate(point, json);
   } else {
-    json.member("rule", parallel::rule_name(rule));
-    json.member("illegal", parallel::explain_rule(rule, point.setting(), point.layout));
+    json.member("rule", broken->name);
+    json.member("illegal", training::explain_rule(*broken, point.setting(), point.layout));
   }
   return std::string(json.close().text());
 }
@@ -105,8 +123,7 @@ std::string answer_best(std::string_view request) {
   const auto [point, headroom, problem] = read_analyzer_request(request);
   if (!problem.empty()) return problem_answer(problem);
   search::Sweep sweep{{point.model}, {point.cluster}, {point.training}};
-  parallel::visit_layout_keys([](const char* /*key*/, const char* /*meaning*/, auto& axis) { axis.automatic = true; },
-                              sweep.layout);
+  for (const parallel::LayoutKey& key : parallel::layout_keys()) sweep.layout[key].automatic = true;
   const search::Space space(std::move(sweep));
   if (space.size() == 0) return problem_answer(space.why_empty());
   search::BestSearch search(space);

@@ -3,7 +3,11 @@
 #include <cstdlib>
 #include <map>
 
-#include "core/model/parameters.hpp"
+#include "core/hardware/hardware_keys.hpp"
+#include "core/layers/kinds.hpp"
+#include "core/layers/parameters.hpp"
+#include "core/layers/sizing.hpp"
+#include "core/parallel/training_keys.hpp"
 
 namespace ranksweep::web {
 namespace {
@@ -11,7 +15,6 @@ namespace {
 // Each input is in range, but these bound what they make together. A spec is refused beyond them too.
 constexpr int kWidestAttention = 1 << 20;
 constexpr std::int64_t kLargestModel = 1'000'000'000'000'000;
-constexpr int kLargestCluster = 1 << 20;
 
 // Each key is taken once, so that what is left at the end was not understood.
 class RequestKeys {
@@ -29,62 +32,61 @@ class RequestKeys {
   bool has(std::string_view key) const { return values_.contains(prefix_ + std::string(key)); }
   std::string unread() const { return values_.empty() ? "" : values_.begin()->first; }
 
-  // Leaves `value` as it is when the key is absent.
-  template <typename T>
-  void take(std::string_view key, T& value) {
-    const auto entry = values_.extract(prefix_ + std::string(key));
-    if (entry.empty()) return;
-    const double number = std::strtod(entry.mapped().c_str(), nullptr);
-    if constexpr (std::is_same_v<T, std::string>) {
-      value = entry.mapped();
-    } else if constexpr (std::is_same_v<T, parallel::Split>) {
-      value.kind = static_cast<parallel::SplitKind>(static_cast<int>(number));
-    } else if constexpr (std::is_enum_v<T>) {
-      value = static_cast<T>(static_cast<int>(number));
-    } else {
-      value = static_cast<T>(number);
+  // Each of these leaves its target as it is when the key is absent.
+  void take(std::string_view key, std::string& text) {
+    if (const auto entry = values_.extract(prefix_ + std::string(key))) text = entry.mapped();
+  }
+  void take(std::string_view key, double& number) {
+    if (const auto entry = values_.extract(prefix_ + std::string(key)))
+      number = std::strtod(entry.mapped().c_str(), nullptr);
+  }
+
+  template <typename Row, typename Owner>
+  void take_all(const std::vector<Row>& table, Owner& owner) {
+    for (const Row& key : table) {
+      if (!has(key.name)) continue;
+      KeyValue value{0};
+      if (key.measure == Measure::choice_list) {
+        value.items = take_list(key.name);
+      } else {
+        take(key.name, value.number);
+      }
+      key.set(owner, value);
     }
   }
 
  private:
+  std::vector<int> take_list(std::string_view key) {
+    std::string text;
+    take(key, text);
+    std::vector<int> items;
+    for (char* next = text.data(); *next != '\0';) {
+      items.push_back(static_cast<int>(std::strtol(next, &next, 10)));
+      if (*next != '\0') ++next;
+    }
+    return items;
+  }
+
   std::map<std::string, std::string> values_;
   std::string prefix_;
 };
 
-// Takes the members of `owner` that `keys` names, with spaces between, in the same order.
-template <typename... Members>
-void take_members(RequestKeys& request, std::string_view keys, Members&... members) {
-  const auto next = [&] {
-    const std::string_view key = keys.substr(0, keys.find(' '));
-    keys.remove_prefix(std::min(keys.size(), key.size() + 1));
-    return key;
-  };
-  (request.take(next(), members), ...);
-}
-
 std::string take_model(RequestKeys& keys, model::Model& model) {
   keys.enter("model");
+  KeyValue family{0};
   double parameters = 0;
-  take_members(keys, "family parameters", model.family, parameters);
-  model = model::model_of_family(model.family);
-  take_members(keys, "layers hidden heads ffn kv_heads head_dim vocab max_positions", model.layers, model.hidden,
-               model.heads, model.ffn, model.kv_heads, model.head_dim, model.vocab, model.max_positions);
-  take_members(keys, "experts top_k expert_ffn shared_expert_ffn dense_layers router_bias", model.experts, model.top_k,
-               model.expert_ffn, model.shared_expert_ffn, model.dense_layers, model.router_bias);
-  take_members(keys, "q_lora_rank kv_lora_rank rope_head_dim sliding_window", model.q_lora_rank, model.kv_lora_rank,
-               model.rope_head_dim, model.sliding_window);
-  take_members(keys, "gated_mlp tied_embeddings positions qkv_bias linear_bias dropout", model.gated_mlp,
-               model.tied_embeddings, model.positions, model.qkv_bias, model.linear_bias, model.dropout);
-  take_members(keys, "norm qk_norm embedding_norm norms_per_layer", model.norm, model.qk_norm, model.embedding_norm,
-               model.norms_per_layer);
+  keys.take("family", family.number);
+  keys.take("parameters", parameters);
+  model = model::model_of_family(KeyType<model::Family>::member_of(family));
+  keys.take_all(layers::model_keys(), model);
   if (parameters > 0) {
-    model = model::conventional_model(model, parameters);
+    model = layers::conventional_model(model, parameters);
   } else if (model.layers == 0 || model.hidden == 0 || model.heads == 0) {
     return "Give the model's parameters, or its layers, hidden size and heads.";
   }
   model::fill_defaults(model);
   if (std::int64_t{std::max(model.heads, model.kv_heads)} * model.key_dim() > kWidestAttention ||
-      model::count_parameters(model, 1) > kLargestModel) {
+      layers::count_parameters(model, 1) > kLargestModel) {
     return "The model is too large to estimate.";
   }
   return "";
@@ -92,14 +94,14 @@ std::string take_model(RequestKeys& keys, model::Model& model) {
 
 void take_pool(RequestKeys& keys, hardware::Pool& pool) {
   hardware::Device& device = pool.device;
-  take_members(keys, "gpus gpus_per_node network link_domain oversubscription gpus_per_leaf price", pool.gpus,
-               pool.gpus_per_node, pool.network, pool.link_domain, pool.oversubscription, pool.gpus_per_leaf,
-               pool.price);
-  take_members(keys, "name architecture cores power", device.name, device.architecture, device.cores, device.power);
-  take_members(keys, "memory usable_memory memory_bandwidth link link_kind link_peers", device.memory,
-               device.usable_memory, device.memory_bandwidth, device.link, device.link_kind, device.link_peers);
-  for (std::size_t dtype = 0; dtype < kCountOf<hardware::Dtype>; ++dtype)
-    keys.take(names_of(hardware::Dtype{})[dtype], device.peak[dtype]);
+  double gpus = 0;
+  keys.take("gpus", gpus);
+  pool.gpus = static_cast<int>(gpus);
+  keys.take("name", device.name);
+  keys.take("architecture", device.architecture);
+  keys.take_all(hardware::pool_keys(), pool);
+  keys.take_all(hardware::device_keys(), device);
+  keys.take_all(hardware::peak_keys(), device);
   for (const auto& constant : hardware::device_constants()) keys.take(constant.name, device.profile.*constant.member);
 }
 
@@ -114,15 +116,16 @@ std::string take_cluster(RequestKeys& keys, hardware::Cluster& cluster) {
     }
   }
   if (cluster.pools.empty()) return "The cluster needs a pool.";
-  return cluster.gpus() > kLargestCluster ? "A cluster may have at most " + std::to_string(kLargestCluster) + " GPUs."
-                                          : "";
+  return cluster.gpus() > hardware::kMostGpus
+             ? "A cluster may have at most " + std::to_string(hardware::kMostGpus) + " GPUs."
+             : "";
 }
 
 void take_training(RequestKeys& keys, parallel::Training& training) {
   keys.enter("training");
-  take_members(keys, "seq_len global_batch dtype stack flash_attention tokens", training.seq_len, training.global_batch,
-               training.dtype, training.stack, training.flash_attention, training.tokens);
-  training.grad_dtype = hardware::default_grad_dtype(training.stack, training.dtype);
+  const bool gives_gradients = keys.has("grad_dtype");
+  keys.take_all(parallel::training_keys(), training);
+  if (!gives_gradients) training.grad_dtype = hardware::default_grad_dtype(training.stack, training.dtype);
   for (const auto& constant : hardware::stack_constants()) keys.take(constant.name, training.profile.*constant.member);
 }
 
@@ -139,8 +142,7 @@ AnalyzerRequest read_analyzer_request(std::string_view text) {
   keys.enter("search");
   keys.take("headroom", request.headroom);
   keys.enter("layout");
-  parallel::visit_layout_keys([&](const char* key, const char* /*meaning*/, auto& value) { keys.take(key, value); },
-                              point.layout);
+  keys.take_all(parallel::layout_keys(), point.layout);
   if (!keys.unread().empty()) request.problem = "The analyzer does not know the key " + keys.unread() + ".";
   return request;
 }

@@ -3,7 +3,8 @@
 //   model.layers=80            training.dtype=1          layout.tp=8
 //   pool0.name=h100-sxm        pool0.gpus=512            pool0.bf16=9.895e14
 //
-// A choice is its position among the choices, and a flag 0 or 1. The page has checked each value's range.
+// A choice is its position among the choices, a list has commas between those, and a flag is 0 or 1.
+// The page has checked each value's range.
 #pragma once
 
 #include <string>

@@ -32,7 +32,7 @@ class ConfigReader {
   }
   bool flag(std::string_view name, bool otherwise) const {
     const Node* node = given({name});
-    return node == nullptr ? otherwise : read_value(*node, flag_key(name, "")) != 0;
+    return node == nullptr ? otherwise : read_value(*node, key_of_type<bool>({.name = name})) != 0;
   }
   double number(ConfigNames names, double otherwise) const {
     const Node* node = given(names);

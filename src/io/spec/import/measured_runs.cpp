@@ -30,11 +30,11 @@ std::vector<RunColumn> known_run_columns() {
   };
   add("", {"id", "source", "model", "cluster", "network_gbit_per_gpu", "step_time_s", "step_time_ms", "peak_memory_gib",
            "memory_kind", "oom", "assumed", "notes"});
-  add("model", key_names(model_fields().keys(), key_names(model_lead_keys())));
+  add("model", key_names(layers::model_keys(), key_names(model_lead_keys())));
   add("cluster", pool_key_names());
   add("cluster", {"pool_link"});
   add("training", training_key_names());
-  add("layout", key_names(layout_keys()));
+  add("layout", key_names(parallel::layout_keys()));
   return columns;
 }
 
@@ -113,7 +113,7 @@ void read_measurements(const Node& others, MeasuredRun& run) {
     const Node* cell = others.find(column);
     return cell == nullptr ? kUnknown : read_value(*cell, {column, Measure::real, 1e-6, 1e9});
   };
-  if (const Node* oom = others.find("oom")) run.oom = read_value(*oom, flag_key("oom", "")) != 0;
+  if (const Node* oom = others.find("oom")) run.oom = read_value(*oom, key_of_type<bool>({"oom"})) != 0;
   if (const Node* kind = others.find("memory_kind")) run.memory_kind = text::lower_case(kind->text);
   run.step_time = others.find("step_time_s") != nullptr ? positive("step_time_s") : positive("step_time_ms") / 1000;
   run.peak_memory = positive("peak_memory_gib") * kGiB;

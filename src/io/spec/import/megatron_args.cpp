@@ -6,7 +6,7 @@
 #include <span>
 
 #include "core/parallel/launch.hpp"
-#include "core/parallel/rules.hpp"
+#include "core/training/legality.hpp"
 #include "io/spec/catalogue.hpp"
 #include "io/spec/cluster_section.hpp"
 #include "io/spec/import/megatron_flags.hpp"
@@ -44,7 +44,7 @@ class FlagWriter {
 
 KeyTexts keys_of_training(const parallel::Training& training) {
   KeyTexts keys;
-  training_fields().write(training, keys);
+  write_keys(parallel::training_keys(), training, keys);
   return keys;
 }
 
@@ -191,7 +191,7 @@ parallel::Point point_of_arguments(const std::string& text) {
   read_megatron_arguments(text, origin, root);
   const parallel::Layout layout = read_one_layout(section_of(root, "layout"));
   parallel::Point point = read_spec(std::move(root), {}).sweep.point(0, layout);
-  parallel::normalise(point.setting(), point.layout);
+  training::normalise_layout(point.setting(), point.layout);
   return point;
 }
 

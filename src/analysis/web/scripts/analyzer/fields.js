@@ -12,10 +12,33 @@ import { exact } from "pages/format.js";
  * @property {string} [usual] the value when none is typed
  * @property {string[]} [twins] other keys that take the same value
  * @property {boolean} [rare] whether it is folded away
+ * @property {boolean} [typed] whether it is typed in even if it has choices, so that it can be left empty
  */
 
+// These keep the value of the listed model or the default. Every other key of a section has an input.
+const WITHOUT_INPUT = `max_positions gated_mlp tied_embeddings shared_expert_ffn dense_layers q_lora_rank kv_lora_rank
+  rope_head_dim norm positions qkv_bias linear_bias dropout qk_norm embedding_norm router_bias norms_per_layer
+  grad_dtype gpu_mtbf checkpoint_time restart_time`.split(/\s+/);
+
+/**
+ * The fields that are laid out here, then a folded one for each of the section's other keys.
+ * @param {"model" | "training" | "layout"} section @param {Field[]} fields @returns {Field[]}
+ */
+function withOtherKeys(section, fields) {
+  const others = Object.entries(catalogue.defaults[section])
+    .filter(([key]) => !WITHOUT_INPUT.includes(key) && !fields.some((field) => field.key === key))
+    .map(([key, usual]) => ({
+      key,
+      label: key[0].toUpperCase() + key.slice(1).replace(/_/g, " "),
+      rare: true,
+      // A model's own value stands unless another is typed.
+      ...(section === "model" || !usual ? { typed: true } : { usual }),
+    }));
+  return [...fields, ...others];
+}
+
 /** @type {Field[]} */
-export const MODEL_FIELDS = [
+export const MODEL_FIELDS = withOtherKeys("model", [
   { key: "parameters", label: "Parameters", unit: "billions", size: 1e9, suffix: "B" },
   { key: "layers", label: "Layers" },
   { key: "hidden", label: "Hidden size" },
@@ -27,17 +50,17 @@ export const MODEL_FIELDS = [
   { key: "experts", label: "Experts", rare: true },
   { key: "top_k", label: "Top k", rare: true },
   { key: "expert_ffn", label: "Expert width", rare: true },
-];
+]);
 
 /** @type {Field[]} */
-export const TRAINING_FIELDS = [
+export const TRAINING_FIELDS = withOtherKeys("training", [
   { key: "seq_len", label: "Sequence", unit: "tokens", usual: "8192" },
   { key: "global_batch", label: "Batch", unit: "sequences", usual: "512" },
   { key: "dtype", label: "Dtype", usual: "bf16" },
   { key: "stack", label: "Stack", usual: "megatron-core", rare: true },
   { key: "tokens", label: "Tokens", unit: "billions", size: 1e9, suffix: "B", rare: true },
   { key: "flash_attention", label: "Flash attention", usual: "true", rare: true },
-];
+]);
 
 const TFLOPS = { unit: "TFLOP/s", size: 1e12, suffix: " TFLOP/s", rare: true };
 const GIGABYTES = { unit: "GB/s", size: 1e9, suffix: " GB/s", rare: true };
@@ -69,7 +92,7 @@ export const POOL_FIELDS = [
 ];
 
 /** @type {Field[]} */
-export const LAYOUT_FIELDS = [
+export const LAYOUT_FIELDS = withOtherKeys("layout", [
   { key: "tp", label: "Tensor", unit: "TP", usual: "1" },
   { key: "pp", label: "Pipeline", unit: "PP", usual: "1" },
   { key: "dp", label: "Data", unit: "DP" },
@@ -90,7 +113,7 @@ export const LAYOUT_FIELDS = [
   { key: "moe_dispatcher", label: "Dispatcher", usual: "alltoall", rare: true },
   { key: "rank_order", label: "Rank order", usual: "tp-cp-ep-dp-pp", rare: true },
   { key: "ends_as_layers", label: "Ends as layers", usual: "false", rare: true },
-];
+]);
 
 /** What is wrong with one input. */
 export class FieldProblem extends Error {
@@ -101,16 +124,23 @@ export class FieldProblem extends Error {
   }
 }
 
-// The engine's number for what was typed.
+// A plain list, typed with spaces or commas between its words.
+/** @param {string} text */
+export const listedWords = (text) => text.toLowerCase().match(/[^\s,[\]]+/g) ?? [];
+
+// The engine's number, or list of numbers, for what was typed.
 /** @param {Field} field @param {string} name of the input @param {string} text */
 export function engineValue({ key, label, size = 1 }, name, text) {
-  const { least, most, whole, flag, choices } = catalogue.keys[key];
+  const { least, most, whole, flag, list, choices } = catalogue.keys[key];
   const words = flag ? ["false", "true"] : choices;
-  if (words.length > 0) {
-    if (!words.includes(text))
-      throw new FieldProblem(name, `${label} cannot be “${text}”. Choose from ${words.join(", ")}.`);
-    return words.indexOf(text);
-  }
+  /** @param {string} word */
+  const position = (word) => {
+    if (!words.includes(word))
+      throw new FieldProblem(name, `${label} cannot be “${word}”. Choose from ${words.join(", ")}.`);
+    return words.indexOf(word);
+  };
+  if (list) return listedWords(text).map(position);
+  if (words.length > 0) return position(text);
   const value = /^(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(text) ? Number(text) * size : NaN;
   if (!(value >= least && value <= most) || (whole && !Number.isInteger(value))) {
     throw new FieldProblem(

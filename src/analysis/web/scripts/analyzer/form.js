@@ -30,7 +30,7 @@ export class Form {
   }
 
   /** @param {Field} about @param {string} prefix @param {import("analyzer/catalogue.js").EngineRecord} template */
-  control({ key, label, unit, size, usual }, prefix, template) {
+  control({ key, label, unit, size, usual, typed }, prefix, template) {
     const name = prefix + key;
     const { flag, choices, meaning, whole } = catalogue.keys[key];
     const text = this.state.get(name);
@@ -40,9 +40,9 @@ export class Form {
       if (key === "parameters") this.leaveListedModel();
       this.changed();
     };
-    if (flag)
+    if (flag && !typed)
       return checkbox(name, label, (text || usual) === "true", (on) => set(String(on) === usual ? "" : String(on)));
-    if (choices.length > 0) {
+    if (choices.length > 0 && !typed) {
       return field(
         label,
         select(
@@ -57,8 +57,8 @@ export class Form {
     const input = el("input", {
       name,
       placeholder,
-      title: meaning,
-      inputmode: whole ? "numeric" : "decimal",
+      title: choices.length > 0 ? `${meaning} (${choices.join(", ")})` : meaning,
+      inputmode: whole ? "numeric" : flag || choices.length > 0 ? "text" : "decimal",
       autocomplete: "off",
     });
     input.value = text;
@@ -187,7 +187,9 @@ export class Form {
   /** @param {import("pages/results.js").Result} resolved */
   showResolved(resolved) {
     for (const { key, size, usual } of [...MODEL_FIELDS, ...LAYOUT_FIELDS]) {
-      if (!usual) this.input(key)?.setAttribute("placeholder", resolved[key] > 0 ? inUnits(resolved[key], size) : "");
+      const value = resolved[key];
+      const shown = typeof value !== "number" ? String(value ?? "") : value > 0 ? inUnits(value, size) : "";
+      if (!usual) this.input(key)?.setAttribute("placeholder", shown);
     }
   }
 

@@ -5,6 +5,7 @@ import {
   engineValue,
   FieldProblem,
   LAYOUT_FIELDS,
+  listedWords,
   MODEL_FIELDS,
   POOL_FIELDS,
   TRAINING_FIELDS,
@@ -16,7 +17,7 @@ import {
 /** @typedef {Record<string, string>} SpecKeys */
 
 const EXAMPLE = "model=llama-3-70b&pool1=h100-sxm&pool1.gpus=512&tp=4&pp=8&vpp=2&zero=1&sequence_parallel=true";
-const EXPERT_KEYS = ["top_k", "expert_ffn", "shared_expert_ffn", "dense_layers", "router_bias"];
+const EXPERT_KEYS = Object.keys(catalogue.keys).filter((key) => catalogue.keys[key].needs === "experts");
 const PEAKS = ["bf16", "fp16", "fp8", "int8", "fp32"];
 
 /** @param {SpecKeys} keys */
@@ -96,7 +97,8 @@ export class State {
       const value = engineValue(field, prefix + field.key, text);
       for (const key of [field.key, ...(field.twins ?? [])]) {
         record[key] = value;
-        spec[key] = (/^[\d.]/.test(text) && Number.isFinite(Number(text)) ? Number(text) : text) + (field.suffix ?? "");
+        const plain = /^[\d.]/.test(text) && Number.isFinite(Number(text)) ? Number(text) : text;
+        spec[key] = Array.isArray(value) ? `[${listedWords(text).join(", ")}]` : plain + (field.suffix ?? "");
       }
     }
     return spec;
@@ -159,7 +161,8 @@ export class State {
     const layoutSpec = withLayout ? this.read(LAYOUT_FIELDS, layout) : {};
     for (const { key, usual } of LAYOUT_FIELDS)
       if (layoutSpec[key] === usual && key !== "tp" && key !== "pp") delete layoutSpec[key];
-    if (trainingSpec.flash_attention === "true") delete trainingSpec.flash_attention;
+    for (const { key, usual, rare } of TRAINING_FIELDS)
+      if (rare && trainingSpec[key] === usual && key !== "stack") delete trainingSpec[key];
 
     const sections = {
       model: model.record,

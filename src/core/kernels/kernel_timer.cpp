@@ -1,0 +1,116 @@
+#include "core/kernels/kernel_timer.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ranksweep::kernels {
+namespace {
+
+// A GEMM's result is cut into tiles of about this area, one for each multiprocessor at a time. Libraries choose among
+// tile shapes, so a side is padded only to the smallest.
+constexpr double kTileArea = 128.0 * 256;
+constexpr double kLeastTileSide = 64;
+constexpr double kCoresPerMultiprocessor = 128;
+constexpr double kLeastMultiprocessors = 100;
+// Flash attention's backward pass computes the scores again: five products against the forward's two.
+constexpr double kFlashBackwardFlops = 2.5;
+// Its tiles are built for this head width. Narrower heads spend more of their time in the softmax.
+constexpr double kFlashHeadDim = 128;
+constexpr double kSoftmaxAsHeadDim = 24;
+
+double padded(double side, double multiple) { return std::ceil(side / multiple) * multiple; }
+
+// Tensor cores load rows in 16-byte pieces.
+bool is_aligned(double side) { return side == padded(side, 8); }
+
+}  // namespace
+
+KernelTimer::KernelTimer(const hardware::DeviceRates& device, const parallel::Recipe& recipe)
+    : device_(device.profile),
+      recipe_(recipe),
+      element_(hardware::stored_bytes(recipe.dtype)),
+      bandwidth_(device.memory_bandwidth * device.profile.memory_efficiency),
+      wide_peak_(device.peak_for(recipe.dtype)),
+      narrow_peak_(wide_peak_),
+      multiprocessors_(std::max(kLeastMultiprocessors, device.cores / kCoresPerMultiprocessor)) {
+  if (hardware::is_eight_bit(recipe.dtype)) {
+    const double half_precision =
+        std::max(device.peak_for(hardware::Dtype::bf16), device.peak_for(hardware::Dtype::fp16));
+    wide_peak_ = half_precision > 0 ? std::min(half_precision, narrow_peak_) : narrow_peak_ / 2;
+  }
+}
+
+Kernels KernelTimer::roofline(double flops, double arithmetic_seconds, double bytes) const {
+  const double traffic_seconds = bytes / bandwidth_;
+  const double seconds = std::max(arithmetic_seconds, traffic_seconds) + device_.kernel_latency_us * kMicrosecond;
+  return {seconds, traffic_seconds > arithmetic_seconds ? seconds : 0, flops, bytes, 1};
+}
+
+Kernels KernelTimer::streaming(double bytes, double launches, double traffic_factor) const {
+  const double traffic = bytes * traffic_factor;
+  const double seconds = traffic / bandwidth_ + launches * device_.kernel_latency_us * kMicrosecond;
+  return {seconds, seconds, 0, traffic, launches};
+}
+
+Kernels KernelTimer::elementwise(double bytes, double launches) const {
+  return streaming(bytes, launches, recipe_.profile.elementwise_traffic);
+}
+
+Kernels KernelTimer::gemm(GemmShape shape, bool eight_bit) const {
+  eight_bit = eight_bit && hardware::is_eight_bit(recipe_.dtype);
+  const double rate = recipe_.profile.gemm_share *
+                      (eight_bit ? narrow_peak_ * device_.gemm8_efficiency : wide_peak_ * device_.gemm_efficiency);
+  const double area = shape.batch * padded(shape.m, kLeastTileSide) * padded(shape.n, kLeastTileSide) +
+                      device_.gemm_tail_waves * multiprocessors_ * kTileArea;
+  // A tile's prologue and epilogue take the same time in any dtype, which is twice the depth in 8 bits.
+  const double depth = shape.k + device_.gemm_ramp_depth * (eight_bit ? 2 : 1);
+  const double bytes =
+      shape.batch * ((eight_bit ? 1 : element_) * (shape.m + shape.n) * shape.k + element_ * shape.m * shape.n);
+  return roofline(2 * shape.batch * shape.m * shape.n * shape.k, 2 * area * depth / rate, bytes);
+}
+
+LinearKernels KernelTimer::linear(double tokens, double in, double out, bool eight_bit, double copies) const {
+  LinearKernels kernels{gemm({tokens, out, in, copies}, eight_bit), gemm({tokens, in, out, copies}, eight_bit),
+                        gemm({out, in, tokens, copies}, eight_bit)};
+  // The gradient buffer is read and written: in the GEMM's epilogue, or by a kernel that reads its result again.
+  const double buffer = 2.0 * hardware::stored_bytes(recipe_.grad_dtype);
+  const bool fused = hardware::accumulates_in_gemm(recipe_.stack);
+  kernels.weight_gradient +=
+      streaming(copies * in * out * (fused ? buffer - element_ : buffer + element_), fused ? 0 : 1, 1);
+  return kernels;
+}
+
+AttentionKernels KernelTimer::flash_attention(const AttentionShape& shape) const {
+  const double pairs = shape.heads * shape.queries * shape.keys;
+  const double flops = 2 * pairs * (shape.key_dim + shape.value_dim);
+  const double width = padded(shape.key_dim, 32) + padded(shape.value_dim, 32);
+  const double softmax = (width + 2 * kSoftmaxAsHeadDim) / (kFlashHeadDim + kSoftmaxAsHeadDim) * kFlashHeadDim;
+  const double rate = wide_peak_ * device_.attention_efficiency * recipe_.profile.attention_share;
+  const double seconds =
+      2 * pairs * std::max(width, softmax) * (1 + device_.attention_ramp_keys / shape.tile_keys) / rate;
+  const double bytes = element_ * shape.queries * (shape.heads + shape.kv_heads) * (shape.key_dim + shape.value_dim);
+  return {roofline(flops, seconds, bytes),
+          roofline(kFlashBackwardFlops * flops, kFlashBackwardFlops * seconds / device_.attention_backward_share,
+                   2 * bytes)};
+}
+
+AttentionKernels KernelTimer::plain_attention(const AttentionShape& shape, bool dropout) const {
+  const auto product = [&](double m, double n, double k, double head_dim) {
+    Kernels kernels = gemm({m, n, k, shape.heads});
+    if (!is_aligned(head_dim)) kernels.seconds /= device_.unaligned_gemm_share;
+    return kernels;
+  };
+  const Kernels scores = product(shape.queries, shape.keys, shape.key_dim, shape.key_dim);
+  const Kernels score_gradients = product(shape.queries, shape.keys, shape.value_dim, shape.value_dim);
+  const Kernels values = product(shape.queries, shape.value_dim, shape.keys, shape.value_dim);
+  const Kernels key_gradients = product(shape.queries, shape.key_dim, shape.keys, shape.key_dim);
+  const double cells = shape.heads * shape.queries * shape.keys;
+  const double dropout_bytes = dropout ? 2 * element_ + 1 : 0;
+  const double launches = dropout ? 2 : 1;
+  const double factor = recipe_.profile.softmax_traffic;
+  return {scores + values + streaming(cells * (2 * element_ + dropout_bytes), launches, factor),
+          score_gradients + values + 2 * key_gradients +
+              streaming(cells * (3 * element_ + dropout_bytes), launches, factor)};
+}
+
+}  // namespace ranksweep::kernels

@@ -1,0 +1,1 @@
+ranksweep_library(USES model parallel kernels)

@@ -1,0 +1,261 @@
+// Softmax attention, with grouped or latent keys and values, and its context-parallel traffic.
+#include "core/layers/kinds.hpp"
+#include "core/model/model_keys.hpp"
+
+namespace ranksweep::layers {
+namespace {
+
+constexpr Rule kHeadsDivideHidden{"heads_divide_hidden", "heads must divide hidden, unless head_dim is given",
+                                  "heads hidden"};
+constexpr Rule kKvHeadsDivideHeads{"kv_heads_divide_heads", "kv_heads must divide heads", "kv_heads heads"};
+constexpr Rule kTpDividesHeads{"tp_divides_heads", "tp must divide heads", "tp heads"};
+constexpr Rule kTpSuitsKvHeads{"tp_suits_kv_heads", "tp must be a divisor or a multiple of kv_heads", "tp kv_heads"};
+constexpr Rule kA2aDividesHeads{"a2a_divides_heads", "with cp_comm a2a, tp x cp must divide heads", "tp cp heads"};
+
+std::vector<Field<model::Model>> window_keys() {
+  return {field<model::Model, &model::Model::sliding_window>(
+      {.name = "sliding_window", .most = model::kMostPositions, .meaning = "Keys that a query sees; 0: all"})};
+}
+
+const Rule* check_heads(const model::Model& model) {
+  if (model.head_dim == 0) return &kHeadsDivideHidden;
+  return model.heads % model.kv_heads != 0 ? &kKvHeadsDivideHeads : nullptr;
+}
+
+const Rule* check_heads_on_tp(const model::Model& model, int tp) {
+  if (model.heads % tp != 0) return &kTpDividesHeads;
+  return model.kv_heads % tp != 0 && tp % model.kv_heads != 0 ? &kTpSuitsKvHeads : nullptr;
+}
+
+const Rule* check_heads_on_cp(const model::Model& model, const parallel::LayerFacts& facts,
+                              const parallel::LayerOptions& options) {
+  return options.cp_comm == parallel::CpComm::a2a && model.heads % (facts.tp * facts.cp) != 0 ? &kA2aDividesHeads
+                                                                                              : nullptr;
+}
+
+// Latent attention (DeepSeek-V2) has the four in the middle in place of `qkv`.
+struct Projections {
+  explicit Projections(const model::Model& model)
+      : qkv{Linear::Parallel::column, model.hidden, (model.heads + std::int64_t{2} * model.kv_heads) * model.head_dim,
+            model.qkv_bias},
+        query_down{Linear::Parallel::whole, model.hidden, model.q_lora_rank},
+        query_up{Linear::Parallel::column, model.q_lora_rank > 0 ? model.q_lora_rank : model.hidden,
+                 std::int64_t{model.heads} * model.key_dim()},
+        key_value_down{Linear::Parallel::whole, model.hidden, model.kv_lora_rank + model.rope_head_dim},
+        key_value_up{Linear::Parallel::column, model.kv_lora_rank, std::int64_t{2} * model.heads * model.head_dim},
+        output{Linear::Parallel::row, std::int64_t{model.heads} * model.head_dim, model.hidden, model.linear_bias} {}
+
+  Linear qkv;
+  Linear query_down;
+  Linear query_up;
+  Linear key_value_down;
+  Linear key_value_up;
+  Linear output;
+};
+
+void list_attention_weights(const model::Model& model, WeightList& weights) {
+  const Projections projections(model);
+  weights.add_norm(model.hidden);
+  if (model.has_latent_attention()) {
+    if (model.q_lora_rank > 0) {
+      weights.add_linear(projections.query_down);
+      weights.add_norm(model.q_lora_rank);
+    }
+    weights.add_linear(projections.query_up);
+    weights.add_linear(projections.key_value_down);
+    weights.add_norm(model.kv_lora_rank);
+    weights.add_linear(projections.key_value_up);
+  } else {
+    weights.add_linear(projections.qkv);
+    for (int count = 0; model.qk_norm && count < 2; ++count) weights.add_norm(model.head_dim);
+  }
+  weights.add_linear(projections.output);
+}
+
+// The keys that a query attends to under the causal mask, on average.
+double mean_keys_seen(const model::Model& model, int seq_len) {
+  const double window = model.sliding_window > 0 && model.sliding_window < seq_len ? model.sliding_window : seq_len;
+  return window * (1 - window / (2.0 * seq_len));
+}
+
+double attention_products(const model::Model& model, int seq_len) {
+  return mean_keys_seen(model, seq_len) * model.heads * (model.key_dim() + model.head_dim);
+}
+
+class AttentionWork final : public BlockWork {
+ public:
+  AttentionWork(const PieceContext& context, double keys_seen) : context_(context) {
+    const model::Model& model = context.model;
+    const Projections projections(model);
+    const double token_bytes = context.tokens * context.element;
+    heads_ = 1.0 * model.heads / context.degrees.tp;
+    kv_heads_ = model.has_latent_attention() ? heads_ : std::max(1.0, 1.0 * model.kv_heads / context.degrees.tp);
+    query_bytes_ = token_bytes * heads_ * model.key_dim();
+    key_bytes_ = token_bytes * kv_heads_ * model.key_dim();
+    value_bytes_ = token_bytes * kv_heads_ * model.head_dim;
+    output_bytes_ = token_bytes * heads_ * model.head_dim;
+
+    block_.before = context.norm(context.own_tokens * context.hidden);
+    if (model.has_latent_attention()) {
+      add_latent_projections(projections);
+    } else {
+      add_projection(projections.qkv);
+    }
+    if (model.positions == model::Positions::rotary) {
+      block_.before += context.pointwise(context.tokens * (heads_ + kv_heads_) * model.key_dim(), 2, 2);
+    }
+    add_core(keys_seen);
+    block_.row = context.linear(projections.output);
+    block_.after = context.residual();
+    kept_bytes += context.edge_bytes() + query_bytes_ + key_bytes_ + value_bytes_ + output_bytes_;
+  }
+
+  void forward() const override {
+    context_.enter_forward(block_);
+    context_.send({kernels::Collective::all_gather, parallel::Group::tp, shared_qkv_bytes_});
+    core_forward();
+    context_.leave_forward(block_);
+  }
+
+  void recompute_core() const override { core_forward(); }
+
+  void backward() const override {
+    context_.enter_backward(block_);
+    core_backward();
+    context_.send({kernels::Collective::reduce_scatter, parallel::Group::tp, shared_qkv_bytes_});
+    context_.leave_backward(block_);
+  }
+
+  void deferred_weight_gradients() const override { context_.deferred_weight_gradients(block_); }
+
+ private:
+  void add_projection(const Linear& qkv) {
+    block_.column = context_.linear(qkv);
+    if (context_.model.kv_heads < context_.degrees.tp) shared_qkv_bytes_ = context_.tokens * qkv.out * context_.element;
+    if (context_.model.qk_norm) {
+      block_.before += context_.norm((query_bytes_ + key_bytes_) / context_.element);
+      kept_bytes += query_bytes_ + key_bytes_;
+    }
+  }
+
+  void add_latent_projections(const Projections& projections) {
+    // The two downward projections have one input, and run as one GEMM.
+    Linear down = projections.key_value_down;
+    down.out += projections.query_down.out;
+    const double latent = context_.model.q_lora_rank + context_.model.kv_lora_rank;
+    block_.before += context_.linear(down);
+    block_.before += context_.norm(context_.own_tokens * latent);
+    block_.column = context_.linear(projections.query_up);
+    block_.column += context_.linear(projections.key_value_up);
+    // The values are copied out of the joint projection.
+    block_.before += context_.pointwise(value_bytes_ / context_.element, 2, 2);
+    kept_bytes += context_.own_tokens * latent * (context_.element + context_.input_element);
+  }
+
+  void add_core(double keys_seen) {
+    const model::Model& model = context_.model;
+    const parallel::Degrees& degrees = context_.degrees;
+    const int seq_len = context_.recipe.seq_len;
+    const bool flash = context_.recipe.flash_attention;
+    // Plain attention computes the whole square, and masks it afterwards.
+    const double keys = flash ? keys_seen : seq_len;
+    const kernels::AttentionShape shape{
+        .heads = degrees.micro_batch * heads_,
+        .kv_heads = degrees.micro_batch * kv_heads_,
+        .queries = 1.0 * seq_len / degrees.cp,
+        .keys = keys,
+        .tile_keys = context_.options.cp_comm == parallel::CpComm::p2p ? keys / degrees.cp : keys,
+        .key_dim = 1.0 * model.key_dim(),
+        .value_dim = 1.0 * model.head_dim};
+    const kernels::AttentionKernels kernels =
+        flash ? context_.timer.flash_attention(shape) : context_.timer.plain_attention(shape, model.dropout);
+    block_.core = {.forward = kernels.forward, .input_gradient = kernels.backward};
+
+    const double rows = shape.heads * shape.queries;
+    if (flash) {
+      core_kept_bytes = 4 * rows;  // each row's log-sum-exp
+    } else {
+      // Korthikanti et al. (2022), section 4.1: the softmax's output, and dropout's mask and output.
+      core_kept_bytes = rows * keys * (model.dropout ? 2 * context_.element + 1 : context_.element);
+      // Heads are copied into the order that a batched GEMM needs, and back.
+      block_.core += context_.pointwise((query_bytes_ + output_bytes_) / context_.element, 1, 4);
+    }
+  }
+
+  // The traffic of both passes follows Transformer Engine's context_parallel.py.
+  void core_forward() const {
+    kernels::Recorder<schedules::Pass>& recorder = context_.recorder;
+    const int cp = context_.degrees.cp;
+    recorder.begin(kernels::Component::attention);
+    if (context_.options.cp_comm == parallel::CpComm::a2a) {
+      exchange_inputs();
+      recorder.compute(block_.core.forward);
+      context_.send({kernels::Collective::all_to_all, parallel::Group::cp, output_bytes_});
+      return;
+    }
+    const kernels::Kernels step = (1.0 / cp) * block_.core.forward;
+    recorder.repeat(cp - 1, [&] { ring_step(key_bytes_ + value_bytes_, step); });
+    recorder.compute(step);
+  }
+
+  void core_backward() const {
+    kernels::Recorder<schedules::Pass>& recorder = context_.recorder;
+    const int cp = context_.degrees.cp;
+    if (cp == 1) {
+      recorder.compute(block_.core.input_gradient);
+    } else if (context_.options.cp_comm == parallel::CpComm::a2a) {
+      context_.send({kernels::Collective::all_to_all, parallel::Group::cp, output_bytes_});
+      recorder.compute(block_.core.input_gradient);
+      exchange_inputs();
+    } else {
+      // Keys and values go round with their gradients, which start a step later and end a step later.
+      const kernels::Kernels step = (1.0 / cp) * block_.core.input_gradient;
+      const double bytes = key_bytes_ + value_bytes_;
+      ring_step(bytes, step);
+      recorder.repeat(cp - 2, [&] { ring_step(2 * bytes, step); });
+      ring_step(bytes, step);
+    }
+  }
+
+  void exchange_inputs() const {
+    for (const double bytes : {query_bytes_, key_bytes_, value_bytes_}) {
+      context_.send({kernels::Collective::all_to_all, parallel::Group::cp, bytes});
+    }
+  }
+
+  void ring_step(double bytes, const kernels::Kernels& beside) const {
+    const kernels::Message message{kernels::Collective::p2p, parallel::Group::cp, bytes};
+    context_.send(message, 0,
+                  context_.hidden_seconds(message, beside.seconds, context_.recipe.profile.cp_overlap_cost));
+    // Each step is a kernel of its own, and adds its part into the running result.
+    kernels::Kernels step = beside + context_.timer.elementwise(3 * output_bytes_);
+    step.launches = 3;
+    context_.recorder.compute(step);
+  }
+
+  const PieceContext& context_;
+  ParallelBlock block_{kernels::Component::attention};
+  double heads_;  // on this rank
+  double kv_heads_;
+  double query_bytes_;
+  double key_bytes_;
+  double value_bytes_;
+  double output_bytes_;
+  double shared_qkv_bytes_ = 0;  // gathered when there are fewer key heads than TP ranks
+};
+
+std::unique_ptr<BlockWork> attention_work(const PieceContext& context) {
+  return std::make_unique<AttentionWork>(context, mean_keys_seen(context.model, context.recipe.seq_len));
+}
+
+}  // namespace
+
+extern constinit const BlockKind kAttention{.list_weights = list_attention_weights,
+                                            .work = attention_work,
+                                            .other_products = attention_products,
+                                            .keys = window_keys,
+                                            .check_shape = check_heads,
+                                            .check_tp = check_heads_on_tp,
+                                            .check_layer_options = check_heads_on_cp};
+
+}  // namespace ranksweep::layers

@@ -1,0 +1,124 @@
+// What the descriptions of the blocks and of the model's ends have in common.
+#pragma once
+
+#include "core/kernels/recorder.hpp"
+#include "core/layers/weights.hpp"
+#include "core/parallel/state_policy.hpp"
+
+namespace ranksweep::layers {
+
+// One microbatch through one piece, on one GPU.
+struct PieceCost : kernels::Cost<schedules::Pass> {
+  double kept_bytes = 0;     // from its forward pass until its backward pass
+  double working_bytes = 0;  // at most, while one of its passes runs
+
+  double seconds() const { return device[0] + device[1] + device[2]; }
+};
+
+// A recomputed forward is part of the backward pass.
+using PieceWork = kernels::ActivityLists<schedules::Pass>;
+
+// The next three structs hold all that a piece's cost may depend on beside the model, from what changes least often
+// to what changes most. They are the keys of its cache.
+struct PieceHardware {
+  hardware::DeviceRates device;
+  hardware::NetworkRates network;
+  parallel::Recipe recipe;
+
+  bool operator==(const PieceHardware&) const = default;
+};
+
+struct PieceGrid {
+  parallel::Degrees degrees;
+  bool ends_share_stage = true;  // the embedding and the head are on one stage
+  parallel::StateTraffic state_traffic;
+  std::array<parallel::Span, kCountOf<parallel::Group>> spans{};  // of the groups that the pieces use
+
+  bool operator==(const PieceGrid&) const = default;
+};
+
+struct PieceOptions : parallel::LayerOptions {
+  bool defers_weight_gradients = false;
+
+  bool operator==(const PieceOptions&) const = default;
+};
+
+struct PieceInputs {
+  const model::Model& model;
+  const PieceHardware& hardware;
+  const PieceGrid& grid;
+  const kernels::Routes& routes;  // over the grid's spans
+  PieceOptions options;
+};
+
+// Megatron's building block: a column-split linear, a core and a row-split linear.
+struct ParallelBlock {
+  kernels::Component component = kernels::Component::mlp;
+  kernels::LinearKernels before;  // the norm, and any linear that is not split
+  kernels::LinearKernels column;
+  kernels::LinearKernels core;
+  kernels::LinearKernels row;
+  kernels::LinearKernels after;  // dropout and the residual
+};
+
+// The sizes of one microbatch on one rank, and the steps that blocks share.
+struct PieceContext {
+  PieceContext(const PieceInputs& inputs, kernels::Recorder<schedules::Pass>& into);
+
+  // An elementwise kernel and its gradient, which pass over `elements` so many times.
+  kernels::LinearKernels pointwise(double elements, double forward_passes, double backward_passes) const;
+  kernels::LinearKernels norm(double elements) const { return pointwise(elements, 2, 4); }
+  kernels::LinearKernels residual() const;
+  kernels::LinearKernels activation(double elements) const;
+  // In 8-bit training, the casts of a linear's input and of its output's gradient. `fused` ones happen inside the
+  // kernel that makes the tensor.
+  kernels::LinearKernels casts(double input_elements, double output_elements, bool fused) const;
+  kernels::LinearKernels linear(const Linear& declared) const;
+  // What the norm and the residual of a block keep, with the column linear's input.
+  double edge_bytes() const;
+
+  kernels::Message tp_message(kernels::Collective collective) const {
+    return {collective, parallel::Group::tp, tokens * hidden * element};
+  }
+  kernels::Transfer transfer_of(const kernels::Message& message) const {
+    return routes[index_of(message.group)].transfer(message.collective, message.bytes);
+  }
+  // `lead` and `slack` are as in Activity.
+  void send(const kernels::Message& message, double lead = 0, double slack = 0) const;
+  // The part of a message that a `window` of compute hides, less what the compute loses to it.
+  double hidden_seconds(const kernels::Message& message, double window, double overlap_cost) const {
+    return std::min(transfer_of(message).seconds, window) * (1 - overlap_cost);
+  }
+
+  // A block's passes are these halves, with its core between them.
+  void enter_forward(const ParallelBlock& block) const;
+  void leave_forward(const ParallelBlock& block) const;
+  void enter_backward(const ParallelBlock& block) const;
+  void leave_backward(const ParallelBlock& block) const;
+  void deferred_weight_gradients(const ParallelBlock& block) const;
+
+  // The backward kernels that run in the backward pass.
+  kernels::Kernels backward_of(const kernels::LinearKernels& kernels) const {
+    return options.defers_weight_gradients ? kernels.input_gradient : kernels.input_gradient + kernels.weight_gradient;
+  }
+
+  const model::Model& model;
+  const parallel::Recipe& recipe;
+  const parallel::Degrees& degrees;
+  const PieceOptions& options;
+  const kernels::Routes& routes;
+  kernels::Recorder<schedules::Pass>& recorder;
+  kernels::KernelTimer timer;
+  double element;        // bytes of an activation
+  double input_element;  // bytes of one that is kept as a GEMM's input
+  double hidden;
+  double tokens;
+  double own_tokens;  // outside the split linears: fewer with sequence parallelism
+
+ private:
+  kernels::Message gather_for(const ParallelBlock& block) const;
+  kernels::Message sum_of_outputs() const;
+  double pipelined_with(const kernels::Message& message, const kernels::Kernels& gemm) const;
+};
+
+}  // namespace ranksweep::layers

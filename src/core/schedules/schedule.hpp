@@ -1,0 +1,17 @@
+// The pipeline schedules. Each is defined in a file of its own.
+#pragma once
+
+#include "core/schedules/method.hpp"
+
+namespace ranksweep::schedules {
+
+enum class Schedule : std::uint8_t { one_f_one_b, gpipe, zb_1p, zb_2p };
+constexpr std::array<std::string_view, 4> names_of(Schedule /*tag*/) { return {"1f1b", "gpipe", "zb-1p", "zb-2p"}; }
+
+extern const Method kOneFOneB, kGpipe, kZb1p, kZb2p;
+inline constexpr std::array kMethods = {&kOneFOneB, &kGpipe, &kZb1p, &kZb2p};
+static_assert(kMethods.size() == kCountOf<Schedule>);
+
+inline const Method& method_of(Schedule schedule) { return *kMethods[index_of(schedule)]; }
+
+}  // namespace ranksweep::schedules

@@ -1,0 +1,44 @@
+// The units of a pipeline schedule.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "core/base/enum_names.hpp"
+
+namespace ranksweep::schedules {
+
+// `weight_gradient` is a pass of its own only in the schedules that defer it.
+enum class Pass : std::uint8_t { forward, backward, weight_gradient };
+constexpr std::array<std::string_view, 3> names_of(Pass /*tag*/) { return {"forward", "backward", "weight_gradient"}; }
+
+// The passes that send their output on, which are the first two.
+inline constexpr std::array kSendingPasses = {Pass::forward, Pass::backward};
+
+template <typename T>
+using PerPass = std::array<T, kCountOf<Pass>>;
+
+// Of a microbatch's activations, the share that a deferred weight gradient still needs: inputs and output gradients.
+inline constexpr double kDeferredShare = 0.6;
+
+// One pass of one microbatch through one of a stage's chunks.
+struct Task {
+  Pass pass = Pass::forward;
+  int slot = 0;  // which of the stage's chunks, counted in model order
+  int microbatch = 0;
+  // It runs together with the stage's next task: the two wait for both inputs, and their outputs leave at the end.
+  bool paired = false;
+
+  bool operator==(const Task&) const = default;
+};
+
+struct PipelineShape {
+  int pp = 1;
+  int vpp = 1;  // chunks on each stage
+  int microbatches = 1;
+
+  bool operator==(const PipelineShape&) const = default;
+};
+
+}  // namespace ranksweep::schedules

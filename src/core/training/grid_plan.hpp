@@ -1,0 +1,125 @@
+// What follows from a setting and a rank grid, whatever the layout's options are. Each part is worked out when it is
+// first asked for, since a search rules most grids out early.
+#pragma once
+
+#include "core/schedules/chunk_map.hpp"
+#include "core/training/piece_cache.hpp"
+#include "core/training/setting_plan.hpp"
+
+namespace ranksweep::training {
+
+// Of the groups that act once a step.
+struct GridRoutes {
+  struct OfPool {
+    kernels::Route dp;
+    kernels::Route expert_dp;
+    kernels::Route tp;
+  };
+
+  std::array<OfPool, hardware::kMostPools> pools;
+  // An all-reduce of one number, in the slowest pool.
+  kernels::Transfer model_scalar;
+  kernels::Transfer world_scalar;
+  bool world_uses_network = false;
+};
+
+// The link from a stage to the next, or from the last stage to the first.
+struct Boundary {
+  // One microbatch's activations, or their gradient.
+  struct Send {
+    double bytes = 0;
+    kernels::Transfer transfer;
+  };
+
+  int pool = 0;
+  int next_pool = 0;
+  parallel::Hop hop = parallel::Hop::domain;
+  kernels::Route route;
+  Send whole;
+  Send sequence_shard;
+
+  const Send& send(const parallel::LayerOptions& options) const {
+    return options.sequence_parallel ? sequence_shard : whole;
+  }
+};
+
+struct StageSite {
+  int pool = 0;
+  int next = 0;  // indexes into the boundaries
+  int previous = 0;
+
+  // The boundary that a message crosses.
+  int toward(schedules::Pass pass, schedules::Heading heading) const {
+    return schedules::stage_step(pass, heading) > 0 ? next : previous;
+  }
+  bool operator==(const StageSite&) const = default;
+};
+
+// The sum of a tied embedding's gradients between the first and the last stage, in the slowest lane.
+struct TiedGradients {
+  double bytes = 0;  // 0 when they are not tied
+  kernels::Transfer sum;
+};
+
+// Where the stages are when the pools take ranks in one order.
+struct StageLinks {
+  std::vector<int> pool_order;
+  std::vector<StageSite> sites;  // by lane, then by stage
+  std::vector<Boundary> boundaries;
+  TiedGradients tied;
+};
+
+class GridPlan {
+ public:
+  // Both must outlive it.
+  GridPlan(const SettingPlan& setting, PieceCache& cache) : setting_(setting), cache_(cache) {}
+
+  // Forgets all that it has worked out, and keeps the memory.
+  void reset(const parallel::Grid& grid);
+
+  const SettingPlan& setting() const { return setting_; }
+  const parallel::Grid& grid() const { return grid_; }
+  int lanes() const { return grid_.placement == parallel::Placement::replicas ? setting_.pools() : 1; }
+  // Of the grid that the pool's ranks belong to.
+  int replicas_in(int pool) const {
+    return lanes() > 1 ? setting_.pool(pool).gpus / grid_.ranks_per_replica() : grid_.dp;
+  }
+
+  PieceCache::Entry& pieces(int pool, bool ends_share_stage, const parallel::StateTraffic& traffic = {}) {
+    const PiecesKey key{pool, ends_share_stage, traffic};
+    return *pieces_.find(key, [&](PieceCache::Entry*& entry) { entry = &find_pieces(key); });
+  }
+  const GridRoutes& routes();
+  const StageLinks& links(const std::vector<int>& pool_order);
+  // With the pools in the cluster's own order.
+  const StageLinks& links() { return links(listed_order_); }
+
+ private:
+  struct PiecesKey {
+    int pool = 0;
+    bool ends_share_stage = true;
+    parallel::StateTraffic traffic;
+
+    bool operator==(const PiecesKey&) const = default;
+  };
+
+  PieceCache::Entry& find_pieces(const PiecesKey& key);
+  parallel::Span span_in(parallel::Group group, int pool) const {
+    return parallel::span_of(group, grid_, replicas_in(pool), setting_.pool(pool));
+  }
+  kernels::Route route_of(parallel::Group group, int pool) const;
+  kernels::Route slowest_route(parallel::Group group) const;
+  void place_stages(StageLinks& links);
+  int boundary_between(StageLinks& links, int pool, int next_pool, parallel::Hop hop);
+
+  const SettingPlan& setting_;
+  PieceCache& cache_;
+  parallel::Grid grid_;
+  std::vector<int> listed_order_;
+  SmallCache<PiecesKey, PieceCache::Entry*> pieces_;
+  bool has_routes_ = false;
+  GridRoutes routes_;
+  SmallCache<std::vector<int>, StageLinks> links_;
+};
+
+}  // namespace ranksweep::training

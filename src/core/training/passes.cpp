@@ -1,0 +1,168 @@
+#include "core/training/passes.hpp"
+
+#include "core/parallel/arrangement.hpp"
+
+namespace ranksweep::training {
+namespace {
+
+// A chunk with the embedding or the loss that is this many times as long as the others makes like chunks unlike.
+constexpr double kLongEnd = 2;
+
+template <typename Number>
+void time_microbatches(const PipelinePlan& plan, const PerPoint<Number, const parallel::LayerOptions*>& options,
+                       Passes<Number>& passes) {
+  passes.clocks.resize(static_cast<std::size_t>(plan.grid->lanes()) * plan.pp());
+  auto clock = passes.clocks.begin();
+  for (std::size_t index = 0; index < plan.groups.size(); ++index) {
+    GroupPasses<Number>& own = passes.groups[index];
+    MicrobatchTimer<Number>::time(plan, plan.groups[index], own.pieces, options, own.microbatch);
+    for (int stage = 0; stage < plan.groups[index].count; ++stage) (clock++)->seconds = &own.microbatch.seconds;
+  }
+}
+
+int microbatches_of_one_lane(const PipelinePlan& plan) {
+  const parallel::Grid& grid = plan.grid->grid();
+  return plan.setting().training->global_batch / (grid.dp * grid.micro_batch);
+}
+
+void share_microbatches(const PipelinePlan& plan, Passes<double>& passes) {
+  if (plan.grid->lanes() == 1) return passes.lane_microbatches.assign(1, microbatches_of_one_lane(plan));
+  std::vector<double> slowest(plan.grid->lanes());
+  for (std::size_t index = 0; index < plan.groups.size(); ++index) {
+    double& seconds = slowest[plan.groups[index].lane];
+    seconds = std::max(seconds, passes.groups[index].microbatch.seconds.total());
+  }
+  const int multiple = plan.method->microbatch_multiple(plan.pp(), plan.vpp());
+  parallel::share_batch(plan.setting(), plan.grid->grid(), plan.vpp(), multiple, slowest, passes.lane_microbatches);
+}
+
+// Whether the closed form may miss stalls, whatever the layer options.
+bool may_stall(const PipelinePlan& plan) {
+  const bool stages_span_pools = plan.grid->lanes() == 1 && plan.setting().pools() > 1;
+  if (stages_span_pools || plan.method->defers_weight_gradients) return true;
+  return plan.vpp() > 1 && (!plan.has_like_chunks || plan.grid->lanes() > 1);
+}
+
+template <typename Number>
+bool has_long_end(const PipelinePlan& plan, const Passes<Number>& passes) {
+  if (plan.vpp() == 1) return false;
+  const schedules::PassSeconds<Number>& first = passes.groups.front().microbatch.seconds.backward;
+  const schedules::PassSeconds<Number>& last = passes.groups.back().microbatch.seconds.backward;
+  return holds_for_any(first.first_chunk > kLongEnd * first.last_chunk) ||
+         holds_for_any(last.last_chunk > kLongEnd * last.first_chunk);
+}
+
+schedules::ChunkSeconds chunk_seconds(const PipelinePlan& plan, const GroupPasses<double>& own, int chunk) {
+  const model::PieceCounts& counts = plan.chunk_pieces[chunk];
+  schedules::ChunkSeconds seconds;
+  for (model::Piece piece = 0; piece < model::kMostPieces; ++piece) {
+    if (counts[piece] == 0) continue;
+    for (std::size_t pass = 0; pass < kCountOf<schedules::Pass>; ++pass) {
+      seconds.pass[pass] += counts[piece] * own.pieces.device(piece, static_cast<schedules::Pass>(pass)) *
+                            own.microbatch.stretch[piece][pass];
+    }
+  }
+  for (const schedules::Pass pass : schedules::kSendingPasses) {
+    const schedules::Heading heading = plan.map->output_of(pass, chunk);
+    if (heading == schedules::Heading::nowhere) continue;
+    const auto& send = own.microbatch.sends[index_of(pass)][index_of(heading)];
+    seconds.pass[index_of(pass)] += send.hold;
+    seconds.transit[index_of(pass)] = send.transit;
+  }
+  return seconds;
+}
+
+void list_chunk_seconds(const PipelinePlan& plan, const Passes<double>& passes, int lane,
+                        std::vector<schedules::ChunkSeconds>& chunks) {
+  chunks.resize(plan.map->chunks());
+  for (std::size_t index = 0; index < plan.groups.size(); ++index) {
+    const StageGroup& group = plan.groups[index];
+    if (group.lane != lane) continue;
+    for (int stage = group.first; stage < group.first + group.count; ++stage) {
+      for (int slot = 0; slot < plan.vpp(); ++slot) {
+        const int chunk = plan.map->chunk_at(stage, slot);
+        chunks[chunk] = chunk_seconds(plan, passes.groups[index], chunk);
+      }
+    }
+  }
+}
+
+template <typename Number>
+void take_clocks(const PipelinePlan& plan, Passes<Number>& passes) {
+  auto clock = passes.clocks.begin();
+  for (std::size_t index = 0; index < plan.groups.size(); ++index) {
+    GroupPasses<Number>& own = passes.groups[index];
+    own.microbatches = passes.lane_microbatches[plan.groups[index].lane];
+    own.start = clock->start;
+    own.end = Number{};
+    for (int stage = 0; stage < plan.groups[index].count; ++stage) own.end = larger(own.end, (clock++)->end);
+  }
+}
+
+template <typename Number>
+void fill_from_closed_form(const PipelinePlan& plan, Passes<Number>& passes) {
+  for (std::size_t index = 0; index < plan.groups.size(); ++index) {
+    const StageGroup& group = plan.groups[index];
+    GroupPasses<Number>& own = passes.groups[index];
+    own.memory = looped_pass_memory(plan, group, group.first, own.microbatches, own.pieces);
+    own.leading_rounds = own.trailing_rounds = plan.pp();
+  }
+}
+
+void fill_from_walks(const PipelinePlan& plan, TaskTimer& timer, Passes<double>& passes) {
+  const double other_chunks = std::max(1, plan.vpp() - 1);
+  for (std::size_t index = 0; index < plan.groups.size(); ++index) {
+    const StageGroup& group = plan.groups[index];
+    GroupPasses<double>& own = passes.groups[index];
+    const schedules::TaskWalk& walk = timer.walks(plan, own.microbatches)[group.first];
+    own.memory = walked_pass_memory(plan, group, walk, own.pieces);
+    own.leading_rounds = walk.leading_tasks / other_chunks;
+    own.trailing_rounds = walk.trailing_tasks / other_chunks;
+  }
+}
+
+}  // namespace
+
+bool passes_can_be_packed(const PipelinePlan& plan) {
+  return plan.method->closed_form && plan.grid->lanes() == 1 && !may_stall(plan);
+}
+
+void time_passes(const PipelinePlan& plan, const parallel::LayerOptions& options, TaskWorkspace& workspace,
+                 Passes<double>& passes) {
+  const std::optional<schedules::Looping>& closed_form = plan.method->closed_form;
+  time_microbatches<double>(plan, {&options}, passes);
+  share_microbatches(plan, passes);
+  const bool runs_tasks = !closed_form || may_stall(plan) || has_long_end(plan, passes);
+  for (int lane = 0; lane < plan.grid->lanes(); ++lane) {
+    const int microbatches = passes.lane_microbatches[lane];
+    schedules::StageClock<double>* clocks = &passes.clocks[static_cast<std::size_t>(lane) * plan.pp()];
+    if (runs_tasks) list_chunk_seconds(plan, passes, lane, workspace.chunks);
+    if (closed_form) {
+      schedules::ClosedForm<double>::time(*closed_form, {plan.pp(), plan.vpp(), microbatches}, clocks);
+      if (runs_tasks) workspace.timer.add_stalls(plan, microbatches, workspace.chunks, clocks);
+    } else {
+      workspace.timer.time(plan, microbatches, workspace.chunks, clocks);
+    }
+  }
+  take_clocks(plan, passes);
+  if (closed_form) {
+    fill_from_closed_form(plan, passes);
+  } else {
+    fill_from_walks(plan, workspace.timer, passes);
+  }
+}
+
+bool time_passes(const PipelinePlan& plan, const PerPoint<Pack, const parallel::LayerOptions*>& options,
+                 Passes<Pack>& passes) {
+  time_microbatches<Pack>(plan, options, passes);
+  if (has_long_end(plan, passes)) return false;
+  const int microbatches = microbatches_of_one_lane(plan);
+  passes.lane_microbatches.assign(1, microbatches);
+  schedules::ClosedForm<Pack>::time(*plan.method->closed_form, {plan.pp(), plan.vpp(), microbatches},
+                                    passes.clocks.data());
+  take_clocks(plan, passes);
+  fill_from_closed_form(plan, passes);
+  return true;
+}
+
+}  // namespace ranksweep::training

@@ -1,0 +1,47 @@
+// The forward and backward passes of a step: when each stage starts and ends them, and what they keep.
+#pragma once
+
+#include "core/training/microbatch_cost.hpp"
+#include "core/training/pass_memory.hpp"
+#include "core/training/task_timer.hpp"
+
+namespace ranksweep::training {
+
+template <typename Number>
+struct GroupPasses {
+  PiecesOfPoints<Number> pieces;
+  MicrobatchCost<Number> microbatch;
+  int microbatches = 0;
+  PassMemory<Number> memory;  // of the group's first stage, which holds the most
+  Number start{};             // of the group's first pass
+  Number end{};               // of its last
+  // Passes through all of a stage's chunks but one that run before that one starts, and after it has ended.
+  double leading_rounds = 0;
+  double trailing_rounds = 0;
+};
+
+// It keeps its memory from one call of `time_passes` to the next.
+template <typename Number>
+struct Passes {
+  std::vector<GroupPasses<Number>> groups;  // as in the plan
+  std::vector<int> lane_microbatches;
+  std::vector<schedules::StageClock<Number>> clocks;  // by lane, then by stage
+};
+
+// What the passes of single points need beyond that.
+struct TaskWorkspace {
+  TaskTimer timer;
+  std::vector<schedules::ChunkSeconds> chunks;
+};
+
+// Whether `time_passes` may serve several of the plan's points at once.
+bool passes_can_be_packed(const PipelinePlan& plan);
+
+// Fills `passes`, whose groups must already have their `pieces`.
+void time_passes(const PipelinePlan& plan, const parallel::LayerOptions& options, TaskWorkspace& workspace,
+                 Passes<double>& passes);
+// False when one of the points turns out to need its tasks run, and they must be taken one by one.
+bool time_passes(const PipelinePlan& plan, const PerPoint<Pack, const parallel::LayerOptions*>& options,
+                 Passes<Pack>& passes);
+
+}  // namespace ranksweep::training

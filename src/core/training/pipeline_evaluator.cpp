@@ -1,0 +1,79 @@
+#include "core/training/pipeline_evaluator.hpp"
+
+namespace ranksweep::training {
+
+void PipelineEvaluator::plan(const PipelineCut& cut, const std::vector<int>& chunk_layers) {
+  plan_pipeline(cut, chunk_layers, plan_);
+  states_.clear();
+  timed_.reset();
+}
+
+template <typename Number>
+void PipelineEvaluator::take_pieces(const StatePlan& state,
+                                    const PerPoint<Number, const parallel::LayerOptions*>& options,
+                                    Passes<Number>& passes) const {
+  passes.groups.resize(plan_.groups.size());
+  PiecesOfPoints<Number> pieces;
+  for (std::size_t index = 0; index < plan_.groups.size(); ++index) {
+    const int pool = plan_.groups[index].site.pool;
+    if (index == 0 || pool != plan_.groups[index - 1].site.pool) {
+      for (std::size_t point = 0; point < kWidth<Number>; ++point) {
+        pieces.points[point] = &state.pieces[pool]->costs(plan_.piece_options(*options[point]));
+      }
+    }
+    passes.groups[index].pieces = pieces;
+  }
+}
+
+void PipelineEvaluator::evaluate_alone(const parallel::LayerOptions& layer, const parallel::DataOptions& data,
+                                       Estimate& estimate) {
+  const StatePlan& own_state = state(data);
+  if (const PassesKey key{layer, own_state.policy.each_microbatch()}; key != timed_) {
+    timed_ = key;
+    take_pieces<double>(own_state, {&layer}, passes_);
+    time_passes(plan_, layer, workspace_, passes_);
+  }
+  estimate_step<double>(plan_, own_state, passes_, {&layer}, {&estimate});
+}
+
+const Estimate& PipelineEvaluator::evaluate(const parallel::LayerOptions& layer, const parallel::DataOptions& data) {
+  evaluate_alone(layer, data, estimate_);
+  return estimate_;
+}
+
+bool PipelineEvaluator::evaluate_pack(std::span<const parallel::LayerOptions> layer_options,
+                                      std::span<const parallel::DataOptions> data_options, Estimate* estimates) {
+  PerPoint<Pack, const parallel::LayerOptions*> options{};
+  for (std::size_t point = 0; point < options.size(); ++point) options[point] = &layer_options[point];
+  const parallel::StateTraffic* timed = nullptr;
+  for (std::size_t data = 0; data < data_options.size(); ++data) {
+    const StatePlan& own_state = state(data_options[data]);
+    if (timed == nullptr || *timed != own_state.policy.each_microbatch()) {
+      timed = &own_state.policy.each_microbatch();
+      take_pieces<Pack>(own_state, options, packed_passes_);
+      if (!time_passes(plan_, options, packed_passes_)) return false;
+    }
+    PerPoint<Pack, Estimate*> places{};
+    for (std::size_t point = 0; point < places.size(); ++point)
+      places[point] = &estimates[point * data_options.size() + data];
+    estimate_step<Pack>(plan_, own_state, packed_passes_, options, places);
+  }
+  return true;
+}
+
+void PipelineEvaluator::evaluate(std::span<const parallel::LayerOptions> layer_options,
+                                 std::span<const parallel::DataOptions> data_options, Estimate* estimates) {
+  // Neighbouring points have like chunks, so after one pack that fails no other is tried.
+  bool packs = passes_can_be_packed(plan_);
+  while (!layer_options.empty()) {
+    packs = packs && layer_options.size() >= kWidth<Pack> && evaluate_pack(layer_options, data_options, estimates);
+    for (std::size_t data = 0; !packs && data < data_options.size(); ++data) {
+      evaluate_alone(layer_options.front(), data_options[data], estimates[data]);
+    }
+    const std::size_t done = packs ? kWidth<Pack> : 1;
+    layer_options = layer_options.subspan(done);
+    estimates += done * data_options.size();
+  }
+}
+
+}  // namespace ranksweep::training

@@ -1,0 +1,60 @@
+// The stages of one cut of the layers: what all the points share that differ only in their layer and data options.
+#pragma once
+
+#include "core/training/grid_plan.hpp"
+
+namespace ranksweep::training {
+
+// Neighbouring stages that do the same work on the same hardware.
+struct StageGroup {
+  int lane = 0;
+  int first = 0;
+  int count = 1;
+  StageSite site;
+
+  // The pieces of one of its stages, and of some of that stage's chunks.
+  model::PieceCounts all{};
+  model::PieceCounts first_chunk{};
+  model::PieceCounts last_chunk{};
+  model::PieceCounts widest_chunk{};
+
+  int layers = 0;
+  bool has_head = false;
+  parallel::Holdings held;
+
+  bool has_embedding() const { return first == 0; }
+};
+
+// The choices that a plan is made from, all of which must outlive it.
+struct PipelineCut {
+  GridPlan* grid = nullptr;
+  const StageLinks* links = nullptr;
+  const schedules::Method* method = nullptr;
+  const schedules::ChunkMap* map = nullptr;
+  // Without it, what would take running tasks is only guessed, which is enough to steer a search.
+  bool precise = true;
+
+  const SettingPlan& setting() const { return grid->setting(); }
+  int pp() const { return map->pp(); }
+  int vpp() const { return map->vpp(); }
+  bool ends_share_stage() const { return map->head_stage() == 0; }
+  const StageSite& site(int lane, int stage) const { return links->sites[lane * pp() + stage]; }
+  // The same in every pool.
+  const layers::PieceHoldings& holdings() const { return grid->pieces(0, ends_share_stage()).holdings(); }
+  layers::PieceOptions piece_options(const parallel::LayerOptions& options) const {
+    return {options, method->defers_weight_gradients};
+  }
+  TiedGradients tied_gradients() const { return ends_share_stage() ? TiedGradients{} : links->tied; }
+};
+
+struct PipelinePlan : PipelineCut {
+  std::vector<int> chunk_layers;                 // in model order
+  std::vector<model::PieceCounts> chunk_pieces;  // likewise
+  bool has_like_chunks = true;                   // but for the embedding and the head
+  std::vector<StageGroup> groups;                // by lane, then by stage
+};
+
+// Overwrites `plan`, whose memory it uses again.
+void plan_pipeline(const PipelineCut& cut, const std::vector<int>& chunk_layers, PipelinePlan& plan);
+
+}  // namespace ranksweep::training

@@ -1,0 +1,149 @@
+// The order follows Megatron's distributed/finalize_model_grads.py and the step of its optimizers.
+#include "core/training/step_end.hpp"
+
+namespace ranksweep::training {
+namespace {
+
+constexpr double kUpdateLaunches = 10;
+constexpr double kScalarBytes = 4;
+
+class StepEnd {
+ public:
+  // `listed` is null unless the recorder lists.
+  StepEnd(const StateSite& site, const parallel::StatePolicy& policy, const StageState& state,
+          const ListedBuckets* listed, kernels::Recorder<StepPart>& recorder)
+      : site_(site), policy_(policy), state_(state), listed_(listed), recorder_(recorder) {}
+
+  void record(bool sequence_parallel) {
+    begin(StepPart::reduce, kernels::Component::gradients);
+    send_buckets(state_.reduce);
+
+    begin(StepPart::partial, kernels::Component::gradients);
+    if (sequence_parallel)
+      all_reduce(parallel::Group::tp, site_.held.replicated * policy_.gradient_bytes(), state_.replicated_sum);
+    begin(StepPart::tied, kernels::Component::gradients);
+    if (site_.embedding > 0 || site_.has_head) all_reduce(parallel::Group::embedding, site_.tied.bytes, site_.tied.sum);
+
+    // The overflow flag of fp16, and the gradient norm.
+    begin(StepPart::norm, kernels::Component::optimizer);
+    recorder_.repeat(site_.setting.training->dtype == hardware::Dtype::fp16 ? 2 : 1, [&] {
+      if (policy_.shards_update()) {
+        all_reduce(parallel::Group::world, kScalarBytes, site_.routes.world_scalar);
+      } else {
+        all_reduce(parallel::Group::model, kScalarBytes, site_.routes.model_scalar);
+      }
+    });
+
+    begin(StepPart::update, kernels::Component::optimizer);
+    recorder_.compute(state_.update);
+    begin(policy_.each_step().overlaps ? StepPart::opening : StepPart::update, kernels::Component::parameters);
+    send_buckets(state_.gather);
+
+    // Whether the update succeeded, and the norm for the log.
+    begin(StepPart::flags, kernels::Component::optimizer);
+    recorder_.repeat(2, [&] { all_reduce(parallel::Group::model, kScalarBytes, site_.routes.model_scalar); });
+
+    // The loss and its count of tokens. Only a trace shows them.
+    if (listed_ == nullptr || !site_.has_head) return;
+    begin(StepPart::logging, kernels::Component::loss);
+    all_reduce(parallel::Group::dp, 2 * kScalarBytes,
+               routes().dp.transfer(kernels::Collective::all_reduce, 2 * kScalarBytes));
+  }
+
+ private:
+  const GridRoutes::OfPool& routes() const { return site_.routes.pools[site_.pool]; }
+  void begin(StepPart part, kernels::Component component) { recorder_.begin(part, kernels::Phase::update, component); }
+  void all_reduce(parallel::Group group, double bytes, const kernels::Transfer& transfer) {
+    recorder_.send({kernels::Collective::all_reduce, group, bytes}, transfer);
+  }
+
+  void send_buckets(const BucketTraffic& traffic) {
+    if (traffic.transfer.seconds == 0) return;
+    if (listed_ == nullptr) return recorder_.send({traffic.collective, parallel::Group::dp}, traffic.transfer);
+    send_each_bucket(traffic);
+  }
+
+  void send_each_bucket(const BucketTraffic& traffic) {
+    struct Send {
+      kernels::Message message;
+      kernels::Transfer transfer;
+      double hidden = 0;
+    };
+    const bool gathers = traffic.collective == kernels::Collective::all_gather;
+    std::vector<Send> sends;
+    for (const BucketRule::Bucket& bucket : listed_->buckets) {
+      const kernels::Message message{traffic.collective, bucket.group, bucket.elements * traffic.element_bytes};
+      const kernels::Route& route = bucket.group == parallel::Group::dp ? routes().dp : routes().expert_dp;
+      if (route.members() > 1) sends.push_back({message, route.transfer(message.collective, message.bytes)});
+    }
+    // The weights are needed in the order opposite to that in which their gradients are ready.
+    if (gathers) std::ranges::reverse(sends);
+
+    double own_seconds = 0;
+    for (const Send& send : sends) own_seconds += send.transfer.seconds;
+    // What is hidden is the start of the reductions, and the end of the gathers.
+    double hidden = gathers ? listed_->hidden_gather_seconds : listed_->hidden_reduce_seconds;
+    for (std::size_t index = 0; index < sends.size(); ++index) {
+      Send& send = sends[gathers ? sends.size() - 1 - index : index];
+      send.transfer.seconds *= traffic.transfer.seconds / own_seconds;
+      send.hidden = hidden;
+      hidden = std::max(0.0, hidden - send.transfer.seconds);
+    }
+    for (const Send& send : sends) {
+      recorder_.send(send.message, send.transfer, gathers ? 0 : send.hidden, gathers ? send.hidden : 0);
+    }
+  }
+
+  const StateSite& site_;
+  const parallel::StatePolicy& policy_;
+  const StageState& state_;
+  const ListedBuckets* listed_;
+  kernels::Recorder<StepPart>& recorder_;
+};
+
+// Flattened, so that only the few additions that give these seconds are left of the recorder.
+[[gnu::flatten]] StepEndSeconds time_step_end(const StateSite& site, const parallel::StatePolicy& policy,
+                                              const StageState& state, bool sequence_parallel) {
+  kernels::Cost<StepPart> cost;
+  kernels::Recorder<StepPart> recorder(site.setting.training->profile, cost, nullptr);
+  StepEnd(site, policy, state, nullptr, recorder).record(sequence_parallel);
+  return {cost.device};
+}
+
+}  // namespace
+
+StageState stage_state(const StateSite& site, const parallel::StatePolicy& policy) {
+  const parallel::Training& recipe = *site.setting.training;
+  const GridRoutes::OfPool& routes = site.routes.pools[site.pool];
+  const parallel::StateTraffic& traffic = policy.each_step();
+  const BucketRule::Equal buckets =
+      BucketRule(site.grid, policy).equal_buckets(site.held.total(), site.vpp, site.embedding);
+  const kernels::Collective sum =
+      policy.shards_update() ? kernels::Collective::reduce_scatter : kernels::Collective::all_reduce;
+  const kernels::KernelTimer timer(site.setting.pool(site.pool).device, recipe);
+
+  StageState state{
+      .memory = policy.memory(site.held, site.grid),
+      .reduce = bucket_traffic(routes, sum, site.held, traffic.reduced_bytes, buckets),
+      .gather = bucket_traffic(routes, kernels::Collective::all_gather, site.held, traffic.gathered_bytes, buckets),
+      .update =
+          timer.streaming(policy.update_bytes(site.held, site.grid), kUpdateLaunches, recipe.profile.optimizer_traffic),
+      .replicated_sum =
+          routes.tp.transfer(kernels::Collective::all_reduce, site.held.replicated * policy.gradient_bytes())};
+  state.update.seconds += recipe.profile.step_overhead_us * kMicrosecond;
+  state.without_sequence_parallel = time_step_end(site, policy, state, false);
+  state.with_sequence_parallel = time_step_end(site, policy, state, true);
+  return state;
+}
+
+kernels::ActivityLists<StepPart> list_step_end(const StateSite& site, const parallel::StatePolicy& policy,
+                                               const StageState& state, const parallel::LayerOptions& options,
+                                               const ListedBuckets& listed) {
+  kernels::Cost<StepPart> cost;
+  kernels::ActivityLists<StepPart> lists;
+  kernels::Recorder<StepPart> recorder(site.setting.training->profile, cost, &lists);
+  StepEnd(site, policy, state, &listed, recorder).record(options.sequence_parallel);
+  return lists;
+}
+
+}  // namespace ranksweep::training

@@ -1,0 +1,71 @@
+// What a stage does once a step: it sums its gradients, meets the others for their norm, updates its weights and
+// gathers them. One description gives the estimate and the bounds their seconds, and a trace its activities.
+#pragma once
+
+#include "core/training/buckets.hpp"
+
+namespace ranksweep::training {
+
+enum class StepPart : std::uint8_t {
+  opening,  // gathers that run beside the step's first passes
+  reduce,   // of the gradients' buckets, which may run beside its last passes
+  partial,  // the sum of the gradients that sequence parallelism leaves partial
+  tied,     // the sum of a tied embedding's gradients between the first and the last stage
+  norm,     // where every stage waits for the slowest
+  update,   // with the gathers, unless they open the next step
+  flags,    // every stage meets again
+  logging,  // nothing waits for it
+};
+constexpr std::array<std::string_view, 8> names_of(StepPart /*tag*/) {
+  return {"opening", "reduce", "partial", "tied", "norm", "update", "flags", "logging"};
+}
+
+// With nothing hidden.
+struct StepEndSeconds {
+  std::array<double, kCountOf<StepPart>> parts{};
+
+  double operator[](StepPart part) const { return parts[index_of(part)]; }
+};
+
+// All that the state of a stage depends on, beside its policy.
+struct StateSite {
+  const SettingPlan& setting;
+  const parallel::Grid& grid;
+  const GridRoutes& routes;
+  int pool = 0;
+  int vpp = 1;
+  parallel::Holdings held;
+  double embedding = 0;  // its elements if the stage has it
+  bool has_head = false;
+  TiedGradients tied;
+};
+
+// A stage's weights, gradients and optimizer state, and what they cost once a step.
+struct StageState {
+  parallel::StateMemory memory;
+  BucketTraffic reduce;
+  BucketTraffic gather;
+  kernels::Kernels update;
+  kernels::Transfer replicated_sum;
+  StepEndSeconds without_sequence_parallel;
+  StepEndSeconds with_sequence_parallel;
+
+  const StepEndSeconds& step_end(const parallel::LayerOptions& options) const {
+    return options.sequence_parallel ? with_sequence_parallel : without_sequence_parallel;
+  }
+};
+
+StageState stage_state(const StateSite& site, const parallel::StatePolicy& policy);
+
+// What a trace knows beyond the estimate.
+struct ListedBuckets {
+  std::vector<BucketRule::Bucket> buckets;  // in the order in which their gradients are ready
+  double hidden_reduce_seconds = 0;
+  double hidden_gather_seconds = 0;
+};
+
+kernels::ActivityLists<StepPart> list_step_end(const StateSite& site, const parallel::StatePolicy& policy,
+                                               const StageState& state, const parallel::LayerOptions& options,
+                                               const ListedBuckets& listed);
+
+}  // namespace ranksweep::training

@@ -1,0 +1,60 @@
+// Joins the passes and the end of a step into an estimate.
+#pragma once
+
+#include "core/training/estimate.hpp"
+#include "core/training/passes.hpp"
+#include "core/training/step_end.hpp"
+
+namespace ranksweep::training {
+
+// What one choice of the data options means for the stages of a plan.
+struct StatePlan {
+  parallel::StatePolicy policy;
+  std::vector<StageState> groups;                                 // as in the plan
+  std::array<PieceCache::Entry*, hardware::kMostPools> pieces{};  // for each pool, with the policy's traffic
+};
+
+StateSite state_site(const PipelinePlan& plan, const StageGroup& group);
+// Overwrites `state`, whose memory it uses again.
+void plan_state(const PipelinePlan& plan, const parallel::DataOptions& options, StatePlan& state);
+
+// The seconds of a stage's reductions or gathers that run beside its last or its first passes.
+template <typename Number>
+Number hidden_bucket_seconds(const PipelinePlan& plan, const parallel::StatePolicy& policy, const StageGroup& group,
+                             const GroupPasses<Number>& passes, const BucketTraffic& traffic) {
+  if (!policy.each_step().overlaps) return Number{};
+  const bool gathers = traffic.collective == kernels::Collective::all_gather;
+  const schedules::MicrobatchSeconds<Number>& seconds = passes.microbatch.seconds;
+  const schedules::PassSeconds<Number>& beside = gathers ? seconds.forward : seconds.backward;
+  const double vpp = plan.vpp();
+  const double card_rate = plan.setting().pool(group.site.pool).network;
+  const Number card_taken =
+      traffic.inter_node_share > 0 ? passes.microbatch.load.card_seconds_per_pass(card_rate) / vpp : Number{};
+
+  // One chunk's buckets have the passes of the other chunks beside them.
+  const double rounds = gathers ? passes.leading_rounds : passes.trailing_rounds;
+  Number window = rounds * at_least_zero(beside.all - beside.last_chunk - (vpp - 1) * card_taken);
+  // The model's first chunk is cut into smaller buckets, which also have its own pass.
+  if (group.has_embedding()) {
+    Number own_pass = beside.first_chunk;
+    if (!gathers && plan.method->defers_weight_gradients) own_pass = seconds.weight_gradient / vpp;
+    // Without a pipeline a slow host's waits fall anywhere, so the passes are taken at their usual shares. Traffic in
+    // each microbatch upsets those shares.
+    if (plan.pp() == 1 && policy.each_microbatch() == parallel::StateTraffic{})
+      own_pass = seconds.total() * (gathers ? 1.0 : 2.0) / 3.0;
+    window += at_least_zero(own_pass - card_taken);
+  }
+  return smaller(repeated<Number>(traffic.hideable), window) * (1 - plan.setting().training->profile.dp_overlap_cost);
+}
+
+// Number is double or Pack.
+template <typename Number>
+void estimate_step(const PipelinePlan& plan, const StatePlan& state, const Passes<Number>& passes,
+                   const PerPoint<Number, const parallel::LayerOptions*>& options,
+                   const PerPoint<Number, Estimate*>& estimates);
+
+// Of one stage in the group with that index.
+StageEstimate estimate_stage(const PipelinePlan& plan, const StatePlan& state, const Passes<double>& passes,
+                             std::size_t index, int stage, double step_time);
+
+}  // namespace ranksweep::training

@@ -1,0 +1,135 @@
+#include "core/training/task_timer.hpp"
+
+namespace ranksweep::training {
+namespace {
+
+// Rounds of pp microbatches: one to fill the pipeline, one that is steady, and two that drain it.
+constexpr int kRounds = 4;
+// Deferred weight gradients take two more to build up.
+constexpr int kDeferringRounds = 6;
+// Of a schedule without a closed form, so many rounds are run, and those from the first of these up to the second count
+// as steady.
+constexpr int kRoundsWithoutClosedForm = 8;
+constexpr int kFirstSteadyRound = 2;
+constexpr int kFirstDrainingRound = 5;
+// Stages that take turns at being the slowest lose about this share of the differences; their queues absorb the rest.
+constexpr double kGuessedLoss = 0.7;
+constexpr double kNegligible = 0.002;
+// A chunk this much longer than the mean starves its neighbours while the pipeline fills and drains.
+constexpr double kOutlier = 2;
+
+double slowest_stage_seconds(const schedules::StageClock<double>* stages, int pp) {
+  double slowest = 0;
+  for (int stage = 0; stage < pp; ++stage) slowest = std::max(slowest, stages[stage].seconds->total());
+  return slowest;
+}
+
+// How unlike the chunks of an interleaved pipeline are.
+struct Unevenness {
+  Unevenness(const schedules::ChunkMap& map, const std::vector<schedules::ChunkSeconds>& chunks) {
+    double longest = 0;
+    double all = 0;
+    for (int slot = 0; slot < map.vpp(); ++slot) {
+      double slowest = 0;
+      for (int stage = 0; stage < map.pp(); ++stage) {
+        const schedules::PerPass<double>& passes = chunks[map.chunk_at(stage, slot)].pass;
+        const double seconds = passes[index_of(schedules::Pass::forward)] + passes[index_of(schedules::Pass::backward)];
+        slowest = std::max(slowest, seconds);
+        all += seconds;
+      }
+      slowest_turns += slowest;
+      longest = std::max(longest, slowest);
+    }
+    has_outlier = longest * map.chunks() > kOutlier * all;
+  }
+
+  double slowest_turns = 0;  // the sum over the slots of the slowest stage's seconds
+  bool has_outlier = false;
+};
+
+}  // namespace
+
+void TaskTimer::run(const PipelinePlan& plan, int microbatches, const std::vector<schedules::ChunkSeconds>& chunks) {
+  if (const Order order{plan.method, {plan.pp(), plan.vpp(), microbatches}}; order != listed_) {
+    listed_ = order;
+    tasks_.resize(plan.pp());
+    for (int stage = 0; stage < plan.pp(); ++stage) tasks_[stage] = plan.method->tasks(order.shape, stage);
+  }
+  ends_.assign(plan.pp(), 0);
+  run_.run(*plan.map, tasks_, chunks, microbatches, ends_);
+}
+
+void TaskTimer::add_stalls(const PipelinePlan& plan, int microbatches,
+                           const std::vector<schedules::ChunkSeconds>& chunks, schedules::StageClock<double>* stages) {
+  const int pp = plan.pp();
+  const schedules::Looping& order = *plan.method->closed_form;
+  const double slowest_stage = slowest_stage_seconds(stages, pp);
+  if (plan.vpp() > 1) {
+    const Unevenness unevenness(*plan.map, chunks);
+    const double difference = unevenness.slowest_turns - slowest_stage;
+    if (difference <= kNegligible * slowest_stage && !unevenness.has_outlier) return;
+    if (!plan.precise) {
+      for (int stage = 0; stage < pp; ++stage) stages[stage].end += kGuessedLoss * microbatches * difference;
+    }
+  }
+  if (!plan.precise) return;
+
+  const int rounds = plan.method->defers_weight_gradients ? kDeferringRounds : kRounds;
+  const int run_microbatches = std::min(microbatches, rounds * pp);
+  run(plan, run_microbatches, chunks);
+  short_clocks_.assign(stages, stages + pp);
+  schedules::ClosedForm<double>::time(order, {pp, plan.vpp(), run_microbatches}, short_clocks_.data());
+
+  double later_stalls = 0;
+  if (microbatches > run_microbatches && !order.all_forwards_first) {
+    const double steady_round = run_.finished((rounds - 2) * pp - 1) - run_.finished((rounds - 3) * pp - 1);
+    later_stalls = std::max(0.0, steady_round / pp - slowest_stage) * (microbatches - run_microbatches);
+  }
+  for (int stage = 0; stage < pp; ++stage) {
+    const double missed = ends_[stage] - short_clocks_[stage].end + later_stalls;
+    stages[stage].end += std::max(0.0, missed);
+  }
+}
+
+void TaskTimer::time(const PipelinePlan& plan, int microbatches, const std::vector<schedules::ChunkSeconds>& chunks,
+                     schedules::StageClock<double>* stages) {
+  const int pp = plan.pp();
+  const schedules::ChunkMap& map = *plan.map;
+  double arrival = 0;
+  for (int chunk = 0; chunk < map.chunks(); ++chunk) {
+    const int stage = map.stage_of(chunk);
+    if (chunk == map.chunk_at(stage, 0)) stages[stage].start = arrival;
+    arrival += chunks[chunk].pass[index_of(schedules::Pass::forward)] +
+               chunks[chunk].transit[index_of(schedules::Pass::forward)];
+  }
+  if (!plan.precise) {
+    for (int stage = 0; stage < pp; ++stage)
+      stages[stage].end = stages[stage].start + microbatches * stages[stage].seconds->total();
+    return;
+  }
+
+  const int run_microbatches = std::min(microbatches, kRoundsWithoutClosedForm * pp);
+  run(plan, run_microbatches, chunks);
+  double later_seconds = 0;
+  if (microbatches > run_microbatches) {
+    const double steady = run_.finished(kFirstDrainingRound * pp - 1) - run_.finished(kFirstSteadyRound * pp - 1);
+    const double each = steady / ((kFirstDrainingRound - kFirstSteadyRound) * pp);
+    later_seconds = std::max(each, slowest_stage_seconds(stages, pp)) * (microbatches - run_microbatches);
+  }
+  for (int stage = 0; stage < pp; ++stage) stages[stage].end = ends_[stage] + later_seconds;
+}
+
+const std::vector<schedules::TaskWalk>& TaskTimer::walks(const PipelinePlan& plan, int microbatches) {
+  const int walked = std::min(microbatches, kRoundsWithoutClosedForm * plan.pp());
+  if (const Order order{plan.method, {plan.pp(), plan.vpp(), walked}}; order != walked_) {
+    walked_ = order;
+    walks_.clear();
+    for (int stage = 0; stage < plan.pp(); ++stage) {
+      walks_.push_back(schedules::walk_tasks(plan.method->tasks(order.shape, stage), plan.vpp(),
+                                             plan.method->defers_weight_gradients));
+    }
+  }
+  return walks_;
+}
+
+}  // namespace ranksweep::training
