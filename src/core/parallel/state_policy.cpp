@@ -12,7 +12,7 @@ StatePolicy::StatePolicy(const Recipe& recipe, const DataOptions& options)
     : weights_{.bytes = 1.0 * hardware::stored_bytes(recipe.dtype), .sharded = options.zero >= 3},
       gradients_{.bytes = 1.0 * hardware::stored_bytes(recipe.grad_dtype), .sharded = options.zero >= 2} {
   // Adam has two moments and, unless the weights are fp32, a master weight. Megatron also widens 16-bit gradients.
-  const double moments = 2 * kFp32Bytes;
+  const double moments = 2.0 * hardware::stored_bytes(recipe.optimizer_dtype);
   const double master_weight = recipe.dtype == hardware::Dtype::fp32 ? 0 : kFp32Bytes;
   const bool widens_gradients = gradients_.bytes < kFp32Bytes && recipe.stack != hardware::Stack::pytorch_fsdp;
   optimizer_ = {.bytes = moments + master_weight + (widens_gradients ? kFp32Bytes : 0), .sharded = options.zero >= 1};

@@ -10,7 +10,8 @@ namespace ranksweep::parallel {
 struct Recipe {
   int seq_len = 0;
   hardware::Dtype dtype = hardware::Dtype::bf16;
-  hardware::Dtype grad_dtype = hardware::Dtype::fp32;  // see default_grad_dtype
+  hardware::Dtype grad_dtype = hardware::Dtype::fp32;       // see default_grad_dtype
+  hardware::Dtype optimizer_dtype = hardware::Dtype::fp32;  // of the moments
   hardware::Stack stack = hardware::Stack::megatron_core;
   bool flash_attention = true;
 

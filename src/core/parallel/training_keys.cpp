@@ -20,6 +20,13 @@ std::string_view attention_gap(const Training& training, const Layout& /*layout*
   return "has no flash attention in fp32; set training.flash_attention to false";
 }
 
+// Megatron's precision-aware optimizer is part of its distributed one (optimizer/optimizer_config.py).
+std::string_view moments_gap(const Training& training, const Layout& layout) {
+  if (training.optimizer_dtype == hardware::Dtype::fp32) return "";
+  if (training.stack != hardware::Stack::megatron_core) return "keeps Adam's moments in fp32";
+  return layout.zero == 0 ? "has bf16 moments only in its distributed optimizer; set layout.zero to 1" : "";
+}
+
 }  // namespace
 
 // Where several keys are axes, the earlier one varies more slowly, so a new key goes at the end.
@@ -42,6 +49,10 @@ const std::vector<TrainingKey>& training_keys() {
           {"checkpoint_time", Measure::seconds, 0, kLongestPause, "Pause for a checkpoint"}),
       training_key<&T::restart_time>(
           {"restart_time", Measure::seconds, 0, kLongestPause, "From a failure to training again"}),
+      training_key<&T::optimizer_dtype>({.name = "optimizer_dtype",
+                                         .most = index_of(hardware::Dtype::bf16),
+                                         .meaning = "Type of the optimizer's moments"},
+                                        moments_gap),
   };
   return keys;
 }

@@ -38,6 +38,15 @@ TEST(StatePolicy, ShardsExpertsOverTheirOwnReplicas) {
   EXPECT_EQ(memory.optimizer, 12 * (800 / 8 + 200 / 2));
 }
 
+TEST(StatePolicy, Bf16MomentsSaveFourBytesAndTwiceThatInTraffic) {
+  Holdings held;
+  held.dense = 1000;
+  const Grid grid{{.etp = 1}, 1, 1};
+  const StatePolicy narrow({.optimizer_dtype = hardware::Dtype::bf16}, {});
+  EXPECT_EQ(narrow.memory(held, grid).optimizer, (2 + 2 + 4) * 1000);
+  EXPECT_EQ(StatePolicy({}, {}).update_bytes(held, grid) - narrow.update_bytes(held, grid), 2 * 4 * 1000);
+}
+
 TEST(StatePolicy, MovesTrafficIntoTheMicrobatchAsMoreIsSharded) {
   const auto traffic = [](int zero) {
     const StatePolicy policy({}, {.zero = zero});
