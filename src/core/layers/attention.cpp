@@ -8,18 +8,26 @@ namespace {
 constexpr Rule kHeadsDivideHidden{"heads_divide_hidden", "heads must divide hidden, unless head_dim is given",
                                   "heads hidden"};
 constexpr Rule kKvHeadsDivideHeads{"kv_heads_divide_heads", "kv_heads must divide heads", "kv_heads heads"};
+constexpr Rule kSlidingNeedsWindow{"sliding_needs_window", "a sliding layer needs a sliding_window above 0",
+                                   "layer_types sliding_window"};
 constexpr Rule kTpDividesHeads{"tp_divides_heads", "tp must divide heads", "tp heads"};
 constexpr Rule kTpSuitsKvHeads{"tp_suits_kv_heads", "tp must be a divisor or a multiple of kv_heads", "tp kv_heads"};
 constexpr Rule kA2aDividesHeads{"a2a_divides_heads", "with cp_comm a2a, tp x cp must divide heads", "tp cp heads"};
 
 std::vector<Field<model::Model>> window_keys() {
   return {field<model::Model, &model::Model::sliding_window>(
-      {.name = "sliding_window", .most = model::kMostPositions, .meaning = "Keys that a query sees; 0: all"})};
+              {.name = "sliding_window", .most = model::kMostPositions, .meaning = "Keys that a query sees; 0: all"}),
+          field<model::Model, &model::Model::layer_types>(
+              {.name = "layer_types", .meaning = "Each layer's kind of attention, repeated to the depth"})};
 }
 
 const Rule* check_heads(const model::Model& model) {
   if (model.head_dim == 0) return &kHeadsDivideHidden;
   return model.heads % model.kv_heads != 0 ? &kKvHeadsDivideHeads : nullptr;
+}
+
+const Rule* check_heads_and_window(const model::Model& model) {
+  return model.sliding_window == 0 ? &kSlidingNeedsWindow : check_heads(model);
 }
 
 const Rule* check_heads_on_tp(const model::Model& model, int tp) {
@@ -73,13 +81,15 @@ void list_attention_weights(const model::Model& model, WeightList& weights) {
 }
 
 // The keys that a query attends to under the causal mask, on average.
+template <bool Slides>
 double mean_keys_seen(const model::Model& model, int seq_len) {
-  const double window = model.sliding_window > 0 && model.sliding_window < seq_len ? model.sliding_window : seq_len;
+  const double window = Slides ? std::min(model.sliding_window, seq_len) : seq_len;
   return window * (1 - window / (2.0 * seq_len));
 }
 
+template <bool Slides>
 double attention_products(const model::Model& model, int seq_len) {
-  return mean_keys_seen(model, seq_len) * model.heads * (model.key_dim() + model.head_dim);
+  return mean_keys_seen<Slides>(model, seq_len) * model.heads * (model.key_dim() + model.head_dim);
 }
 
 class AttentionWork final : public BlockWork {
@@ -244,18 +254,26 @@ class AttentionWork final : public BlockWork {
   double shared_qkv_bytes_ = 0;  // gathered when there are fewer key heads than TP ranks
 };
 
+template <bool Slides>
 std::unique_ptr<BlockWork> attention_work(const PieceContext& context) {
-  return std::make_unique<AttentionWork>(context, mean_keys_seen(context.model, context.recipe.seq_len));
+  return std::make_unique<AttentionWork>(context, mean_keys_seen<Slides>(context.model, context.recipe.seq_len));
 }
 
 }  // namespace
 
-extern constinit const BlockKind kAttention{.list_weights = list_attention_weights,
-                                            .work = attention_work,
-                                            .other_products = attention_products,
-                                            .keys = window_keys,
-                                            .check_shape = check_heads,
-                                            .check_tp = check_heads_on_tp,
-                                            .check_layer_options = check_heads_on_cp};
+extern constinit const BlockKind kFullAttention{.list_weights = list_attention_weights,
+                                                .work = attention_work<false>,
+                                                .other_products = attention_products<false>,
+                                                .check_shape = check_heads,
+                                                .check_tp = check_heads_on_tp,
+                                                .check_layer_options = check_heads_on_cp};
+
+extern constinit const BlockKind kSlidingAttention{.list_weights = list_attention_weights,
+                                                   .work = attention_work<true>,
+                                                   .other_products = attention_products<true>,
+                                                   .keys = window_keys,
+                                                   .check_shape = check_heads_and_window,
+                                                   .check_tp = check_heads_on_tp,
+                                                   .check_layer_options = check_heads_on_cp};
 
 }  // namespace ranksweep::layers

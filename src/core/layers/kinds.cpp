@@ -4,12 +4,12 @@
 
 namespace ranksweep::layers {
 
-extern const BlockKind kAttention, kMlp, kExperts;
+extern const BlockKind kFullAttention, kSlidingAttention, kMlp, kExperts;
 
 namespace {
 
 // In the order of their enums.
-constexpr std::array kMixers = {&kAttention};
+constexpr std::array kMixers = {&kFullAttention, &kSlidingAttention};
 constexpr std::array kFeedForwards = {&kMlp, &kExperts};
 static_assert(kMixers.size() == kCountOf<model::Mixer> && kFeedForwards.size() == kCountOf<model::FeedForward>);
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace ranksweep::model {
 
@@ -19,8 +20,8 @@ enum class Positions : std::uint8_t { learned, rotary, none };
 constexpr std::array<std::string_view, 3> names_of(Positions /*tag*/) { return {"learned", "rotary", "none"}; }
 
 // A layer is a mixer, which lets the tokens see each other, and then a feed-forward block. See layers/kinds.cpp.
-enum class Mixer : std::uint8_t { attention };
-constexpr std::array<std::string_view, 1> names_of(Mixer /*tag*/) { return {"attention"}; }
+enum class Mixer : std::uint8_t { full_attention, sliding_attention };
+constexpr std::array<std::string_view, 2> names_of(Mixer /*tag*/) { return {"full", "sliding"}; }
 
 enum class FeedForward : std::uint8_t { mlp, experts };
 constexpr std::array<std::string_view, 2> names_of(FeedForward /*tag*/) { return {"mlp", "experts"}; }
@@ -66,13 +67,19 @@ struct Model {
   bool embedding_norm = false;
   bool router_bias = false;
   int norms_per_layer = 2;
-  int sliding_window = 0;  // keys that a query sees, in every layer; 0: all
+  int sliding_window = 0;  // keys that a query sees in a sliding layer
+  // Repeated to the depth. Without it, every layer slides if there is a window.
+  std::vector<Mixer> layer_types;
 
   bool has_experts() const { return experts > 0; }
   bool has_latent_attention() const { return kv_lora_rank > 0; }
   int expert_layers() const { return has_experts() ? layers - dense_layers : 0; }
+  Mixer mixer_of(int layer) const {
+    if (layer_types.empty()) return sliding_window > 0 ? Mixer::sliding_attention : Mixer::full_attention;
+    return layer_types[layer % layer_types.size()];
+  }
   LayerKind kind_of(int layer) const {
-    return {Mixer::attention, has_experts() && layer >= dense_layers ? FeedForward::experts : FeedForward::mlp};
+    return {mixer_of(layer), has_experts() && layer >= dense_layers ? FeedForward::experts : FeedForward::mlp};
   }
   int key_dim() const { return head_dim + (has_latent_attention() ? rope_head_dim : 0); }
   int position_count(int seq_len) const { return max_positions > 0 ? max_positions : seq_len; }

@@ -74,6 +74,8 @@ TEST(ModelFlops, AreSixForEachWeightPlusCausalAttention) {
   model.sliding_window = 128;  // the first 128 queries see 64 keys on average, and the other 384 see 128
   const double keys = (128 * 64 + 384 * 128) / 512.0;
   EXPECT_DOUBLE_EQ(model_flops_per_token(model, 512), 6 * (weights + 2 * keys * 2 * 1024));
+  model.layer_types = {model::Mixer::sliding_attention, model::Mixer::full_attention};
+  EXPECT_DOUBLE_EQ(model_flops_per_token(model, 512), 6 * (weights + (keys + 256) * 2 * 1024));
 }
 
 TEST(ConventionalModel, IsWithinEightPercentOfTheSizeAsked) {

@@ -38,5 +38,14 @@ TEST(LayerPattern, CountsTheKindsInAnyRunOfLayers) {
   EXPECT_EQ(pattern.whole_model(), (PieceCounts{1, 3, 7, 1}));
 }
 
+TEST(LayerPattern, RepeatsTheLayerTypesToTheDepth) {
+  Model model = filled(Family::llama, 1024, 8);
+  model.layer_types = {Mixer::sliding_attention, Mixer::sliding_attention, Mixer::full_attention};
+  const LayerPattern pattern(model);
+  EXPECT_EQ(pattern.kind_of(pattern.piece_of(8)).mixer, Mixer::full_attention);
+  EXPECT_EQ(pattern.whole_model(), (PieceCounts{1, 7, 3, 1}));  // layers 2, 5 and 8 of 10 are full
+  EXPECT_EQ(pattern.layers_between(3, 5), (PieceCounts{0, 2, 0}));
+}
+
 }  // namespace
 }  // namespace ranksweep::model

@@ -67,6 +67,8 @@ TEST(Rules, RefuseWhatMegatronRefuses) {
   EXPECT_EQ(rule_after([](Point& p) { p.layout.vpp = 2, p.layout.schedule = schedules::Schedule::gpipe; }),
             "vpp_needs_1f1b");
   EXPECT_EQ(rule_after([](Point& p) { p.layout.tp_overlap = true; }), "tp_overlap_needs_sp");
+  EXPECT_EQ(rule_after([](Point& p) { p.model.layer_types = {model::Mixer::sliding_attention}; }),
+            "sliding_needs_window");
   EXPECT_EQ(rule_after([](Point& p) { p.layout.ep = 2; }), "ep_needs_experts");
   EXPECT_EQ(rule_after([](Point& p) { p.layout.split = {parallel::SplitKind::layers, {16, 16}}; }),
             "split_matches_layers");

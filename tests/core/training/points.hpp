@@ -68,6 +68,7 @@ class RandomPoints {
       model::fill_defaults(made);
     }
     vary_choices(layers::model_keys(), made);
+    if (!made.layer_types.empty()) made.sliding_window = 512;
     return made;
   }
 
