@@ -97,6 +97,27 @@ TEST(Schedules, WithEqualChunksLastMvPlusPMinusOneSlots) {
   });
 }
 
+TEST(ZbV, GoesDownTheStagesAndUpAgain) {
+  const ChunkMap map(kZbV, 4, 2);
+  EXPECT_EQ(map.chunk_at(1, 1), 6);
+  EXPECT_EQ(map.head_stage(), 0);
+  EXPECT_EQ(map.output_of(Pass::forward, 3), Heading::nowhere);  // the turn is on one stage
+  EXPECT_EQ(order_of(kZbV, {2, 2, 3}, 1), "F0a F0b F1a F1b B0b W0b F2a B0a W0a F2b B1b W1b B1a B2b B2a W1a W2b W2a");
+}
+
+// Qi et al. (2024): with passes of equal length no stage ever waits, and each holds no more than 1F1B's first.
+TEST(ZbV, HasNoBubbleAndTheMemoryOfOneFOneB) {
+  for (const int pp : {2, 4, 7}) {
+    const PipelineShape shape{pp, 2, 3 * pp};
+    const std::vector<double> ends = run_evenly(kZbV, shape, {1, 1, 1});
+    for (int stage = 0; stage < pp; ++stage) {
+      EXPECT_EQ(ends[stage], stage + 6 * shape.microbatches);
+      for (const std::vector<double>& held : walk_tasks(kZbV.tasks(shape, stage), 2, true).peaks)
+        EXPECT_LE(held[0] + held[1], 2 * pp);
+    }
+  }
+}
+
 TEST(ScheduleRun, PairedTasksWaitForBothInputsAndEndTogether) {
   const auto last_ends = [](bool paired) {
     const TaskLists tasks{
