@@ -110,18 +110,32 @@ TEST(MegatronArguments, WhatIsNotFollowedIsNamed) {
   EXPECT_SAYS(input_error_of(with("--num-experts 4 --moe-layer-freq 2")), "dense layers between expert layers");
 }
 
+TEST(MegatronArguments, GiveSlidingLayersAndNarrowMoments) {
+  const auto with = [](const std::string& more) { return point_of_flags(kTinyArguments + more); };
+  constexpr model::Mixer kSliding = model::Mixer::sliding_attention;
+  constexpr model::Mixer kFull = model::Mixer::full_attention;
+  const std::string window = "--window-size 127,0 --window-attn-skip-freq ";
+  EXPECT_EQ(with(window + "3").model.layer_types, (std::vector{kSliding, kSliding, kFull}));
+  EXPECT_EQ(with(window + "'[0]*2+[1]'").model.layer_types, (std::vector{kFull, kFull, kSliding}));
+  const std::string moments = "--use-precision-aware-optimizer --exp-avg-dtype bf16 --exp-avg-sq-dtype ";
+  EXPECT_EQ(with(moments + "bf16").training.optimizer_dtype, hardware::Dtype::bf16);
+  EXPECT_SAYS(warnings_of([&] { with(moments + "fp8"); }), "--exp-avg-sq-dtype");
+}
+
 TEST(MegatronArguments, ReadBackAsTheSamePoint) {
   const search::Space space(load_spec_text(R"(
 model:
   - {base: [llama-3-8b, gpt3-1.3b, qwen3-30b-a3b, deepseek-v3], layers: 6}
   - {name: "a, b's", layers: 6, hidden: 512, heads: 8, qkv_bias: false, norms_per_layer: 4, sliding_window: 64}
+  - {base: llama-3-8b, layers: 6, sliding_window: 64, layer_types: [sliding, sliding, full, full]}
 cluster:
   - 16 x h100-sxm
   - {pools: [8 x h200, {device: {base: mi300x, memory: 64 GiB}, gpus: 8, price: 2}], pool_link: 25 Gb/s}
 training: {seq_len: 1024, global_batch: 32, dtype: [fp32, bf16, fp16, fp8, int8], flash_attention: [true, false],
-           stack: [megatron-core, megatron-legacy, megatron-deepspeed, pytorch-fsdp], tokens: 1B}
+           stack: [megatron-core, megatron-legacy, megatron-deepspeed, pytorch-fsdp], tokens: 1B,
+           optimizer_dtype: [fp32, bf16]}
 layout: {tp: [1, 2], pp: [1, 2, 4], cp: [1, 2], ep: [1, 2], etp: [1, 2], vpp: [1, 2], zero: [0, 1, 2, 3],
-         split: [even, balanced, {layers: [2, 4]}], schedule: [1f1b, zb-1p], placement: auto, rank_order: auto,
+         split: [even, balanced, {layers: [2, 4]}], schedule: [1f1b, zb-1p, zb-v], placement: auto, rank_order: auto,
          ends_as_layers: auto, sequence_parallel: true, tp_overlap: auto, dp_overlap: auto, recompute: auto,
          cp_comm: auto, moe_dispatcher: auto}
 )",

@@ -48,6 +48,16 @@ KeyTexts keys_of_training(const parallel::Training& training) {
   return keys;
 }
 
+void write_window_flags(const model::Model& model, FlagWriter& flags) {
+  if (model.sliding_window == 0) return;
+  flags.word("window-size", fmt::format("{},0", model.sliding_window - 1));
+  if (model.layer_types.empty()) return;
+  std::vector<std::string> slides(model.layers);
+  for (int layer = 0; layer < model.layers; ++layer)
+    slides[layer] = model.mixer_of(layer) == model::Mixer::sliding_attention ? "1" : "0";
+  flags.word("window-attn-skip-freq", "[" + text::joined(slides, ",") + "]");
+}
+
 void write_model_flags(const model::Model& model, int seq_len, FlagWriter& flags) {
   const KeyTexts keys = described_model(model);
   flags.table(kModelFlags, keys);
@@ -62,7 +72,7 @@ void write_model_flags(const model::Model& model, int seq_len, FlagWriter& flags
     flags.number("v-head-dim", model.head_dim);
   }
   flags.when(model.qk_norm || model.has_latent_attention(), "qk-layernorm");
-  if (model.sliding_window > 0) flags.word("window-size", fmt::format("{},0", model.sliding_window - 1));
+  write_window_flags(model, flags);
   if (model.positions != model::Positions::learned) {
     flags.word("position-embedding-type", model.positions == model::Positions::rotary ? "rope" : "none");
   }
@@ -98,6 +108,11 @@ void write_training_flags(const parallel::Training& training, FlagWriter& flags)
   if (training.dtype == hardware::Dtype::fp8) flags.word("fp8-format", "hybrid");
   flags.when(bf16 && training.grad_dtype == hardware::Dtype::bf16, "grad-reduce-in-bf16");
   flags.when(fp16 && training.grad_dtype == hardware::Dtype::fp32, "accumulate-allreduce-grads-in-fp32");
+  if (training.optimizer_dtype != hardware::Dtype::fp32) {
+    flags.when(true, "use-precision-aware-optimizer");
+    for (const char* moment : {"exp-avg-dtype", "exp-avg-sq-dtype"})
+      flags.word(moment, name_of(training.optimizer_dtype));
+  }
   flags.when(training.stack == hardware::Stack::megatron_deepspeed, "deepspeed");
   if (training.stack == hardware::Stack::megatron_core) {
     flags.word("attention-backend", training.flash_attention ? "auto" : "unfused");

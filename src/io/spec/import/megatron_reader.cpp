@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 
+#include "core/model/model_keys.hpp"
 #include "core/parallel/arrangement.hpp"
 #include "io/spec/cluster_section.hpp"
 #include "io/spec/import/argument_list.hpp"
@@ -44,6 +45,25 @@ void read_expert_flags(ArgumentList& flags, Node& model) {
   model.set("dense_layers", std::to_string(dense));
 }
 
+// A 1 for each layer that the flag picks. It is a list with an entry for each layer, or a number N that leaves out
+// every N-th layer (Megatron's transformer/utils.py).
+std::string sliding_layers(ArgumentList& flags, const Node& skip) {
+  if (skip.text.find('[') != std::string::npos) return expand_pattern(skip, "01");
+  return std::string(std::min(*flags.whole("window-attn-skip-freq") - 1, model::kMostLayers - 1), '1') + '0';
+}
+
+void read_window_flags(ArgumentList& flags, Node& model) {
+  const std::string left = text::split(flags.word("window-size"), ',').front();
+  const double earlier_keys = parse_quantity(left.substr(left.starts_with('(') ? 1 : 0), Measure::whole).value_or(-1);
+  if (earlier_keys < 0) return flags.put_back("window-size");
+  model.set("sliding_window", fmt::format("{}", earlier_keys + 1));
+  const Node* skip = flags.value("window-attn-skip-freq");
+  if (skip == nullptr) return;
+  std::string types;
+  for (const char slides : sliding_layers(flags, *skip)) types += slides == '1' ? "sliding " : "full ";
+  model.set("layer_types", scalar_node(types, skip->origin));
+}
+
 void read_attention_flags(ArgumentList& flags, Node& model) {
   const bool latent = flags.has("multi-latent-attention");
   set_switch(model, "qk_norm", flags.has("qk-layernorm") && !latent);
@@ -61,13 +81,7 @@ void read_attention_flags(ArgumentList& flags, Node& model) {
     text::warn(groups->located("Megatron ignores it without --group-query-attention, and so does this estimate"));
   }
   if (const Node* heads = flags.value("num-key-value-heads")) model.set("kv_heads", *heads);
-  const std::string left = text::split(flags.word("window-size"), ',').front();
-  const double earlier_keys = parse_quantity(left.substr(left.starts_with('(') ? 1 : 0), Measure::whole).value_or(-1);
-  if (earlier_keys >= 0 && !flags.has("window-attn-skip-freq")) {
-    model.set("sliding_window", fmt::format("{}", earlier_keys + 1));
-  } else {
-    flags.put_back("window-size");
-  }
+  read_window_flags(flags, model);
 }
 
 void read_position_flags(ArgumentList& flags, Node& model) {
@@ -124,6 +138,16 @@ hardware::Stack stack_of_flags(ArgumentList& flags) {
                         : hardware::Stack::megatron_core;
 }
 
+// Only moments that are both bf16 are modelled.
+void read_moment_flags(ArgumentList& flags, Node& training) {
+  const std::array names{"exp-avg-dtype", "exp-avg-sq-dtype", "use-precision-aware-optimizer"};
+  if (flags.word(names[0]) == "bf16" && flags.word(names[1]) == "bf16" && flags.has(names[2])) {
+    training.set("optimizer_dtype", "bf16");
+  } else {
+    for (const char* name : names) flags.put_back(name);
+  }
+}
+
 void read_training_flags(ArgumentList& flags, Node& training) {
   copy_flags(flags, kTrainingFlags, training);
   const hardware::Stack stack = stack_of_flags(flags);
@@ -134,6 +158,7 @@ void read_training_flags(ArgumentList& flags, Node& training) {
   training.set("dtype", fp8 ? "fp8" : bf16 ? "bf16" : fp16 ? "fp16" : "fp32");
   if (flags.has("grad-reduce-in-bf16")) training.set("grad_dtype", "bf16");
   if (flags.has("accumulate-allreduce-grads-in-fp32")) training.set("grad_dtype", "fp32");
+  read_moment_flags(flags, training);
   if (flags.word("optimizer", "adam") != "adam") flags.put_back("optimizer");
 
   const std::string backend = flags.word("attention-backend", "auto");
