@@ -126,6 +126,14 @@ def sweeps() -> Iterator[tuple[str, Spec]]:
         splits = [{"layers": layers} for layers in ([3, 4, 4, 3], [8, 6], [0, 2, 2, 2, 2, 3, 2, 1])]
         spec["layout"] |= {"pp": [2, 4], "vpp": [1, 2], "split": splits}
         yield name, spec
+        for index, pools in enumerate([1, 1, 2]):
+            name = f"{kind}/zb-v/{index}"
+            yield name, sweep(name, model, "megatron-core", "zb-v", pools)
+            name = f"{kind}/layer-types/{index}"
+            spec = sweep(name, model, "megatron-core", "1f1b", pools)
+            spec["model"] |= {"sliding_window": 512, "layer_types": ["sliding"] * (index + 1) + ["full"]}
+            spec["training"]["optimizer_dtype"] = "bf16"
+            yield name, spec
 
 
 def traces() -> Iterator[tuple[str, Spec]]:
@@ -140,6 +148,8 @@ def traces() -> Iterator[tuple[str, Spec]]:
         "gpipe": (gpt, one_pool, {}, split | {"schedule": "gpipe", "cp": 2, "recompute": "selective"}),
         "zb-1p": (gpt, one_pool, {"dtype": "fp8"}, split | {"schedule": "zb-1p", "tp_overlap": True, "zero": 2}),
         "zb-2p": (experts, one_pool, {}, {"pp": 4, "ep": 2, "schedule": "zb-2p", "moe_dispatcher": "allgather"}),
+        "zb-v": (gpt | {"sliding_window": 256, "layer_types": ["sliding", "full"]}, one_pool, {},
+                 split | {"pp": 4, "schedule": "zb-v", "zero": 1, "dp_overlap": True}),
         "fsdp": (gpt, one_pool, {"stack": "pytorch-fsdp"}, {"zero": 3, "dp_overlap": True, "recompute": "full"}),
         "experts": (experts | {"hidden": 4096}, one_pool, {}, split | {"ep": 4, "zero": 1, "dp_overlap": True}),
         "latent": (latent, one_pool, {}, split | {"ep": 2, "cp": 2, "cp_comm": "a2a", "zero": 1}),

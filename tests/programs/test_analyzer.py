@@ -17,6 +17,8 @@ CONFIGURATIONS = [
     f"model=llama-3-70b&{H100}&tp=4&pp=4&schedule=zb-1p&recompute=full&rank_order=tp-cp-ep-pp-dp",
     f"model=llama-3-70b&{H100}&tp=8&pp=2&ends_as_layers=true&schedule=gpipe&tokens=300&pool1.price=2.5",
     f"model=llama-3-70b&{H100}&layers=40&hidden=4096&heads=16&vocab=50000&tp=4&pp=2",
+    f"model=llama-3-70b&{H100}&tp=4&pp=4&schedule=zb-v&optimizer_dtype=bf16&zero=1",
+    f"model=llama-3-8b&{H100}&pp=2&sliding_window=512&layer_types=sliding+sliding+full",
     f"model=llama-3-8b&{H100}&experts=16&top_k=2&ep=8",
     f"model=mixtral-8x7b&{H100}&ep=8&pp=4&moe_dispatcher=allgather&zero=1",
     f"model=mixtral-8x7b&{H100}&experts=0&pp=2",

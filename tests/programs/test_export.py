@@ -21,6 +21,8 @@ JOBS = {
               "layout": {"tp": 4, "pp": 2, "vpp": 2, "zero": 1, "dp_overlap": True, "sequence_parallel": True}},
     "experts": {"model": EXPERTS, "cluster": "8 x h100-sxm", "training": {"seq_len": 3072, "global_batch": 3},
                 "layout": {"cp": 4, "pp": 2, "ep": 4, "schedule": "zb-1p"}},
+    "zb-v": {"cluster": "8 x a100-sxm-80gb", "training": {"seq_len": 1024, "global_batch": 8},
+             "layout": {"tp": 2, "pp": 4, "schedule": "zb-v", "zero": 1, "dp_overlap": True}},
     "odd groups": {"model": {"family": "gpt", "layers": 3, "hidden": 1536, "heads": 12, "vocab": 32000},
                    "cluster": "18 x a100-sxm-80gb", "training": {"seq_len": 1536, "global_batch": 2},
                    "layout": {"tp": 2, "cp": 3, "pp": 3, "cp_comm": "a2a"}},
@@ -202,7 +204,7 @@ def test_a_sweep_exports_whole_and_its_text_stays_text(tmp_path):
               "--set", "layout.micro_batch=1", "-o", tmp_path / "s.h5")
     stored = read_results(tmp_path / "s.h5").query("pp > 1").reset_index(drop=True)
     written = pd.read_csv(export(tmp_path / "s.h5", "csv", tmp_path / "s.csv", "--where", "pp > 1"),
-                          float_precision="round_trip")
+                          float_precision="round_trip", converters={"layer_types": str})
     assert set(written) == set(stored) and len(written) > 100
     assert set(written.model) == {"'" + model["name"]}
     for name in set(stored) - {"model"}:

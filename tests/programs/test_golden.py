@@ -17,7 +17,7 @@ def test_the_table_covers_every_choice():
     with gzip.open(golden.POINTS, "rt") as file:
         rows = list(csv.DictReader(file))
     assert len(rows) > 3000
-    wanted = {"stack": 4, "schedule": 4, "dtype": 5, "recompute": 3, "zero": 4, "placement": 2, "split": 4,
+    wanted = {"stack": 4, "schedule": 5, "dtype": 5, "recompute": 3, "zero": 4, "placement": 2, "split": 4,
               "bottleneck": 5, "moe_dispatcher": 2, "cp_comm": 2, "rank_order": 2, "vpp": 4}
     for column, values in wanted.items():
         assert len({row[column] for row in rows}) >= values, column
