@@ -32,6 +32,11 @@ endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_UNITY_BUILD)
   add_compile_options(-Wno-subobject-linkage)  # It takes the sources that a batch includes for headers.
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  # GCC clears and copies a small struct with `rep`, which takes longer to start than most formulas take to run.
+  add_compile_options(-mmemset-strategy=vector_loop:512:noalign,libcall:-1:noalign
+    -mmemcpy-strategy=vector_loop:512:noalign,libcall:-1:noalign)
+endif()
 if(RANKSWEEP_WERROR)
   add_compile_options(-Werror)
 endif()

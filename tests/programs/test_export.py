@@ -21,7 +21,7 @@ JOBS = {
               "layout": {"tp": 4, "pp": 2, "vpp": 2, "zero": 1, "dp_overlap": True, "sequence_parallel": True}},
     "experts": {"model": EXPERTS, "cluster": "8 x h100-sxm", "training": {"seq_len": 3072, "global_batch": 3},
                 "layout": {"cp": 4, "pp": 2, "ep": 4, "schedule": "zb-1p"}},
-    "zb-v": {"cluster": "8 x a100-sxm-80gb", "training": {"seq_len": 1024, "global_batch": 8},
+    "zb-v": {"cluster": "8 x a100-sxm-80gb", "training": {"seq_len": 1024, "global_batch": 3},
              "layout": {"tp": 2, "pp": 4, "schedule": "zb-v", "zero": 1, "dp_overlap": True}},
     "odd groups": {"model": {"family": "gpt", "layers": 3, "hidden": 1536, "heads": 12, "vocab": 32000},
                    "cluster": "18 x a100-sxm-80gb", "training": {"seq_len": 1536, "global_batch": 2},

@@ -36,7 +36,7 @@ std::string_view deflate(std::span<std::uint8_t> bytes, std::vector<std::uint8_t
   thread_local std::vector<std::uint8_t> scratch(ISAL_DEF_LVL1_DEFAULT);
   if (output.size() < 2 * bytes.size() + 1024) output.resize(2 * bytes.size() + 1024);
   isal_deflate_stateless_init(&stream);
-  stream.level = getenv("LV") ? atoi(getenv("LV")) : 1;
+  stream.level = 1;
   stream.level_buf = scratch.data();
   stream.level_buf_size = scratch.size();
   stream.gzip_flag = IGZIP_ZLIB;

@@ -28,6 +28,11 @@ class SmallCache {
     return *values_[last_];
   }
 
+  template <typename Visit>
+  void for_each(Visit visit) {
+    for (std::size_t index = 0; index < size_; ++index) visit(*values_[index]);
+  }
+
   // Keeps the memory for later values.
   void clear() { size_ = last_ = 0; }
 

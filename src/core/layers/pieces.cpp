@@ -105,24 +105,20 @@ class StateMessages {
 
 }  // namespace
 
-PieceCosts describe_pieces(const PieceInputs& inputs, const model::LayerPattern& pattern, const PieceHoldings& holdings,
-                           PieceLists* lists) {
-  PieceCosts costs{};
-  for (model::Piece piece = 0; piece < pattern.pieces(); ++piece) {
-    PieceCost& cost = costs[piece];
-    kernels::Recorder<schedules::Pass> recorder(inputs.hardware.recipe.profile, cost,
-                                                lists == nullptr ? nullptr : &(*lists)[piece]);
-    const PieceContext context(inputs, recorder);
-    if (piece == model::kEmbedding) {
-      describe_embedding(context, cost);
-    } else if (piece == pattern.head()) {
-      describe_head(context, inputs.grid.ends_share_stage, cost);
-    } else {
-      describe_layer(context, pattern.kind_of(piece), cost);
-    }
-    StateMessages(inputs, context, holdings[piece], cost).record();
+PieceCost describe_piece(const PieceInputs& inputs, const model::LayerPattern& pattern, model::Piece piece,
+                         const parallel::ParameterCounts& parameters, PieceWork* work) {
+  PieceCost cost;
+  kernels::Recorder<schedules::Pass> recorder(inputs.hardware.recipe.profile, cost, work);
+  const PieceContext context(inputs, recorder);
+  if (piece == model::kEmbedding) {
+    describe_embedding(context, cost);
+  } else if (piece == pattern.head()) {
+    describe_head(context, inputs.grid.ends_share_stage, cost);
+  } else {
+    describe_layer(context, pattern.kind_of(piece), cost);
   }
-  return costs;
+  StateMessages(inputs, context, parameters, cost).record();
+  return cost;
 }
 
 }  // namespace ranksweep::layers

@@ -5,11 +5,11 @@
 
 namespace ranksweep::layers {
 
-using PieceCosts = model::PerPiece<PieceCost>;
+using PieceCosts = std::vector<PieceCost>;  // one for each piece
 using PieceLists = model::PerPiece<PieceWork>;
 
-// `lists` may be null.
-PieceCosts describe_pieces(const PieceInputs& inputs, const model::LayerPattern& pattern, const PieceHoldings& holdings,
-                           PieceLists* lists);
+// `work` may be null.
+PieceCost describe_piece(const PieceInputs& inputs, const model::LayerPattern& pattern, model::Piece piece,
+                         const parallel::ParameterCounts& parameters, PieceWork* work);
 
 }  // namespace ranksweep::layers

@@ -4,14 +4,17 @@
 
 namespace ranksweep::model {
 
-LayerPattern::LayerPattern(const Model& model) : layer_pieces_(model.layers), before_(model.layers + 1) {
-  for (int layer = 0; layer < model.layers; ++layer) {
+LayerPattern::LayerPattern(const Model& model) : before_(model.layers + 1) {
+  PieceCounts so_far{};
+  for (int layer = 0; layer < model.layers;) {
     const LayerKind kind = model.kind_of(layer);
     const Piece piece = 1 + (std::ranges::find(kinds_, kind) - kinds_.begin());
     if (piece > kinds_.size()) kinds_.push_back(kind);
-    layer_pieces_[layer] = static_cast<std::uint8_t>(piece);
-    before_[layer + 1] = before_[layer];
-    ++before_[layer + 1][piece];
+    PieceCounts one{};
+    one[piece] = 1;
+    do {
+      before_[++layer] = so_far += one;
+    } while (layer < model.layers && model.kind_of(layer) == kind);
   }
   head_ = kinds_.size() + 1;
 }

@@ -1,8 +1,10 @@
 // A model as a list of layers of a few kinds.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <cstring>
 #include <vector>
 
 #include "core/base/enum_names.hpp"
@@ -14,11 +16,24 @@ namespace ranksweep::model {
 // first appears, and the head.
 using Piece = std::size_t;
 inline constexpr Piece kEmbedding = 0;
-inline constexpr std::size_t kMostPieces = 2 + kCountOf<Mixer> * kCountOf<FeedForward>;
+inline constexpr std::size_t kMostPieces = 8;
+static_assert(2 + kCountOf<Mixer> * kCountOf<FeedForward> <= kMostPieces);
 
 template <typename T>
 using PerPiece = std::array<T, kMostPieces>;
-using PieceCounts = PerPiece<int>;
+
+// It fills one vector register, so that sums and comparisons are one instruction each.
+struct PieceCounts : PerPiece<std::int16_t> {
+  PieceCounts& operator+=(const PieceCounts& more) {
+    for (Piece piece = 0; piece < kMostPieces; ++piece) (*this)[piece] += more[piece];
+    return *this;
+  }
+  friend PieceCounts operator-(PieceCounts counts, const PieceCounts& less) {
+    for (Piece piece = 0; piece < kMostPieces; ++piece) counts[piece] -= less[piece];
+    return counts;
+  }
+  bool operator==(const PieceCounts& other) const { return std::memcmp(data(), other.data(), sizeof other) == 0; }
+};
 
 class LayerPattern {
  public:
@@ -29,21 +44,20 @@ class LayerPattern {
   Piece head() const { return head_; }
   bool is_layer(Piece piece) const { return piece != kEmbedding && piece != head_; }
   LayerKind kind_of(Piece piece) const { return kinds_[piece - 1]; }
-  Piece piece_of(int layer) const { return layer_pieces_[layer]; }
+  bool has_experts(Piece piece) const { return is_layer(piece) && kind_of(piece).feed_forward == FeedForward::experts; }
+  Piece piece_of(int layer) const {
+    const PieceCounts one = layers_between(layer, layer + 1);
+    return std::ranges::find(one, 1) - one.begin();
+  }
 
   // The layers from `first` up to `end`.
-  PieceCounts layers_between(int first, int end) const {
-    PieceCounts counts = before_[end];
-    for (Piece piece = 0; piece < kMostPieces; ++piece) counts[piece] -= before_[first][piece];
-    return counts;
-  }
+  PieceCounts layers_between(int first, int end) const { return before_[end] - before_[first]; }
   // With the embedding and the head.
   PieceCounts whole_model() const;
 
  private:
   std::vector<LayerKind> kinds_;
   Piece head_ = 1;
-  std::vector<std::uint8_t> layer_pieces_;
   std::vector<PieceCounts> before_;  // prefix sums: entry n counts the first n layers
 };
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/search/space.hpp"
+#include "core/training/estimate.hpp"
 
 namespace ranksweep::search {
 
@@ -33,6 +34,10 @@ class BestSearch {
 
   // The setting's point that needs the least share of memory; -1 when it has no legal point.
   std::int64_t nearest_miss(std::int64_t setting);
+
+  // These two are about the point at that place in the ranking that `best` last returned.
+  parallel::Layout layout_at(std::size_t place) const;
+  const training::Estimate& estimate_at(std::size_t place) const;
 
  private:
   class Search;

@@ -29,20 +29,16 @@ class ResultRows::Writer {
     for (ColumnBuffer& buffer : buffers_) buffer.begin(rows);
   }
 
-  void add(std::span<const ChosenPoint> chosen) {
+  // `estimates` has those of the points, or is empty.
+  void add(std::span<const ChosenPoint> chosen, std::span<const training::Estimate> estimates) {
     while (!chosen.empty()) {
       const std::int64_t setting = chosen[0].setting;
       const auto is_elsewhere = [&](const ChosenPoint& point) { return point.setting != setting; };
       const auto own = chosen.first(std::ranges::find_if(chosen, is_elsewhere) - chosen.begin());
       add_setting(setting, own.size(), [&] {
         for (const ChosenPoint& point : own) {
-          const parallel::Layout& layout = point.layout;
-          const GridPoints alone{.grid = layout,
-                                 .pipeline_options = {static_cast<const parallel::PipelineOptions*>(&layout), 1},
-                                 .layer_options = {static_cast<const parallel::LayerOptions*>(&layout), 1},
-                                 .data_options = {static_cast<const parallel::DataOptions*>(&layout), 1}};
-          forget_option_lists();
-          add_grid(alone, point.number, 0, 1);
+          add_keys(point.layout);
+          add_figures(point.number, estimates.empty() ? estimator().evaluate(point.layout, 0) : estimates[row_]);
         }
       });
       chosen = chosen.subspan(own.size());
@@ -96,12 +92,16 @@ class ResultRows::Writer {
     });
   }
 
+  training::Estimator& estimator() {
+    if (std::exchange(planned_, setting_) != setting_) estimator_.set_setting(sweep_.setting(setting_));
+    return estimator_;
+  }
+
   // `add_points` adds the setting's next `count` rows.
   template <typename AddPoints>
   void add_setting(std::int64_t number, std::size_t count, AddPoints add_points) {
     const parallel::Setting setting = sweep_.setting(number);
-    if (std::exchange(planned_, number) != number) {
-      estimator_.set_setting(setting);
+    if (std::exchange(setting_, number) != number) {
       parameters_ = layers::count_parameters(*setting.model, setting.training->seq_len);
     }
     const std::size_t cluster = sweep_.cluster_index(number);
@@ -129,9 +129,9 @@ class ResultRows::Writer {
       if (is_whole_batch) {
         const training::Batch batch{points.grid, points.pipeline_options[first / batch_size], points.layer_options,
                                     points.data_options};
-        estimator_.evaluate(batch, 0, estimates_.data());
+        estimator().evaluate(batch, 0, estimates_.data());
       } else {
-        estimates_[0] = estimator_.evaluate(points.layout_at(first), 0);
+        estimates_[0] = estimator().evaluate(points.layout_at(first), 0);
       }
       const std::size_t count = is_whole_batch ? batch_size : 1;
       for (std::size_t index = 0; index < count; ++index)
@@ -139,10 +139,19 @@ class ResultRows::Writer {
     }
   }
 
-  void add_keys(const GridPoints& points, std::size_t first, std::size_t count) {
+  void add_grid_columns(const parallel::Grid& grid, std::size_t count) {
     std::size_t next = first_grid_column_;
     visit_grid_columns(filler(next, row_, count),
-                       parameters_ + layers::count_padding(*sweep_.setting(planned_).model, points.grid.tp));
+                       parameters_ + layers::count_padding(*sweep_.setting(setting_).model, grid.tp));
+  }
+
+  void add_keys(const parallel::Layout& layout) {
+    add_grid_columns(layout, 1);
+    for (const KeyColumn& column : key_columns_) fill_key(column.index, 1, column.key->get(layout));
+  }
+
+  void add_keys(const GridPoints& points, std::size_t first, std::size_t count) {
+    add_grid_columns(points.grid, count);
     parallel::part_of<parallel::Grid>(layout_) = points.grid;
     for (KeyColumn& column : key_columns_) {
       switch (column.key->group) {
@@ -216,7 +225,8 @@ class ResultRows::Writer {
 
   std::int64_t listed_ = -1;  // the setting that `points_` has
   SettingPoints points_;
-  std::int64_t planned_ = -1;  // the setting that the estimator has, and whose model has `parameters_`
+  std::int64_t setting_ = -1;  // the one in hand, whose model has `parameters_`
+  std::int64_t planned_ = -1;  // the one that the estimator has
   training::Estimator estimator_;
   std::int64_t parameters_ = 0;
   std::vector<training::Estimate> estimates_;
@@ -226,9 +236,12 @@ class ResultRows::Writer {
 ResultRows::ResultRows(const Sweep& sweep) : writer_(std::make_unique<Writer>(sweep)) {}
 ResultRows::~ResultRows() = default;
 
-std::span<const ColumnValues> ResultRows::evaluate(std::span<const ChosenPoint> points) {
+std::span<const ColumnValues> ResultRows::evaluate(std::span<const ChosenPoint> points) { return emit(points, {}); }
+
+std::span<const ColumnValues> ResultRows::emit(std::span<const ChosenPoint> points,
+                                               std::span<const training::Estimate> estimates) {
   writer_->begin(points.size());
-  writer_->add(points);
+  writer_->add(points, estimates);
   return writer_->finish();
 }
 

@@ -7,6 +7,7 @@
 
 #include "core/search/columns.hpp"
 #include "core/search/setting_points.hpp"
+#include "core/training/estimate.hpp"
 
 namespace ranksweep::search {
 
@@ -17,8 +18,11 @@ class ResultRows {
   ResultRows& operator=(const ResultRows&) = delete;
   ~ResultRows();
 
-  // Both return one entry for each of `result_columns`, valid until the next call.
+  // All return one entry for each of `result_columns`, valid until the next call.
   std::span<const ColumnValues> evaluate(std::span<const ChosenPoint> points);
+  // For points that are already evaluated.
+  std::span<const ColumnValues> emit(std::span<const ChosenPoint> points,
+                                     std::span<const training::Estimate> estimates);
   // `space` must be of this sweep.
   std::span<const ColumnValues> evaluate(const Space& space, std::int64_t first, std::size_t count);
 

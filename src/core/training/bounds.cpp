@@ -1,12 +1,14 @@
 #include "core/training/bounds.hpp"
 
+#include "core/training/microbatch_cost.hpp"
 #include "core/training/step_end.hpp"
 
 namespace ranksweep::training {
 
 void PipelineClass::join(const PipelineClass& other) {
-  most_vpp = std::max(most_vpp, other.most_vpp);
+  least_chunk_share = std::min(least_chunk_share, other.least_chunk_share);
   ends_share_stage = ends_share_stage || other.ends_share_stage;
+  exposed_sends = std::min(exposed_sends, other.exposed_sends);
   is_even = is_even && other.is_even;
   first_stage_holds = std::min(first_stage_holds, other.first_stage_holds);
 }
@@ -25,6 +27,11 @@ void Bounds::reset(GridPlan& grid) {
   replica_memory_ = 0;
   for (const hardware::Pool& pool : setting.cluster->pools) replica_memory_ += pool.device.usable_memory * pool.gpus;
   replica_memory_ /= grid.grid().tp * grid.grid().cp * grid.grid().dp;
+  stage_layers_ = 1.0 * setting.model->layers / grid.grid().pp;
+  replica_microbatches_ = microbatches_ / grid.grid().dp;
+  entries_ = {};
+  held_ = {};
+  links_ = nullptr;
   states_.clear();
   step_ends_.clear();
 }
@@ -32,22 +39,29 @@ void Bounds::reset(GridPlan& grid) {
 PipelineClass Bounds::class_of(const schedules::Method& method, const parallel::PipelineOptions& options) const {
   const parallel::Grid& grid = grid_->grid();
   PipelineClass pipeline{.method = &method,
-                         .most_vpp = options.vpp,
+                         .least_chunk_share = 1.0 / options.vpp,
                          .ends_share_stage = method.last_chunks_stage(grid.pp, options.vpp) == 0,
                          .is_even = options.split.kind == parallel::SplitKind::even && !options.ends_as_layers};
   if (method.lower_bound && has_like_stages(pipeline)) {
-    const schedules::PipelineShape shape{grid.pp, options.vpp, static_cast<int>(microbatches_ / grid.dp)};
+    const schedules::PipelineShape shape{grid.pp, options.vpp, static_cast<int>(replica_microbatches_)};
     pipeline.first_stage_holds = method.lower_bound->chunks_in_flight(shape, 0) / options.vpp;
+    // In a loop, every chunk of that stage sends both ways, but for the model's last.
+    if (method.lower_bound->has_bubble && grid.pp > 1)
+      pipeline.exposed_sends = (2 * options.vpp - 1) * (1 - hideable_send_share(grid_->setting(), method, options.vpp));
   }
   return pipeline;
 }
 
-// The embedding, and a mean stage's layers.
-parallel::Holdings Bounds::first_stage_holdings(const layers::PieceHoldings& each) const {
-  model::PerPiece<double> counts{1};
+const Bounds::Held& Bounds::held(bool ends_share_stage) {
+  std::optional<Held>& known = held_[ends_share_stage ? 1 : 0];
+  if (known) return *known;
+  const layers::PieceHoldings& each = entry(0, ends_share_stage).holdings();
+  model::PerPiece<double> mean{1};
   for (model::Piece piece = model::kEmbedding + 1; piece < grid_->setting().pattern->head(); ++piece)
-    counts[piece] = 1.0 * counts_[piece] / grid_->grid().pp;
-  return layers::holdings_of(counts, each);
+    mean[piece] = 1.0 * counts_[piece] / grid_->grid().pp;
+  return known.emplace(Held{.all_stages = layers::holdings_of(counts_, each),
+                            .first_stage = layers::holdings_of(mean, each),
+                            .embedding = each[model::kEmbedding].dense});
 }
 
 const LeastState& Bounds::least_state(const PipelineClass& pipeline, const parallel::DataOptions& data) {
@@ -55,9 +69,9 @@ const LeastState& Bounds::least_state(const PipelineClass& pipeline, const paral
   if (!pipeline.method->lower_bound) return kNothing;
   return states_.find({pipeline.ends_share_stage, data}, [&](LeastState& state) {
     const parallel::StatePolicy policy(*grid_->setting().training, data);
-    const layers::PieceHoldings& each = grid_->pieces(0, pipeline.ends_share_stage).holdings();
-    state = {.all_stages = policy.memory(layers::holdings_of(counts_, each), grid_->grid()).lasting(),
-             .first_stage = policy.memory(first_stage_holdings(each), grid_->grid()).lasting()};
+    const Held& own = held(pipeline.ends_share_stage);
+    state = {.all_stages = policy.memory(own.all_stages, grid_->grid()).lasting(),
+             .first_stage = policy.memory(own.first_stage, grid_->grid()).lasting()};
   });
 }
 
@@ -67,8 +81,7 @@ double Bounds::least_memory_share(const PipelineClass& pipeline, const parallel:
   const layers::PieceCosts& costs = pieces(0, pipeline, layer);
   const model::PieceCounts& main_layers = grid_->setting().main_layers;
   double kept = 0;  // by one microbatch
-  for (model::Piece piece = 0; piece < model::kMostPieces; ++piece)
-    kept += main_layers[piece] * costs[piece].kept_bytes;
+  for (model::Piece piece = 0; piece < costs.size(); ++piece) kept += main_layers[piece] * costs[piece].kept_bytes;
   // Interleaving may start one chunk's backward pass before another's forward, but every stage holds half a microbatch.
   if (!has_like_stages(pipeline)) return (state.all_stages + kept / 2) / replica_memory_;
   return (state.first_stage * grid_->grid().pp + pipeline.first_stage_holds * kept) / replica_memory_;
@@ -87,13 +100,12 @@ double Bounds::seconds_with_bubble(const PipelineClass& pipeline, const parallel
   const parallel::Grid& grid = grid_->grid();
   const layers::PieceCosts& costs = pieces(0, pipeline, layer);
   const layers::PieceCost& one = costs[model::kEmbedding + 1];
-  const double stage_layers = 1.0 * grid_->setting().model->layers / grid.pp;
   const double ends =
       costs[grid_->setting().pattern->head()].seconds() + (grid.pp == 1 ? costs[model::kEmbedding].seconds() : 0);
   const double launches = one.host[index_of(schedules::Pass::forward)] + one.host[index_of(schedules::Pass::backward)];
-  const double last_stage = std::max(stage_layers * one.seconds() + ends, stage_layers * launches);
-  const double bubble = (grid.pp - 1) * stage_layers * std::max(one.seconds(), launches) / pipeline.most_vpp;
-  return microbatches_ / grid.dp * last_stage + bubble;
+  const double last_stage = std::max(stage_layers_ * one.seconds() + ends, stage_layers_ * launches);
+  const double bubble = (grid.pp - 1) * stage_layers_ * std::max(one.seconds(), launches) * pipeline.least_chunk_share;
+  return replica_microbatches_ * last_stage + bubble;
 }
 
 // Pools that take stages may each take the pieces that suit them. There only the main layers count, each as the
@@ -117,19 +129,28 @@ double Bounds::seconds_when_always_busy(const PipelineClass& pipeline, const par
   return microbatches_ / microbatches_per_s;
 }
 
+double Bounds::least_send_seconds(const PipelineClass& pipeline, const parallel::LayerOptions& layer) {
+  if (pipeline.exposed_sends == 0) return 0;
+  if (links_ == nullptr) links_ = &grid_->links();
+  const StageSite& last = links_->sites.back();
+  const auto seconds_over = [&](int boundary) { return links_->boundaries[boundary].send(layer).transfer.seconds; };
+  return replica_microbatches_ * pipeline.exposed_sends *
+         std::min(seconds_over(last.previous), seconds_over(last.next));
+}
+
 // The first stage ends last, and only then sums its gradients, updates its weights and gathers them.
 double Bounds::least_step_end(const PipelineClass& pipeline, const parallel::DataOptions& data) {
   const std::optional<schedules::LowerBound>& bound = pipeline.method->lower_bound;
   if (!bound || !bound->has_bubble || !has_like_stages(pipeline)) return 0;
   return step_ends_.find({pipeline.ends_share_stage, data}, [&](double& seconds) {
     const parallel::StatePolicy policy(*grid_->setting().training, data);
-    const layers::PieceHoldings& each = grid_->pieces(0, pipeline.ends_share_stage).holdings();
+    const Held& own = held(pipeline.ends_share_stage);
     // One chunk a stage makes the fewest buckets, which are the quickest.
     const StateSite site{.setting = grid_->setting(),
                          .grid = grid_->grid(),
                          .routes = grid_->routes(),
-                         .held = first_stage_holdings(each),
-                         .embedding = each[model::kEmbedding].dense,
+                         .held = own.first_stage,
+                         .embedding = own.embedding,
                          .tied = pipeline.ends_share_stage ? TiedGradients{} : grid_->links().tied};
     const StepEndSeconds parts = stage_state(site, policy).step_end({});
     seconds =

@@ -9,7 +9,8 @@ namespace ranksweep::training {
 // What the bounds need of one choice of the pipeline options, or of several with one schedule.
 struct PipelineClass {
   const schedules::Method* method = nullptr;
-  int most_vpp = 1;
+  double least_chunk_share = 1;  // of a stage: 1 / vpp
+  double exposed_sends = 0;      // of the last stage, for each microbatch
   bool ends_share_stage = true;
   bool is_even = true;           // every stage has as many layers
   double first_stage_holds = 0;  // microbatches, at its peak
@@ -41,10 +42,17 @@ class Bounds {
 
   // For any data options.
   double least_pass_seconds(const PipelineClass& pipeline, const parallel::LayerOptions& layer);
-  // What the data options add to that.
+  // What the pipeline's sends add to that. It is dearer, since it places the stages.
+  double least_send_seconds(const PipelineClass& pipeline, const parallel::LayerOptions& layer);
+  // What the data options add.
   double least_step_end(const PipelineClass& pipeline, const parallel::DataOptions& data);
 
  private:
+  struct Held {
+    parallel::Holdings all_stages;
+    parallel::Holdings first_stage;  // the embedding, and a mean stage's layers
+    double embedding = 0;
+  };
   struct StateKey {
     bool ends_share_stage = true;
     parallel::DataOptions data;
@@ -53,10 +61,15 @@ class Bounds {
   };
 
   bool has_like_stages(const PipelineClass& pipeline) const { return is_uniform_ && pipeline.is_even; }
-  const layers::PieceCosts& pieces(int pool, const PipelineClass& pipeline, const parallel::LayerOptions& layer) {
-    return grid_->pieces(pool, pipeline.ends_share_stage).costs({layer, pipeline.method->defers_weight_gradients});
+  PieceCache::Entry& entry(int pool, bool ends_share_stage) {
+    PieceCache::Entry*& known = entries_[pool][ends_share_stage ? 1 : 0];
+    if (known == nullptr) known = &grid_->pieces(pool, ends_share_stage);
+    return *known;
   }
-  parallel::Holdings first_stage_holdings(const layers::PieceHoldings& each) const;
+  const layers::PieceCosts& pieces(int pool, const PipelineClass& pipeline, const parallel::LayerOptions& layer) {
+    return entry(pool, pipeline.ends_share_stage).costs({layer, pipeline.method->defers_weight_gradients});
+  }
+  const Held& held(bool ends_share_stage);
   double seconds_with_bubble(const PipelineClass& pipeline, const parallel::LayerOptions& layer);
   double seconds_when_always_busy(const PipelineClass& pipeline, const parallel::LayerOptions& layer);
 
@@ -65,6 +78,11 @@ class Bounds {
   bool is_uniform_ = false;      // one pool, and one kind of layer
   double microbatches_ = 0;      // of the whole job
   double replica_memory_ = 0;    // of one GPU in each stage, summed over a pipeline
+  double replica_microbatches_ = 0;
+  double stage_layers_ = 0;  // on average
+  std::array<std::array<PieceCache::Entry*, 2>, hardware::kMostPools> entries_{};
+  std::array<std::optional<Held>, 2> held_;  // both by whether the ends share a stage
+  const StageLinks* links_ = nullptr;
   SmallCache<StateKey, LeastState> states_;
   SmallCache<StateKey, double> step_ends_;
 };

@@ -13,6 +13,7 @@ GridPlan& Estimator::grid_plan(const parallel::Grid& grid) {
   if (!has_grid_ || grid != grid_.grid()) {
     has_grid_ = true;
     grid_.reset(grid);
+    evaluator_.forget_grid();
     planned_.reset();
   }
   return grid_;

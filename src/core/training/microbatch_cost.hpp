@@ -7,6 +7,11 @@
 
 namespace ranksweep::training {
 
+// The most of a pipeline send that compute can hide. With one chunk a stage, Megatron's sends block.
+inline double hideable_send_share(const SettingPlan& setting, const schedules::Method& method, int vpp) {
+  return vpp == 1 && !method.defers_weight_gradients ? 0 : 1 - setting.training->profile.pp_overlap_cost;
+}
+
 template <typename Number>
 struct MicrobatchCost {
   struct Send {
@@ -88,7 +93,7 @@ class MicrobatchTimer {
       for (std::size_t pass = 0; pass < kCountOf<schedules::Pass>; ++pass)
         stretch[pass] = stretch_of(device[pass], host[pass]);
     }
-    cost_.stretch.fill(stretch);
+    std::fill_n(cost_.stretch.begin(), pattern_.pieces(), stretch);
   }
 
   // Where a stage has several chunks they are short, and each piece races alone.
@@ -159,13 +164,10 @@ class MicrobatchTimer {
     const Number send_seconds = of_send(&kernels::Transfer::seconds);
     const Number network_bytes = of_send(&kernels::Transfer::network_bytes);
 
-    // With one chunk a stage, Megatron's sends block.
-    const bool blocks = plan_.vpp() == 1 && !plan_.method->defers_weight_gradients;
     Number transit{};
-    if (!blocks) {
+    if (const double share = hideable_send_share(setting_, *plan_.method, plan_.vpp()); share > 0) {
       const Number free = at_least_zero(in_layers_[index_of(pass)] - (network_bytes > 0 ? card_taken : Number{}));
-      transit =
-          smaller(send_seconds, kSendWindow / plan_.vpp() * free) * (1 - setting_.training->profile.pp_overlap_cost);
+      transit = smaller(send_seconds, kSendWindow / plan_.vpp() * free) * share;
     }
     const Number hold = send_seconds - transit;
     cost_.sends[index_of(pass)][index_of(heading)] = {.hold = hold, .transit = transit};

@@ -52,10 +52,10 @@ bool has_long_end(const PipelinePlan& plan, const Passes<Number>& passes) {
          holds_for_any(last.last_chunk > kLongEnd * last.first_chunk);
 }
 
-schedules::ChunkSeconds chunk_seconds(const PipelinePlan& plan, const GroupPasses<double>& own, int chunk) {
+void time_chunk(const PipelinePlan& plan, const GroupPasses<double>& own, int chunk, schedules::ChunkSeconds& seconds) {
   const model::PieceCounts& counts = plan.chunk_pieces[chunk];
-  schedules::ChunkSeconds seconds;
-  for (model::Piece piece = 0; piece < model::kMostPieces; ++piece) {
+  seconds = {};
+  for (model::Piece piece = 0; piece < plan.setting().pattern->pieces(); ++piece) {
     if (counts[piece] == 0) continue;
     for (std::size_t pass = 0; pass < kCountOf<schedules::Pass>; ++pass) {
       seconds.pass[pass] += counts[piece] * own.pieces.device(piece, static_cast<schedules::Pass>(pass)) *
@@ -69,7 +69,6 @@ schedules::ChunkSeconds chunk_seconds(const PipelinePlan& plan, const GroupPasse
     seconds.pass[index_of(pass)] += send.hold;
     seconds.transit[index_of(pass)] = send.transit;
   }
-  return seconds;
 }
 
 void list_chunk_seconds(const PipelinePlan& plan, const Passes<double>& passes, int lane,
@@ -81,7 +80,7 @@ void list_chunk_seconds(const PipelinePlan& plan, const Passes<double>& passes, 
     for (int stage = group.first; stage < group.first + group.count; ++stage) {
       for (int slot = 0; slot < plan.vpp(); ++slot) {
         const int chunk = plan.map->chunk_at(stage, slot);
-        chunks[chunk] = chunk_seconds(plan, passes.groups[index], chunk);
+        time_chunk(plan, passes.groups[index], chunk, chunks[chunk]);
       }
     }
   }

@@ -8,16 +8,36 @@ namespace {
 constexpr std::size_t kMostCachedBytes = std::size_t{16} << 20;
 constexpr std::size_t kMostKindsOfHardware = 64;
 
+layers::PieceGrid without_expert_groups(layers::PieceGrid grid) {
+  grid.degrees.ep = grid.degrees.etp = 1;
+  for (const parallel::Group group :
+       {parallel::Group::ep, parallel::Group::etp, parallel::Group::etp_ep, parallel::Group::expert_dp})
+    grid.spans[index_of(group)] = {};
+  return grid;
+}
+
 }  // namespace
 
 void PieceCache::Entry::describe(const layers::PieceOptions& options, layers::PieceCosts& costs) {
-  costs = layers::describe_pieces(inputs(options), owner_->pattern_, holdings_, nullptr);
-  owner_->bytes_ += sizeof(layers::PieceCosts);
+  const model::LayerPattern& pattern = owner_->pattern_;
+  if (without_experts_ == nullptr) {
+    costs.resize(pattern.pieces());
+  } else {
+    layers::PieceOptions plain = options;
+    plain.moe_dispatcher = {};
+    costs = without_experts_->costs(plain);
+  }
+  for (model::Piece piece = 0; piece < pattern.pieces(); ++piece) {
+    if (pattern.has_experts(piece) != (without_experts_ != nullptr)) continue;
+    costs[piece] = layers::describe_piece(inputs(options), pattern, piece, holdings_[piece], nullptr);
+  }
+  owner_->bytes_ += costs.size() * sizeof(layers::PieceCost);
 }
 
 layers::PieceLists PieceCache::Entry::lists(const layers::PieceOptions& options) const {
   layers::PieceLists lists;
-  layers::describe_pieces(inputs(options), owner_->pattern_, holdings_, &lists);
+  for (model::Piece piece = 0; piece < owner_->pattern_.pieces(); ++piece)
+    layers::describe_piece(inputs(options), owner_->pattern_, piece, holdings_[piece], &lists[piece]);
   return lists;
 }
 
@@ -55,10 +75,18 @@ void PieceCache::trim() {
 }
 
 PieceCache::Entry& PieceCache::entry(int pool, const layers::PieceGrid& grid) {
-  const layers::PieceHardware& on = *pool_hardware_[pool];
-  const auto [found, is_new] = entries_.try_emplace({&on, grid});
+  Entry& entry = find({pool_hardware_[pool], grid, model_.has_experts()});
+  if (model_.has_experts() && entry.without_experts_ == nullptr)
+    entry.without_experts_ = &find({pool_hardware_[pool], without_expert_groups(grid), false});
+  return entry;
+}
+
+PieceCache::Entry& PieceCache::find(const EntryKey& key) {
+  const auto [found, is_new] = entries_.try_emplace(key);
   Entry& entry = found->second;
   if (!is_new) return entry;
+  const layers::PieceHardware& on = *key.hardware;
+  const layers::PieceGrid& grid = key.grid;
 
   entry.owner_ = this;
   entry.hardware_ = &on;

@@ -34,6 +34,8 @@ class PieceCache {
     PieceCache* owner_ = nullptr;
     const layers::PieceHardware* hardware_ = nullptr;
     const layers::PieceGrid* grid_ = nullptr;
+    // In a model with experts, it gives the other pieces, which the layouts of the experts share.
+    Entry* without_experts_ = nullptr;
     kernels::Routes routes_;
     layers::PieceHoldings holdings_{};
     SmallCache<layers::PieceOptions, layers::PieceCosts> costs_;
@@ -50,6 +52,7 @@ class PieceCache {
   struct EntryKey {
     const layers::PieceHardware* hardware = nullptr;
     layers::PieceGrid grid;
+    bool with_experts = false;
 
     bool operator==(const EntryKey&) const = default;
   };
@@ -57,6 +60,8 @@ class PieceCache {
   struct EntryHash {
     std::size_t operator()(const EntryKey& key) const;
   };
+
+  Entry& find(const EntryKey& key);
 
   model::Model model_;
   model::LayerPattern pattern_{model_};

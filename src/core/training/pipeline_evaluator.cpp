@@ -3,8 +3,9 @@
 namespace ranksweep::training {
 
 void PipelineEvaluator::plan(const PipelineCut& cut, const std::vector<int>& chunk_layers) {
+  if (cut.map != plan_.map) states_.clear();
+  states_.for_each([](StatePlan& state) { state.is_current = false; });
   plan_pipeline(cut, chunk_layers, plan_);
-  states_.clear();
   timed_.reset();
 }
 

@@ -9,6 +9,8 @@ namespace ranksweep::training {
 
 class PipelineEvaluator {
  public:
+  // Call it when the grid's plan is reset.
+  void forget_grid() { states_.clear(); }
   // Forgets the last plan.
   void plan(const PipelineCut& cut, const std::vector<int>& chunk_layers);
 
@@ -19,7 +21,9 @@ class PipelineEvaluator {
 
   const PipelinePlan& plan() const { return plan_; }
   const StatePlan& state(const parallel::DataOptions& data) {
-    return states_.find(data, [&](StatePlan& state) { plan_state(plan_, data, state); });
+    StatePlan& found = states_.find(data, [&](StatePlan& made) { start_state(plan_, data, made); });
+    if (!found.is_current) plan_state(plan_, found);
+    return found;
   }
   // Of the point that was last evaluated alone.
   const Passes<double>& passes() const { return passes_; }

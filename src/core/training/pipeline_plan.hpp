@@ -20,7 +20,6 @@ struct StageGroup {
 
   int layers = 0;
   bool has_head = false;
-  parallel::Holdings held;
 
   bool has_embedding() const { return first == 0; }
 };

@@ -16,7 +16,7 @@ class StagePlanner {
         plan_(evaluator.plan()),
         state_plan_(evaluator.state(layout)),
         group_(plan_.groups[index]),
-        state_(state_plan_.groups[index]),
+        state_(*state_plan_.groups[index]),
         passes_(evaluator.passes().groups[index]) {}
 
   StagePlan plan(int stage) const {

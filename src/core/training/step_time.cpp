@@ -31,7 +31,7 @@ template <typename Number>
 CriticalPath<Number> critical_path(const PipelinePlan& plan, const StatePlan& state, const Passes<Number>& passes,
                                    const PerPoint<Number, const parallel::LayerOptions*>& options) {
   const auto seconds_of = [&](std::size_t index, StepPart part) {
-    return gathered<Number>([&](std::size_t point) { return state.groups[index].step_end(*options[point])[part]; });
+    return gathered<Number>([&](std::size_t point) { return state.groups[index]->step_end(*options[point])[part]; });
   };
   const auto exposed = [&](std::size_t index, StepPart part, const BucketTraffic& traffic) {
     return seconds_of(index, part) -
@@ -44,13 +44,13 @@ CriticalPath<Number> critical_path(const PipelinePlan& plan, const StatePlan& st
     // A lane starts late by what its first passes cannot hide of the gathers that open the step.
     Number late{};
     for (std::size_t index = first; state.policy.each_step().overlaps && index < end; ++index) {
-      late = larger(late, exposed(index, StepPart::opening, state.groups[index].gather) - passes.groups[index].start);
+      late = larger(late, exposed(index, StepPart::opening, state.groups[index]->gather) - passes.groups[index].start);
     }
     for (std::size_t index = first; index < end; ++index) {
       const GroupPasses<Number>& own = passes.groups[index];
       path.passes_end = larger(path.passes_end, own.end);
       path.busy.offer(1.0 * own.microbatches * own.microbatch.seconds.total(), index);
-      path.summed.offer(late + own.end + exposed(index, StepPart::reduce, state.groups[index].reduce) +
+      path.summed.offer(late + own.end + exposed(index, StepPart::reduce, state.groups[index]->reduce) +
                             seconds_of(index, StepPart::partial) + seconds_of(index, StepPart::tied),
                         index);
       path.updated.offer(seconds_of(index, StepPart::update), index);
@@ -100,8 +100,8 @@ void break_down(const PipelinePlan& plan, const StatePlan& state, const Passes<N
                 const CriticalPath<Number>& path, std::size_t point, const parallel::LayerOptions& options,
                 Estimate& estimate) {
   const GroupPasses<Number>& busiest = passes.groups[path.busy.group_at(point)];
-  const StageState& last_to_sum = state.groups[path.summed.group_at(point)];
-  const StageState& last_to_update = state.groups[path.updated.group_at(point)];
+  const StageState& last_to_sum = *state.groups[path.summed.group_at(point)];
+  const StageState& last_to_update = *state.groups[path.updated.group_at(point)];
   const kernels::Load<Number>& load = busiest.microbatch.load;
   const auto in_all_passes = [&](Number seconds) { return busiest.microbatches * element_of(seconds, point); };
   const kernels::Kernels& update = last_to_update.update;
@@ -132,26 +132,35 @@ Bottleneck largest_share(const TimeBreakdown& time) {
 }  // namespace
 
 StateSite state_site(const PipelinePlan& plan, const StageGroup& group) {
+  const layers::PieceHoldings& each = plan.holdings();
   return {.setting = plan.setting(),
           .grid = plan.grid->grid(),
           .routes = plan.grid->routes(),
           .pool = group.site.pool,
           .vpp = plan.vpp(),
-          .held = group.held,
-          .embedding = group.has_embedding() ? plan.holdings()[model::kEmbedding].dense : 0,
+          .held = layers::holdings_of(group.all, each),
+          .embedding = group.has_embedding() ? each[model::kEmbedding].dense : 0,
           .has_head = group.has_head,
           .tied = plan.tied_gradients()};
 }
 
-void plan_state(const PipelinePlan& plan, const parallel::DataOptions& options, StatePlan& state) {
-  state.policy = parallel::StatePolicy(*plan.setting().training, options);
-  state.groups.resize(plan.groups.size());
-  for (std::size_t index = 0; index < plan.groups.size(); ++index) {
-    state.groups[index] = stage_state(state_site(plan, plan.groups[index]), state.policy);
+void start_state(const PipelineCut& cut, const parallel::DataOptions& options, StatePlan& state) {
+  state.policy = parallel::StatePolicy(*cut.setting().training, options);
+  for (int pool = 0; pool < cut.setting().pools(); ++pool) {
+    state.pieces[pool] = &cut.grid->pieces(pool, cut.ends_share_stage(), state.policy.each_microbatch());
   }
-  for (int pool = 0; pool < plan.setting().pools(); ++pool) {
-    state.pieces[pool] = &plan.grid->pieces(pool, plan.ends_share_stage(), state.policy.each_microbatch());
+  state.stages.clear();
+  state.is_current = false;
+}
+
+void plan_state(const PipelinePlan& plan, StatePlan& state) {
+  state.groups.clear();
+  for (const StageGroup& group : plan.groups) {
+    const StatePlan::StageKey key{group.layers, group.site.pool, group.all, plan.links};
+    state.groups.push_back(
+        &state.stages.find(key, [&](StageState& made) { made = stage_state(state_site(plan, group), state.policy); }));
   }
+  state.is_current = true;
 }
 
 template <typename Number>
@@ -165,9 +174,9 @@ void estimate_step(const PipelinePlan& plan, const StatePlan& state, const Passe
   Largest<Number> fullest;  // as a share of usable memory
   for (std::size_t index = 0; index < plan.groups.size(); ++index) {
     const int pool = plan.groups[index].site.pool;
-    const parallel::StateMemory& lasting = state.groups[index].memory;
+    const parallel::StateMemory& lasting = state.groups[index]->memory;
     const GroupPasses<Number>& own = passes.groups[index];
-    const PeakSeconds<Number> work = peak_seconds(setting.peak_times[pool], state.groups[index], own);
+    const PeakSeconds<Number> work = peak_seconds(setting.peak_times[pool], *state.groups[index], own);
     most = {larger(most.compute, work.compute), larger(most.local_bandwidth, work.local_bandwidth),
             larger(most.network, work.network)};
     const Number bytes = lasting.lasting() + own.memory.activations + (lasting.buffers + own.memory.buffers);
@@ -182,7 +191,7 @@ void estimate_step(const PipelinePlan& plan, const StatePlan& state, const Passe
     estimate.mfu = setting.ideal_seconds * steps_per_s;
 
     const int index = fullest.group_at(point);
-    estimate.memory = memory_at(state.groups[index].memory, passes.groups[index].memory, point);
+    estimate.memory = memory_at(state.groups[index]->memory, passes.groups[index].memory, point);
     estimate.fullest_stage = plan.groups[index].first;
     estimate.utilization = {.memory = fullest.value_at(point),
                             .compute = element_of(most.compute, point) * steps_per_s,
@@ -205,8 +214,8 @@ StageEstimate estimate_stage(const PipelinePlan& plan, const StatePlan& state, c
   const GroupPasses<double>& own = passes.groups[index];
   const PassMemory<double> in_passes =
       stage == group.first ? own.memory : looped_pass_memory(plan, group, stage, own.microbatches, own.pieces);
-  const MemoryBreakdown memory = memory_at(state.groups[index].memory, in_passes, 0);
-  const PeakSeconds<double> work = peak_seconds(setting.peak_times[group.site.pool], state.groups[index], own);
+  const MemoryBreakdown memory = memory_at(state.groups[index]->memory, in_passes, 0);
+  const PeakSeconds<double> work = peak_seconds(setting.peak_times[group.site.pool], *state.groups[index], own);
 
   double host_wait = 0;
   for (model::Piece piece = 0; piece < model::kMostPieces; ++piece) {
@@ -221,7 +230,7 @@ StageEstimate estimate_stage(const PipelinePlan& plan, const StatePlan& state, c
           .pool = group.site.pool,
           .layers = group.layers,
           .microbatches = own.microbatches,
-          .parameters = group.held.total(),
+          .parameters = state_site(plan, group).held.total(),
           .busy_seconds = own.microbatches * own.microbatch.seconds.total(),
           .memory = memory,
           .utilization = {.memory = memory.total() / setting.pool(group.site.pool).device.usable_memory,

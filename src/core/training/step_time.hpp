@@ -10,13 +10,25 @@ namespace ranksweep::training {
 // What one choice of the data options means for the stages of a plan.
 struct StatePlan {
   parallel::StatePolicy policy;
-  std::vector<StageState> groups;                                 // as in the plan
+  std::vector<const StageState*> groups;                          // as in the plan
   std::array<PieceCache::Entry*, hardware::kMostPools> pieces{};  // for each pool, with the policy's traffic
+
+  // On one grid and one map of chunks, a stage's state follows from this. The splits of a balancer share many.
+  struct StageKey {
+    int layers = 0;
+    int pool = 0;
+    model::PieceCounts pieces{};
+    const StageLinks* links = nullptr;
+    bool operator==(const StageKey&) const = default;
+  };
+  SmallCache<StageKey, StageState> stages;
+  bool is_current = false;  // `groups` is of the plan in hand
 };
 
 StateSite state_site(const PipelinePlan& plan, const StageGroup& group);
-// Overwrites `state`, whose memory it uses again.
-void plan_state(const PipelinePlan& plan, const parallel::DataOptions& options, StatePlan& state);
+// Both use the memory of `state` again. The first serves every plan of the cut's grid and map, and the second one plan.
+void start_state(const PipelineCut& cut, const parallel::DataOptions& options, StatePlan& state);
+void plan_state(const PipelinePlan& plan, StatePlan& state);
 
 // The seconds of a stage's reductions or gathers that run beside its last or its first passes.
 template <typename Number>

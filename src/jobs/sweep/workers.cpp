@@ -62,17 +62,20 @@ class KeepBestWorker final : public SweepWorker {
     const std::int64_t begin = first_settings_[block];
     const std::int64_t end = first_settings_[block + 1];
     Highlights highlights;
-    std::vector<std::int64_t> kept;
+    std::vector<search::ChosenPoint> kept;
+    std::vector<training::Estimate> estimates;
     for (std::int64_t setting = begin; setting < end; ++setting) {
       runner::throw_if_stop_requested();
       const std::vector<search::RankedPoint> best = search_.best(setting, {.count = space.sweep().keep_best});
-      for (const search::RankedPoint& point : best) kept.push_back(point.number);
+      for (std::size_t place = 0; place < best.size(); ++place) {
+        kept.push_back({setting, best[place].number, search_.layout_at(place)});
+        estimates.push_back(search_.estimate_at(place));
+      }
       if (best.empty()) ++highlights.settings_without_fit;
     }
-    const std::vector<search::ChosenPoint> chosen = space.choose(kept);
-    for (std::span<const search::ChosenPoint> unwritten = chosen; !unwritten.empty();) {
+    for (std::span<const search::ChosenPoint> unwritten = kept; !unwritten.empty();) {
       const auto points = unwritten.first(std::min<std::size_t>(unwritten.size(), schema.chunk_rows));
-      const std::span<const ColumnValues> columns = evaluator.evaluate(points);
+      const std::span<const ColumnValues> columns = evaluator.emit(points, std::span(estimates).last(unwritten.size()));
       highlights.add(scanner.scan(columns, points.size()));
       output.write({kResultsPath, 0, store::kOpenEnded, store::kOpenEnded, std::ssize(points)}, columns);
       unwritten = unwritten.subspan(points.size());

@@ -12,8 +12,13 @@ PieceCosts costs_on_one_gpu(const model::Model& model, const PieceOptions& optio
   const PieceHardware hardware{pool.device, pool.network_rates(), {.seq_len = 2048}};
   const PieceGrid grid{.degrees = {.etp = 1}};
   const model::LayerPattern pattern(model);
-  return describe_pieces({model, hardware, grid, {}, options}, pattern,
-                         piece_holdings(model, pattern, grid.degrees, true, 2048), lists);
+  const PieceHoldings holdings = piece_holdings(model, pattern, grid.degrees, true, 2048);
+  PieceCosts costs;
+  for (model::Piece piece = 0; piece < pattern.pieces(); ++piece) {
+    PieceWork* work = lists == nullptr ? nullptr : &(*lists)[piece];
+    costs.push_back(describe_piece({model, hardware, grid, {}, options}, pattern, piece, holdings[piece], work));
+  }
+  return costs;
 }
 
 TEST(Layers, DoTheFlopsOfTheirWeightsAndOfFlashAttention) {

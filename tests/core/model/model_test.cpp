@@ -33,9 +33,9 @@ TEST(LayerPattern, CountsTheKindsInAnyRunOfLayers) {
   const LayerPattern pattern(model);
   EXPECT_EQ(pattern.kind_of(pattern.piece_of(2)).feed_forward, FeedForward::mlp);
   EXPECT_EQ(pattern.kind_of(pattern.piece_of(3)).feed_forward, FeedForward::experts);
-  EXPECT_EQ(pattern.layers_between(1, 8), (PieceCounts{0, 2, 5}));
+  EXPECT_EQ(pattern.layers_between(1, 8), (PieceCounts{{0, 2, 5}}));
   EXPECT_EQ(pattern.layers_between(4, 4), PieceCounts{});
-  EXPECT_EQ(pattern.whole_model(), (PieceCounts{1, 3, 7, 1}));
+  EXPECT_EQ(pattern.whole_model(), (PieceCounts{{1, 3, 7, 1}}));
 }
 
 TEST(LayerPattern, RepeatsTheLayerTypesToTheDepth) {
@@ -43,8 +43,8 @@ TEST(LayerPattern, RepeatsTheLayerTypesToTheDepth) {
   model.layer_types = {Mixer::sliding_attention, Mixer::sliding_attention, Mixer::full_attention};
   const LayerPattern pattern(model);
   EXPECT_EQ(pattern.kind_of(pattern.piece_of(8)).mixer, Mixer::full_attention);
-  EXPECT_EQ(pattern.whole_model(), (PieceCounts{1, 7, 3, 1}));  // layers 2, 5 and 8 of 10 are full
-  EXPECT_EQ(pattern.layers_between(3, 5), (PieceCounts{0, 2, 0}));
+  EXPECT_EQ(pattern.whole_model(), (PieceCounts{{1, 7, 3, 1}}));  // layers 2, 5 and 8 of 10 are full
+  EXPECT_EQ(pattern.layers_between(3, 5), (PieceCounts{{0, 2, 0}}));
 }
 
 }  // namespace

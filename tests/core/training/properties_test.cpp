@@ -150,7 +150,8 @@ TEST(Properties, BoundsAreNeverAboveTheEstimate) {
     Bounds bounds;
     bounds.reset(estimator.grid_plan(layout));
     const PipelineClass pipeline = bounds.class_of(layout.method(), layout);
-    EXPECT_LE(bounds.least_pass_seconds(pipeline, layout) + bounds.least_step_end(pipeline, layout),
+    EXPECT_LE(bounds.least_pass_seconds(pipeline, layout) + bounds.least_send_seconds(pipeline, layout) +
+                  bounds.least_step_end(pipeline, layout),
               estimate.step_time * (1 + kRounding))
         << test::describe(point);
     EXPECT_LE(bounds.least_memory_share(pipeline, layout, bounds.least_state(pipeline, layout)),
