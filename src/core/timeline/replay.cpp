@@ -3,11 +3,19 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/base/vectorised.hpp"
+
 namespace ranksweep::timeline {
 namespace {
 
 std::int64_t scaled_count(std::int64_t count, double factor) {
   return static_cast<std::int64_t>(nearest_whole(static_cast<double>(count) * factor));
+}
+
+RANKSWEEP_VECTORISED void draw_durations(const double* __restrict nanos, std::uint32_t rows, double slowdown,
+                                         double jitter, std::uint32_t key, std::int64_t* __restrict durations) {
+  for (std::uint32_t row = 0; row < rows; ++row)
+    durations[row] = static_cast<std::int64_t>(jittered(nanos[row] * slowdown, jitter, key, row));
 }
 
 // Where a rank is on one stream.
@@ -61,6 +69,11 @@ void Replay::start_from_program(const StageRanks& stage) {
   MessageRows::columns(take, events_.messages, program.messages);
   resize_rows(events_.compute, program.compute.phase.size());
   resize_rows(events_.messages, program.messages.stage.size());
+  compute_nanos_.clear();
+  for (const std::uint32_t number : program.order) {
+    const Instruction& instruction = program.instructions[number];
+    if (instruction.kind == Instruction::Kind::compute) compute_nanos_.push_back(instruction.nanos);
+  }
   broadcasts_.clear();
   for (std::uint32_t row = 0; row < program.messages.stage.size(); ++row) {
     if (program.messages.collective_type[row] == kernels::Collective::broadcast) broadcasts_.push_back(row);
@@ -86,6 +99,7 @@ void Replay::run_clock(const OperationLog& log, int rank, int step) {
   const Instruction* instructions = stage_->program.instructions.data();
   ComputeRows& compute = events_.compute;
   MessageRows& messages = events_.messages;
+  draw_durations(compute_nanos_.data(), compute_nanos_.size(), slowdown, jitter, key, compute.duration_ns.data());
   std::int64_t clock = begin;
   std::int64_t input = begin;
   std::uint32_t computes = 0;
@@ -94,10 +108,12 @@ void Replay::run_clock(const OperationLog& log, int rank, int step) {
     const Instruction& instruction = instructions[number];
     const bool uneven = skewed && instruction.load != Instruction::Load::even;
     if (instruction.kind == Instruction::Kind::compute) {
-      const double factor = uneven ? slowdown * load_compute(computes) : slowdown;
-      const auto nanos = static_cast<std::int64_t>(jittered(instruction.nanos * factor, jitter, key, computes));
-      compute.start_ns[computes] = clock;
-      compute.duration_ns[computes++] = nanos;
+      std::int64_t& nanos = compute.duration_ns[computes];
+      if (uneven) {
+        const double factor = slowdown * load_compute(computes);
+        nanos = static_cast<std::int64_t>(jittered(instruction.nanos * factor, jitter, key, computes));
+      }
+      compute.start_ns[computes++] = clock;
       clock += nanos;
       continue;
     }

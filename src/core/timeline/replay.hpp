@@ -30,6 +30,7 @@ class Replay {
   int rank_ = -1;
   int step_ = -1;
   StepEvents events_;
+  std::vector<double> compute_nanos_;      // of the program's compute rows
   std::vector<std::uint32_t> broadcasts_;  // rows of the program
   // Of one expert replica, whose ranks follow one another.
   int loaded_replica_ = -1;
