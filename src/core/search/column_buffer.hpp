@@ -14,7 +14,7 @@ class ColumnBuffer {
  public:
   void begin(std::size_t rows) {
     // Not cleared, so that a constant or narrow column touches few pages.
-    if (rows >= capacity_) bytes_.reset(new std::byte[(rows + 1) * sizeof(double)]);
+    if (rows >= capacity_) bytes_.reset(new std::byte[(rows + 1 + kRowsAhead) * sizeof(double)]);
     capacity_ = std::max(capacity_, rows + 1);
     constant_ = false;
   }
@@ -23,6 +23,13 @@ class ColumnBuffer {
   template <typename T>
   T* rows() {
     return reinterpret_cast<T*>(bytes_.get());
+  }
+
+  // The processor does not foresee writes that go round dozens of columns, so each asks for its memory ahead.
+  template <typename T>
+  void write(std::size_t row, T value) {
+    __builtin_prefetch(rows<T>() + row + kRowsAhead, 1);
+    rows<T>()[row] = value;
   }
 
   template <typename T>
@@ -61,6 +68,8 @@ class ColumnBuffer {
   ColumnValues values() const { return {bytes_.get(), constant_}; }
 
  private:
+  static constexpr std::size_t kRowsAhead = 16;
+
   template <typename T>
   T* varying_from(std::size_t row) {
     if (constant_) std::fill_n(rows<T>(), row, T(*rows<T>()));

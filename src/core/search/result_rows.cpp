@@ -194,7 +194,7 @@ class ResultRows::Writer {
   void add_figures(std::int64_t number, const training::Estimate& estimate) {
     ColumnBuffer* next = &buffers_[first_figure_column_];
     const auto write = [&next, row = row_++]<typename T>(auto /*name*/, auto /*unit*/, auto /*meaning*/, T value) {
-      (next++)->rows<T>()[row] = value;
+      (next++)->write(row, value);
     };
     visit_figure_columns(write, number, estimate);
   }
