@@ -11,15 +11,20 @@ STAND_INS = {"isal_encoder": "ISA-L's deflate", "stock_driver": "HDF5's stock dr
 
 def against_libraries(session: Session) -> None:
     output = session.folder / "out.h5"
+    # Over a gigabyte each: a small file reuses pages of the cache that were just freed, and hides what filling it costs.
+    jobs = {"sweep": sweep_command(session, 1.8e7),
+            "corpus": [*trace_command(session), "--set", "trace.seed={from: 1, to: 12}"]}
     for stand_in, library in STAND_INS.items():
         build = BUILD / "tests" / stand_in
         if not program_of(build, RANKSWEEP).exists():
             sys.exit(f"{program_of(build, RANKSWEEP)} is not built; run tools/test first")
-        for job, command in [("sweep", sweep_command(session)), ("trace", trace_command(session))]:
+        for job, command in jobs.items():
             print(f" the {job}; the baseline has {library}")
             usage = replace(session, baseline=build).median(*command, "-o", output, output=output)
             figure("CPU time, whole process", usage.cpu_s, "s")
             baseline_figures(usage)
 
 
-BENCHMARKS = [Benchmark("storage", "the store's encoder and driver, against ISA-L and HDF5's own", against_libraries)]
+BENCHMARKS = [
+    Benchmark("storage", "the store's encoder and driver, against ISA-L and HDF5's own", against_libraries, heavy=True),
+]

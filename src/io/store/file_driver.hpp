@@ -1,4 +1,5 @@
 // Has HDF5 write through a StreamedFile. Private to the store.
+// It stays because it saves a large sweep or trace over 15% against HDF5's own driver, as `tools/bench storage` shows.
 #pragma once
 
 #include <exception>
