@@ -165,7 +165,7 @@ class MicrobatchTimer {
     const Number network_bytes = of_send(&kernels::Transfer::network_bytes);
 
     Number transit{};
-    if (const double share = hideable_send_share(setting_, *plan_.method, plan_.vpp()); share > 0) {
+    if (const double share = hideable_send_share(setting_, *plan_.method, plan_.vpp()); share != 0) {
       const Number free = at_least_zero(in_layers_[index_of(pass)] - (network_bytes > 0 ? card_taken : Number{}));
       transit = smaller(send_seconds, kSendWindow / plan_.vpp() * free) * share;
     }
