@@ -26,7 +26,7 @@ def faults_in(report: Path, has_shared: bool) -> list[str]:
         if case.get("status") == "notrun":
             faults.append(f"{name} is disabled")
         elif skipped is not None:
-            reason = " ".join((skipped.text or skipped.get("message", "")).split())
+            reason = " ".join((skipped.text or skipped.get("message") or "").split())
             if has_shared or "../shared" not in reason:
                 faults.append(f"{name} was skipped: {reason}")
             else:

@@ -35,7 +35,8 @@ def test_a_method_reaches_the_schema_plans_and_traces(tmp_path, method):
 
 
 def test_a_file_from_before_a_key_reads_as_its_default():
-    (row,) = report_json("best", ROOT / "tests/fixtures/sweep-v1.h5", "--top", 1, "--where", "optimizer_dtype == 'fp32'")
+    fixture = ROOT / "tests/fixtures/sweep-v1.h5"
+    (row,) = report_json("best", fixture, "--top", 1, "--where", "optimizer_dtype == 'fp32'")
     assert (row["optimizer_dtype"], row["layer_types"]) == ("fp32", "")
 
 

@@ -83,7 +83,8 @@ def small_inputs(tmp_path_factory):
     (folder / "bin" / "sbatch").chmod(0o755)
     ranksweep("run", "spec.yaml", "-o", "sweep.h5", cwd=folder)
     ranksweep("run", "spec.yaml", "-o", "ready", "--no-merge", cwd=folder)
-    ranksweep("trace", "spec.yaml", "--set", "trace={steps: 2, jitter: 1%, seed: [1, 2]}", "-o", "traces.h5", cwd=folder)
+    ranksweep("trace", "spec.yaml", "--set", "trace={steps: 2, jitter: 1%, seed: [1, 2]}", "-o", "traces.h5",
+              cwd=folder)
     return folder
 
 

@@ -11,7 +11,7 @@ STAND_INS = {"isal_encoder": "ISA-L's deflate", "stock_driver": "HDF5's stock dr
 
 def against_libraries(session: Session) -> None:
     output = session.folder / "out.h5"
-    # Over a gigabyte each: a small file reuses pages of the cache that were just freed, and hides what filling it costs.
+    # Over a gigabyte each: a small file reuses pages that were just freed, and hides the cost of the page cache.
     jobs = {"sweep": sweep_command(session, 1.8e7),
             "corpus": [*trace_command(session), "--set", "trace.seed={from: 1, to: 12}"]}
     for stand_in, library in STAND_INS.items():

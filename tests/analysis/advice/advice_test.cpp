@@ -81,7 +81,8 @@ TEST(Plan, APoolAloneIsPlannedAsItsOwnCluster) {
   const search::Space space = space_of({"cluster=8 x a100-sxm-80gb + 8 x h100-sxm"});
   const std::vector<JobAdvice> jobs = plan_jobs(space, {});
   ASSERT_EQ(jobs[0].pools_alone.size(), 2U);
-  EXPECT_EQ(jobs[0].pools_alone[1].tokens_per_s, plan_jobs(space_of({}), {})[0].layouts[0].detail.estimate.tokens_per_s);
+  EXPECT_EQ(jobs[0].pools_alone[1].tokens_per_s,
+            plan_jobs(space_of({}), {})[0].layouts[0].detail.estimate.tokens_per_s);
   EXPECT_SAYS(render_plan(space, jobs, {}, format::Format::markdown), "alone");
 }
 
@@ -100,7 +101,8 @@ TEST(EstimateText, SaysByHowMuchAPointOverflows) {
   const search::Space space = space_of({"layout.tp=1", "layout.pp=1", "layout.recompute=none", "layout.zero=0"});
   const double gib = estimate_of(space).memory.total() / (1 << 30);
   const std::string text = render_estimate(space, format::Format::table);
-  EXPECT_SAYS(text, fmt::format("needs {:.1f} GiB on stage 0, which is {:.1f} GiB more than the 79.2", gib, gib - 79.2));
+  EXPECT_SAYS(text,
+              fmt::format("needs {:.1f} GiB on stage 0, which is {:.1f} GiB more than the 79.2", gib, gib - 79.2));
   EXPECT_SAYS(text, "zero 1: ");
 }
 

@@ -47,7 +47,8 @@ class FormatsTest : public testing::Test {
 
 TEST_F(FormatsTest, CsvHasEveryEventInMilliseconds) {
   EXPECT_EQ(records_of({}), kComputeEvents + kMessages);
-  EXPECT_NEAR(csv_sum(out + "/compute_timeseries.csv", "duration_ms"), stored_sum("compute", "duration_ns") / 1e6, 1e-9);
+  EXPECT_NEAR(csv_sum(out + "/compute_timeseries.csv", "duration_ms"), stored_sum("compute", "duration_ns") / 1e6,
+              1e-9);
   EXPECT_EQ(csv_sum(out + "/messages_timeseries.csv", "size_bytes"), stored_sum("messages", "size_bytes"));
 }
 

@@ -38,7 +38,8 @@ TEST_F(SweepFileTest, BestListsTheFastestAndSaysWhatTheyShare) {
   const Report report = best_report(file, {.top = 3});
   const format::Value rows = to_value(report.csv);
   ASSERT_EQ(items_of(rows).size(), 3U);
-  for (std::size_t row = 0; row < 3; ++row) EXPECT_EQ(number_at(items_of(rows)[row], "tokens_per_s"), fitting_rates[row]);
+  for (std::size_t row = 0; row < 3; ++row)
+    EXPECT_EQ(number_at(items_of(rows)[row], "tokens_per_s"), fitting_rates[row]);
   EXPECT_SAYS(render_report(report, format::Format::table), "In all of them: model llama-3-8b, cluster 8 x h100-sxm");
 }
 

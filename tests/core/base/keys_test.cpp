@@ -6,7 +6,7 @@
 #include "core/base/number.hpp"
 #include "core/base/small_cache.hpp"
 
-namespace ranksweep::base {
+namespace ranksweep::inline base {
 namespace {
 
 enum class Colour : std::uint8_t { red, green, blue };
@@ -79,4 +79,4 @@ TEST(Packs, WorkElementByElement) {
 }
 
 }  // namespace
-}  // namespace ranksweep::base
+}  // namespace ranksweep::inline base

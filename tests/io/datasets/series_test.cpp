@@ -52,8 +52,7 @@ TEST(Percentiles, SplitABucketThatHoldsNearlyEverything) {
   Series series{1e300};
   constexpr int kCount = 1'100'000;
   for (int row = 0; row < kCount; ++row) series.push_back(1e9 + (row * 7) % kCount);  // each of 0 to kCount - 1, once
-  EXPECT_EQ(percentiles_of(series, {50, 25, 100}),
-            (std::vector<double>{1e9 + 550'000, 1e9 + 275'000, 1e300}));
+  EXPECT_EQ(percentiles_of(series, {50, 25, 100}), (std::vector<double>{1e9 + 550'000, 1e9 + 275'000, 1e300}));
 }
 
 TEST(Histogram, CountsValuesOutsideInTheNearestBin) {

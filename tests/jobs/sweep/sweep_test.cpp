@@ -21,9 +21,8 @@ layout: {tp: [1, 2, 3], pp: [1, 2], recompute: [none, full]}
 class SweepTest : public testing::Test {
  protected:
   store::StoredTable run(const std::string& name, const std::vector<std::string>& settings, int threads = 3) {
-    printed = output_of([&] {
-      runner::run_job({.output = folder / name, .threads = threads}, [&] { return job_of(settings); });
-    });
+    printed = output_of(
+        [&] { runner::run_job({.output = folder / name, .threads = threads}, [&] { return job_of(settings); }); });
     return store::ResultFile(folder / name).table("/results");
   }
   static std::unique_ptr<runner::Job> job_of(const std::vector<std::string>& settings) {
@@ -65,7 +64,8 @@ TEST_F(SweepTest, SaysWhenNothingFits) {
 
 // It has several blocks, so that threads share the job while the merge copies what they have finished.
 TEST_F(SweepTest, ThreadsFillEveryRowOnce) {
-  const std::vector<std::string> settings{"training.seq_len=2048", "training.global_batch={from: 8, to: 24000, step: 8}", "layout.zero=0,1"};
+  const std::vector<std::string> settings{"training.seq_len=2048",
+                                          "training.global_batch={from: 8, to: 24000, step: 8}", "layout.zero=0,1"};
   ASSERT_GE(job_of(settings)->plan().blocks, 2);
   const store::StoredTable results = run("many.h5", settings);
   ASSERT_EQ(results.rows(), 3000 * 8 * 2);
