@@ -48,7 +48,7 @@ TEST(Study, AResultOutlivesItsStudy) {
 
 TEST(Study, EveryMistakeIsAnErrorThatSaysWhatWouldWork) {
   const Study study = Study::parse(kSpec);
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, "use 0 to 11", error_of([&] { study.estimate(3 * 2 * 2); }));
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "use 0 to 11", error_of([&] { study.estimate(12); }));
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "use 0 to 11", error_of([&] { study.estimate(-1); }));
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "step_time_s", error_of([&] { study.estimate().number("step_time"); }));
   EXPECT_PRED_FORMAT2(testing::IsSubstring, "use text()", error_of([&] { study.estimate().number("model"); }));

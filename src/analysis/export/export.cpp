@@ -103,6 +103,7 @@ format::Table export_traces(const ExportRequest& request, const store::ResultFil
   const FormatWriter writer = writer_for(request.format);
   const std::string each(several ? writer.one_of_several : "");
   std::vector<std::string> patterns;
+  patterns.reserve(writer.files.size());
   for (const std::string_view name : writer.files) patterns.push_back(each + std::string(name));
   if (several && patterns.empty()) patterns.push_back(each);
 

@@ -11,7 +11,7 @@ namespace ranksweep::inline base {
 using Pack = double __attribute__((vector_size(16)));
 
 template <typename Number>
-inline constexpr std::size_t kWidth = sizeof(Number) / sizeof(double);
+inline constexpr std::size_t kWidth = std::is_same_v<Number, Pack> ? 2 : 1;
 
 template <typename Number>
 double element_of(Number number, std::size_t index) {

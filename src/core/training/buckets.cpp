@@ -23,13 +23,14 @@ void BucketRule::cut_chunk(const std::vector<Weight>& weights, bool is_first_chu
     if (elements > 0) buckets.push_back({group, elements});
     elements = 0;
   };
-  for (auto weight = weights.rbegin(); weight != weights.rend(); ++weight) {
-    if ((weight->tensor.sharding == layers::Sharding::expert) != (group == parallel::Group::expert_dp)) continue;
+  for (std::size_t left = weights.size(); left-- > 0;) {
+    const Weight& weight = weights[left];
+    if ((weight.tensor.sharding == layers::Sharding::expert) != (group == parallel::Group::expert_dp)) continue;
     // Both copies of a tied table must be sharded alike.
-    const bool stands_alone = padded_ && weight->is_tied;
+    const bool stands_alone = padded_ && weight.is_tied;
     if (stands_alone) close();
     if (padded_) elements = round_up(elements, kTensorAlignment);
-    elements += weight->tensor.elements;
+    elements += weight.tensor.elements;
     if (stands_alone || (by_size_ && is_first_chunk && elements >= closes_at_)) close();
   }
   close();

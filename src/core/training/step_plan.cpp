@@ -98,9 +98,9 @@ class StagePlanner {
     const BucketRule rule(layout_, policy);
     ListedBuckets listed{.hidden_reduce_seconds = hidden_bucket_seconds(plan_, policy, group_, passes_, state_.reduce),
                          .hidden_gather_seconds = hidden_bucket_seconds(plan_, policy, group_, passes_, state_.gather)};
-    for (auto chunk = chunks.rbegin(); chunk != chunks.rend(); ++chunk) {
-      const std::vector<BucketRule::Weight> weights = weights_of(*chunk);
-      const bool is_first_chunk = chunk->parts.front().piece == model::kEmbedding;
+    for (std::size_t slot = chunks.size(); slot-- > 0;) {
+      const std::vector<BucketRule::Weight> weights = weights_of(chunks[slot]);
+      const bool is_first_chunk = chunks[slot].parts.front().piece == model::kEmbedding;
       rule.cut_chunk(weights, is_first_chunk, parallel::Group::dp, routes.dp.members(), listed.buckets);
       rule.cut_chunk(weights, is_first_chunk, parallel::Group::expert_dp, routes.expert_dp.members(), listed.buckets);
     }

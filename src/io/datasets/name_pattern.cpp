@@ -56,7 +56,7 @@ void name_by_pattern(const std::string& pattern, std::vector<InputFile>& files) 
       parts.push_back(match.str(group));
       if (group <= names.size()) file.facts.add(names[group - 1], parts.back());
     }
-    if (match.length() > 0) file.plain_name = parts.empty() ? match.str() : text::joined(parts, "_");
+    if (match[0].length() > 0) file.plain_name = parts.empty() ? match.str() : text::joined(parts, "_");
   }
 }
 

@@ -3,6 +3,7 @@
 
 #include <random>
 #include <string>
+#include <tuple>
 
 #include "core/parallel/training_keys.hpp"
 #include "core/samples.hpp"
@@ -55,8 +56,10 @@ class RandomPoints {
   }
 
   model::Model model() {
-    model::Model made = model_of(any<model::Family>(), pick({8, 14, 16, 24, 30, 32, 48}),
-                                 pick({1024, 2048, 4096, 8192}), pick({16, 32}));
+    // In braces, so that every compiler draws in the same order.
+    const std::tuple shape{any<model::Family>(), pick({8, 14, 16, 24, 30, 32, 48}), pick({1024, 2048, 4096, 8192}),
+                           pick({16, 32})};
+    model::Model made = std::apply(model_of, shape);
     made.kv_heads = pick({2, 8, made.heads});
     made.sliding_window = pick({0, 512});
     if (one_in(4)) {
@@ -73,7 +76,8 @@ class RandomPoints {
   }
 
   hardware::Cluster cluster() {
-    hardware::Cluster made{"cluster", {pool_of(pick({4, 8, 16, 24, 64}), pick({1.0, 3.0}))}};
+    const int gpus = pick({4, 8, 16, 24, 64});
+    hardware::Cluster made{"cluster", {pool_of(gpus, pick({1.0, 3.0}))}};
     if (one_in(4)) made.pools.push_back(pool_of(made.pools[0].gpus * pick({1, 1, 3}), 2, 40));
     for (hardware::Pool& pool : made.pools) {
       pool.network = pick({6.25e9, 25e9, 50e9});
