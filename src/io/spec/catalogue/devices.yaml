@@ -69,6 +69,72 @@ h200:
   gpus_per_node: 8
   network: 400 Gb/s
 
+h800:
+  title: H800 SXM5 80GB
+  aliases: [h800-sxm]
+  vendor: NVIDIA
+  architecture: hopper
+  cores: 16896
+  power: 700 W
+  memory: 80 GiB
+  usable_memory: 79.2 GiB
+  memory_bandwidth: 3350 GB/s
+  compute: {fp32: 67 TFLOP/s, bf16: 989.5 TFLOP/s, fp16: 989.5 TFLOP/s, fp8: 1979 TFLOP/s, int8: 1979 TFLOP/s}
+  link: 200 GB/s
+  link_name: NVLink 4
+  link_kind: switched
+  gpus_per_node: 8
+  network: 400 Gb/s
+
+# Its fp32 peak, cores and power are not known.
+h20:
+  title: H20 96GB
+  vendor: NVIDIA
+  architecture: hopper
+  memory: 96 GiB
+  usable_memory: 95 GiB
+  memory_bandwidth: 4000 GB/s
+  compute: {bf16: 148 TFLOP/s, fp16: 148 TFLOP/s, fp8: 294 TFLOP/s, int8: 294 TFLOP/s}
+  link: 450 GB/s
+  link_name: NVLink 4
+  link_kind: switched
+  gpus_per_node: 8
+  network: 400 Gb/s
+
+gh200:
+  title: GH200 96GB
+  vendor: NVIDIA
+  architecture: hopper
+  cores: 16896
+  power: 700 W
+  memory: 96 GiB
+  usable_memory: 95 GiB
+  memory_bandwidth: 4000 GB/s
+  compute: {fp32: 67 TFLOP/s, bf16: 989.5 TFLOP/s, fp16: 989.5 TFLOP/s, fp8: 1979 TFLOP/s, int8: 1979 TFLOP/s}
+  link: 450 GB/s
+  link_name: NVLink 4
+  link_kind: mesh
+  link_peers: 3
+  gpus_per_node: 4
+  network: 200 Gb/s
+
+# The H100 of torchtitan's tables. Its peaks are the H100's, which it is further from reaching at this power.
+h100-hbm2e-500w:
+  title: H100 HBM2e 500W
+  vendor: NVIDIA
+  architecture: hopper
+  cores: 16896
+  power: 500 W
+  memory: 95 GiB
+  usable_memory: 94 GiB
+  memory_bandwidth: 2400 GB/s
+  compute: {fp32: 67 TFLOP/s, bf16: 989.5 TFLOP/s, fp16: 989.5 TFLOP/s, fp8: 1979 TFLOP/s, int8: 1979 TFLOP/s}
+  link: 450 GB/s
+  link_name: NVLink 4
+  link_kind: switched
+  gpus_per_node: 8
+  network: 400 Gb/s
+
 b200:
   title: B200 SXM 180GB
   aliases: [b200-sxm]
@@ -105,6 +171,40 @@ gb200:
   link_domain: 72
   network: 400 Gb/s
 
+# The cores and the fp32 peaks of these two are assumed to be the B200's and the GB200's.
+b300:
+  title: B300 SXM
+  vendor: NVIDIA
+  architecture: blackwell
+  cores: 18944
+  power: 1100 W
+  memory: 275040 MiB
+  usable_memory: 266 GiB
+  memory_bandwidth: 7750 GB/s
+  compute: {fp32: 72 TFLOP/s, bf16: 2250 TFLOP/s, fp16: 2250 TFLOP/s, fp8: 4500 TFLOP/s}
+  link: 900 GB/s
+  link_name: NVLink 5
+  link_kind: switched
+  gpus_per_node: 8
+  network: 800 Gb/s
+
+gb300:
+  title: GB300 (one GPU)
+  vendor: NVIDIA
+  architecture: blackwell
+  cores: 19456
+  power: 1400 W
+  memory: 284208 MiB
+  usable_memory: 274.8 GiB
+  memory_bandwidth: 8000 GB/s
+  compute: {fp32: 80 TFLOP/s, bf16: 2500 TFLOP/s, fp16: 2500 TFLOP/s, fp8: 5000 TFLOP/s}
+  link: 900 GB/s
+  link_name: NVLink 5
+  link_kind: switched
+  gpus_per_node: 4
+  link_domain: 72
+  network: 800 Gb/s
+
 a100-sxm-40gb:
   title: A100 SXM4 40GB
   vendor: NVIDIA
@@ -132,6 +232,23 @@ a100-sxm-80gb:
   memory_bandwidth: 2039 GB/s
   compute: {fp32: 19.5 TFLOP/s, bf16: 312 TFLOP/s, fp16: 312 TFLOP/s, int8: 624 TFLOP/s}
   link: 300 GB/s
+  link_name: NVLink 3
+  link_kind: switched
+  gpus_per_node: 8
+  network: 200 Gb/s
+
+a800:
+  title: A800 SXM4 80GB
+  aliases: [a800-sxm]
+  vendor: NVIDIA
+  architecture: ampere
+  cores: 6912
+  power: 400 W
+  memory: 80 GiB
+  usable_memory: 79.2 GiB
+  memory_bandwidth: 2039 GB/s
+  compute: {fp32: 19.5 TFLOP/s, bf16: 312 TFLOP/s, fp16: 312 TFLOP/s, int8: 624 TFLOP/s}
+  link: 200 GB/s
   link_name: NVLink 3
   link_kind: switched
   gpus_per_node: 8
@@ -332,6 +449,24 @@ mi355x:
   gpus_per_node: 8
   network: 400 Gb/s
 
+mi350x:
+  title: MI350X
+  vendor: AMD
+  architecture: cdna4
+  cores: 16384
+  power: 1000 W
+  memory: 288 GiB
+  usable_memory: 285.1 GiB
+  memory_bandwidth: 8000 GB/s
+  # fp32 is assumed: the MI355X's share of the 16-bit peak
+  compute: {fp32: 144.7 TFLOP/s, bf16: 2300 TFLOP/s, fp16: 2300 TFLOP/s, fp8: 4600 TFLOP/s, int8: 4600 TFLOP/s}
+  link: 535.5 GB/s
+  link_name: Infinity Fabric (7 links)
+  link_kind: mesh
+  link_peers: 7
+  gpus_per_node: 8
+  network: 400 Gb/s
+
 mi325x:
   title: MI325X
   vendor: AMD
@@ -399,6 +534,24 @@ mi250x:
   link_peers: 3
   gpus_per_node: 4
   network: 200 Gb/s
+
+# One of the package's two dies, as software sees it, with half of each figure.
+mi250x-gcd:
+  title: MI250X (one die)
+  vendor: AMD
+  architecture: cdna2
+  cores: 7040
+  power: 280 W
+  memory: 64 GiB
+  usable_memory: 63.3 GiB
+  memory_bandwidth: 1638.4 GB/s
+  compute: {fp32: 23.95 TFLOP/s, bf16: 191.5 TFLOP/s, fp16: 191.5 TFLOP/s, int8: 191.5 TFLOP/s}
+  link: 175 GB/s
+  link_name: Infinity Fabric
+  link_kind: mesh
+  link_peers: 3
+  gpus_per_node: 8
+  network: 100 Gb/s
 
 mi250:
   title: MI250
