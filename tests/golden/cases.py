@@ -134,6 +134,12 @@ def sweeps() -> Iterator[tuple[str, Spec]]:
             spec["model"] |= {"sliding_window": 512, "layer_types": ["sliding"] * (index + 1) + ["full"]}
             spec["training"]["optimizer_dtype"] = "bf16"
             yield name, spec
+            name = f"{kind}/hybrid/{index}"
+            spec = sweep(name, model, "megatron-core", "1f1b", pools)
+            attention = "sparse" if spec["model"].get("q_lora_rank") else "chunked"
+            spec["model"] |= {"layer_types": ["mamba", "none", "linear", attention], "attention_gate": True,
+                              "ffn_types": ["none", "experts", "mlp", "experts"], "mamba_heads": 32}
+            yield name, spec
 
 
 def traces() -> Iterator[tuple[str, Spec]]:

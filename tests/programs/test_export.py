@@ -204,7 +204,7 @@ def test_a_sweep_exports_whole_and_its_text_stays_text(tmp_path):
               "--set", "layout.micro_batch=1", "-o", tmp_path / "s.h5")
     stored = read_results(tmp_path / "s.h5").query("pp > 1").reset_index(drop=True)
     written = pd.read_csv(export(tmp_path / "s.h5", "csv", tmp_path / "s.csv", "--where", "pp > 1"),
-                          float_precision="round_trip", converters={"layer_types": str})
+                          float_precision="round_trip", converters={"layer_types": str, "ffn_types": str})
     assert set(written) == set(stored) and len(written) > 100
     assert set(written.model) == {"'" + model["name"]}
     for name in set(stored) - {"model"}:

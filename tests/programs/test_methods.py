@@ -13,9 +13,17 @@ METHODS = {
     "zb-v": {"layout": {"tp": 2, "pp": 4, "schedule": "zb-v"}},
     "layer_types": {"model": WINDOWED | {"layer_types": ["sliding", "full"]}},
     "optimizer_dtype": {"training": TRAINING | {"optimizer_dtype": "bf16"}},
+    "chunked": {"model": SMALL["model"] | {"layer_types": ["chunked", "full"], "attention_chunk": 1024}},
+    "sparse": {"model": SMALL["model"] | {"layer_types": ["sparse"], "q_lora_rank": 512, "kv_lora_rank": 256}},
+    "linear": {"model": SMALL["model"] | {"layer_types": ["linear", "full"]}, "layout": {"tp": 2, "cp": 2, "pp": 2}},
+    "hybrid": {"model": SMALL["model"] | {"layer_types": ["mamba", "none", "full", "none"], "experts": 8,
+                                          "ffn_types": ["none", "experts", "none", "mlp"]},
+               "layout": {"pp": 2, "ep": 4}},
 }
 CELLS = {"zb-v": ("schedule", "zb-v"), "layer_types": ("layer_types", "sliding full"),
-         "optimizer_dtype": ("optimizer_dtype", "bf16")}
+         "optimizer_dtype": ("optimizer_dtype", "bf16"), "chunked": ("attention_chunk", 1024),
+         "sparse": ("layer_types", "sparse"), "linear": ("layer_types", "linear full"),
+         "hybrid": ("ffn_types", "none experts none mlp")}
 
 
 def estimate(folder, **sections):
@@ -30,14 +38,17 @@ def test_a_method_reaches_the_schema_plans_and_traces(tmp_path, method):
     assert estimated[column] == cell
     best = ranksweep_json("plan", write_spec(tmp_path, **sections))[0]
     assert best[column] == cell and best["step_time_s"] <= estimated["step_time_s"]
-    point = make_trace(tmp_path, **sections).point
+    trace = make_trace(tmp_path, **sections)
+    point = trace.point
+    peak = 312e12 * estimated["step_time_s"]
+    assert trace.compute.groupby("rank").flop_count.sum().max() / peak == pytest.approx(point.compute_utilization)
     assert point[column] == cell and point.duration_s == pytest.approx(estimated["step_time_s"], rel=0.02)
 
 
 def test_a_file_from_before_a_key_reads_as_its_default():
     fixture = ROOT / "tests/fixtures/sweep-v1.h5"
     (row,) = report_json("best", fixture, "--top", 1, "--where", "optimizer_dtype == 'fp32'")
-    assert (row["optimizer_dtype"], row["layer_types"]) == ("fp32", "")
+    assert (row["optimizer_dtype"], row["layer_types"], row["mamba_groups"]) == ("fp32", "", 8)
 
 
 def test_bf16_moments_save_a_third_of_the_optimizers_memory(tmp_path):

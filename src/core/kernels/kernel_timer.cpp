@@ -80,6 +80,12 @@ LinearKernels KernelTimer::linear(double tokens, double in, double out, bool eig
   return kernels;
 }
 
+Kernels KernelTimer::scan(double flops, double bytes, double launches) const {
+  const double rate = wide_peak_ * device_.attention_efficiency * recipe_.profile.attention_share;
+  const double traffic = bytes * recipe_.profile.elementwise_traffic;
+  return launches * roofline(flops / launches, flops / launches / rate, traffic / launches);
+}
+
 AttentionKernels KernelTimer::flash_attention(const AttentionShape& shape) const {
   const double pairs = shape.heads * shape.queries * shape.keys;
   const double flops = 2 * pairs * (shape.key_dim + shape.value_dim);

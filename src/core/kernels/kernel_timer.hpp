@@ -76,6 +76,8 @@ class KernelTimer {
   Kernels gemm(GemmShape shape, bool eight_bit = false) const;
   // `copies` layers side by side, as the experts of one rank are.
   LinearKernels linear(double tokens, double in, double out, bool eight_bit, double copies = 1) const;
+  // Fused kernels of small products, which reach the share of the peak that flash attention does.
+  Kernels scan(double flops, double bytes, double launches) const;
   AttentionKernels flash_attention(const AttentionShape& shape) const;
   AttentionKernels plain_attention(const AttentionShape& shape, bool dropout) const;
 

@@ -1,57 +1,23 @@
-// Softmax attention, with grouped or latent keys and values, and its context-parallel traffic.
-#include "core/layers/kinds.hpp"
-#include "core/model/model_keys.hpp"
+#include "core/layers/attention.hpp"
 
 namespace ranksweep::layers {
 namespace {
 
-constexpr Rule kHeadsDivideHidden{"heads_divide_hidden", "heads must divide hidden, unless head_dim is given",
-                                  "heads hidden"};
-constexpr Rule kKvHeadsDivideHeads{"kv_heads_divide_heads", "kv_heads must divide heads", "kv_heads heads"};
-constexpr Rule kSlidingNeedsWindow{"sliding_needs_window", "a sliding layer needs a sliding_window above 0",
-                                   "layer_types sliding_window"};
-constexpr Rule kTpDividesHeads{"tp_divides_heads", "tp must divide heads", "tp heads"};
-constexpr Rule kTpSuitsKvHeads{"tp_suits_kv_heads", "tp must be a divisor or a multiple of kv_heads", "tp kv_heads"};
-constexpr Rule kA2aDividesHeads{"a2a_divides_heads", "with cp_comm a2a, tp x cp must divide heads", "tp cp heads"};
-
-std::vector<Field<model::Model>> window_keys() {
-  return {field<model::Model, &model::Model::sliding_window>(
-              {.name = "sliding_window", .most = model::kMostPositions, .meaning = "Keys that a query sees; 0: all"}),
-          field<model::Model, &model::Model::layer_types>(
-              {.name = "layer_types", .meaning = "Each layer's kind of attention, repeated to the depth"})};
-}
-
-const Rule* check_heads(const model::Model& model) {
-  if (model.head_dim == 0) return &kHeadsDivideHidden;
-  return model.heads % model.kv_heads != 0 ? &kKvHeadsDivideHeads : nullptr;
-}
-
-const Rule* check_heads_and_window(const model::Model& model) {
-  return model.sliding_window == 0 ? &kSlidingNeedsWindow : check_heads(model);
-}
-
-const Rule* check_heads_on_tp(const model::Model& model, int tp) {
-  if (model.heads % tp != 0) return &kTpDividesHeads;
-  return model.kv_heads % tp != 0 && tp % model.kv_heads != 0 ? &kTpSuitsKvHeads : nullptr;
-}
-
-const Rule* check_heads_on_cp(const model::Model& model, const parallel::LayerFacts& facts,
-                              const parallel::LayerOptions& options) {
-  return options.cp_comm == parallel::CpComm::a2a && model.heads % (facts.tp * facts.cp) != 0 ? &kA2aDividesHeads
-                                                                                              : nullptr;
-}
-
-// Latent attention (DeepSeek-V2) has the four in the middle in place of `qkv`.
+// Latent attention (DeepSeek-V2) has the four in the middle in place of `qkv`. A gate comes out beside the queries.
 struct Projections {
-  explicit Projections(const model::Model& model)
-      : qkv{Linear::Parallel::column, model.hidden, (model.heads + std::int64_t{2} * model.kv_heads) * model.head_dim,
-            model.qkv_bias},
-        query_down{Linear::Parallel::whole, model.hidden, model.q_lora_rank},
-        query_up{Linear::Parallel::column, model.q_lora_rank > 0 ? model.q_lora_rank : model.hidden,
-                 std::int64_t{model.heads} * model.key_dim()},
-        key_value_down{Linear::Parallel::whole, model.hidden, model.kv_lora_rank + model.rope_head_dim},
-        key_value_up{Linear::Parallel::column, model.kv_lora_rank, std::int64_t{2} * model.heads * model.head_dim},
-        output{Linear::Parallel::row, std::int64_t{model.heads} * model.head_dim, model.hidden, model.linear_bias} {}
+  Projections(const model::Model& model, const AttentionHeads& heads) {
+    const std::int64_t outputs = std::int64_t{heads.queries} * heads.value_dim;
+    const std::int64_t queries = std::int64_t{heads.queries} * heads.key_dim + (model.attention_gate ? outputs : 0);
+    const std::int64_t key_values =
+        std::int64_t{heads.key_values} * (heads.key_dim + (heads.keys_as_values ? 0 : heads.value_dim));
+    const int unrotated = heads.key_dim - model.rope_head_dim;
+    qkv = {Linear::Parallel::column, model.hidden, queries + key_values, model.qkv_bias};
+    query_down = {Linear::Parallel::whole, model.hidden, model.q_lora_rank};
+    query_up = {Linear::Parallel::column, model.q_lora_rank > 0 ? model.q_lora_rank : model.hidden, queries};
+    key_value_down = {Linear::Parallel::whole, model.hidden, model.kv_lora_rank + model.rope_head_dim};
+    key_value_up = {Linear::Parallel::column, model.kv_lora_rank, std::int64_t{heads.queries} * unrotated + outputs};
+    output = {Linear::Parallel::row, outputs, model.hidden, model.linear_bias};
+  }
 
   Linear qkv;
   Linear query_down;
@@ -61,63 +27,36 @@ struct Projections {
   Linear output;
 };
 
-void list_attention_weights(const model::Model& model, WeightList& weights) {
-  const Projections projections(model);
-  weights.add_norm(model.hidden);
-  if (model.has_latent_attention()) {
-    if (model.q_lora_rank > 0) {
-      weights.add_linear(projections.query_down);
-      weights.add_norm(model.q_lora_rank);
-    }
-    weights.add_linear(projections.query_up);
-    weights.add_linear(projections.key_value_down);
-    weights.add_norm(model.kv_lora_rank);
-    weights.add_linear(projections.key_value_up);
-  } else {
-    weights.add_linear(projections.qkv);
-    for (int count = 0; model.qk_norm && count < 2; ++count) weights.add_norm(model.head_dim);
-  }
-  weights.add_linear(projections.output);
-}
-
-// The keys that a query attends to under the causal mask, on average.
-template <bool Slides>
-double mean_keys_seen(const model::Model& model, int seq_len) {
-  const double window = Slides ? std::min(model.sliding_window, seq_len) : seq_len;
-  return window * (1 - window / (2.0 * seq_len));
-}
-
-template <bool Slides>
-double attention_products(const model::Model& model, int seq_len) {
-  return mean_keys_seen<Slides>(model, seq_len) * model.heads * (model.key_dim() + model.head_dim);
-}
-
 class AttentionWork final : public BlockWork {
  public:
-  AttentionWork(const PieceContext& context, double keys_seen) : context_(context) {
+  AttentionWork(const PieceContext& context, const AttentionHeads& heads, const KeyChoice& choice) : context_(context) {
     const model::Model& model = context.model;
-    const Projections projections(model);
+    const Projections projections(model, heads);
     const double token_bytes = context.tokens * context.element;
-    heads_ = 1.0 * model.heads / context.degrees.tp;
-    kv_heads_ = model.has_latent_attention() ? heads_ : std::max(1.0, 1.0 * model.kv_heads / context.degrees.tp);
-    query_bytes_ = token_bytes * heads_ * model.key_dim();
-    key_bytes_ = token_bytes * kv_heads_ * model.key_dim();
-    value_bytes_ = token_bytes * kv_heads_ * model.head_dim;
-    output_bytes_ = token_bytes * heads_ * model.head_dim;
+    heads_ = 1.0 * heads.queries / context.degrees.tp;
+    kv_heads_ = model.has_latent_attention() ? heads_ : std::max(1.0, 1.0 * heads.key_values / context.degrees.tp);
+    query_bytes_ = token_bytes * heads_ * heads.key_dim;
+    key_bytes_ = token_bytes * kv_heads_ * heads.key_dim;
+    value_bytes_ = token_bytes * kv_heads_ * heads.value_dim;
+    output_bytes_ = token_bytes * heads_ * heads.value_dim;
 
     block_.before = context.norm(context.own_tokens * context.hidden);
     if (model.has_latent_attention()) {
       add_latent_projections(projections);
     } else {
-      add_projection(projections.qkv);
+      add_projection(projections.qkv, heads);
     }
     if (model.positions == model::Positions::rotary) {
-      block_.before += context.pointwise(context.tokens * (heads_ + kv_heads_) * model.key_dim(), 2, 2);
+      block_.before += context.pointwise(context.tokens * (heads_ + kv_heads_) * heads.key_dim, 2, 2);
     }
-    add_core(keys_seen);
+    block_.before += choice.kernels;
+    add_core(heads, choice.mean_keys);
     block_.row = context.linear(projections.output);
     block_.after = context.residual();
-    kept_bytes += context.edge_bytes() + query_bytes_ + key_bytes_ + value_bytes_ + output_bytes_;
+    kept_bytes += context.edge_bytes() + query_bytes_ + key_bytes_ + value_bytes_ + output_bytes_ + choice.kept_bytes;
+    if (!model.attention_gate) return;
+    block_.row += context.pointwise(output_bytes_ / context.element, 3, 5);
+    kept_bytes += 2 * output_bytes_;  // the gate, and the output before it
   }
 
   void forward() const override {
@@ -139,9 +78,9 @@ class AttentionWork final : public BlockWork {
   void deferred_weight_gradients() const override { context_.deferred_weight_gradients(block_); }
 
  private:
-  void add_projection(const Linear& qkv) {
+  void add_projection(const Linear& qkv, const AttentionHeads& heads) {
     block_.column = context_.linear(qkv);
-    if (context_.model.kv_heads < context_.degrees.tp) shared_qkv_bytes_ = context_.tokens * qkv.out * context_.element;
+    if (heads.key_values < context_.degrees.tp) shared_qkv_bytes_ = context_.tokens * qkv.out * context_.element;
     if (context_.model.qk_norm) {
       block_.before += context_.norm((query_bytes_ + key_bytes_) / context_.element);
       kept_bytes += query_bytes_ + key_bytes_;
@@ -162,7 +101,7 @@ class AttentionWork final : public BlockWork {
     kept_bytes += context_.own_tokens * latent * (context_.element + context_.input_element);
   }
 
-  void add_core(double keys_seen) {
+  void add_core(const AttentionHeads& heads, double keys_seen) {
     const model::Model& model = context_.model;
     const parallel::Degrees& degrees = context_.degrees;
     const int seq_len = context_.recipe.seq_len;
@@ -175,8 +114,8 @@ class AttentionWork final : public BlockWork {
         .queries = 1.0 * seq_len / degrees.cp,
         .keys = keys,
         .tile_keys = context_.options.cp_comm == parallel::CpComm::p2p ? keys / degrees.cp : keys,
-        .key_dim = 1.0 * model.key_dim(),
-        .value_dim = 1.0 * model.head_dim};
+        .key_dim = 1.0 * heads.key_dim,
+        .value_dim = 1.0 * heads.value_dim};
     const kernels::AttentionKernels kernels =
         flash ? context_.timer.flash_attention(shape) : context_.timer.plain_attention(shape, model.dropout);
     block_.core = {.forward = kernels.forward, .input_gradient = kernels.backward};
@@ -254,26 +193,44 @@ class AttentionWork final : public BlockWork {
   double shared_qkv_bytes_ = 0;  // gathered when there are fewer key heads than TP ranks
 };
 
-template <bool Slides>
-std::unique_ptr<BlockWork> attention_work(const PieceContext& context) {
-  return std::make_unique<AttentionWork>(context, mean_keys_seen<Slides>(context.model, context.recipe.seq_len));
-}
-
 }  // namespace
 
-extern constinit const BlockKind kFullAttention{.list_weights = list_attention_weights,
-                                                .work = attention_work<false>,
-                                                .other_products = attention_products<false>,
-                                                .check_shape = check_heads,
-                                                .check_tp = check_heads_on_tp,
-                                                .check_layer_options = check_heads_on_cp};
+AttentionHeads::AttentionHeads(const model::Model& model, model::Mixer mixer) : queries(model.heads) {
+  const bool slides = mixer == model::Mixer::sliding_attention;
+  const int head_dim = slides && model.sliding_head_dim > 0 ? model.sliding_head_dim : model.head_dim;
+  key_values = slides && model.sliding_kv_heads > 0 ? model.sliding_kv_heads : model.kv_heads;
+  key_dim = head_dim + (model.has_latent_attention() ? model.rope_head_dim : 0);
+  value_dim = model.value_head_dim > 0 ? model.value_head_dim : head_dim;
+  keys_as_values = model.keys_as_values && !slides;
+  has_sinks = model.attention_sinks == model::Sinks::all || (slides && model.attention_sinks == model::Sinks::sliding);
+}
 
-extern constinit const BlockKind kSlidingAttention{.list_weights = list_attention_weights,
-                                                   .work = attention_work<true>,
-                                                   .other_products = attention_products<true>,
-                                                   .keys = window_keys,
-                                                   .check_shape = check_heads_and_window,
-                                                   .check_tp = check_heads_on_tp,
-                                                   .check_layer_options = check_heads_on_cp};
+void list_attention_weights(const model::Model& model, const AttentionHeads& heads, WeightList& weights) {
+  const Projections projections(model, heads);
+  weights.add_norm(model.hidden);
+  if (model.has_latent_attention()) {
+    if (model.q_lora_rank > 0) {
+      weights.add_linear(projections.query_down);
+      weights.add_norm(model.q_lora_rank);
+    }
+    weights.add_linear(projections.query_up);
+    weights.add_linear(projections.key_value_down);
+    weights.add_norm(model.kv_lora_rank);
+    weights.add_linear(projections.key_value_up);
+  } else {
+    weights.add_linear(projections.qkv);
+    if (model.qk_norm) {
+      for (const std::int64_t count : {heads.queries, heads.key_values})
+        weights.add_norm((model.wide_qk_norm ? count : 1) * heads.key_dim);
+    }
+  }
+  if (heads.has_sinks) weights.add_split(heads.queries);
+  weights.add_linear(projections.output);
+}
+
+std::unique_ptr<BlockWork> attention_work(const PieceContext& context, const AttentionHeads& heads,
+                                          const KeyChoice& choice) {
+  return std::make_unique<AttentionWork>(context, heads, choice);
+}
 
 }  // namespace ranksweep::layers

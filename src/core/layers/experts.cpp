@@ -15,6 +15,8 @@ Linear router_of(const model::Model& model) {
   return {.in = model.hidden, .out = model.experts, .bias = model.router_bias, .narrow = false};
 }
 
+Linear shared_gate_of(const model::Model& model) { return {.in = model.hidden, .out = 1, .narrow = false}; }
+
 void list_expert_weights(const model::Model& model, WeightList& weights) {
   const MlpLinears routed(model, model.expert_ffn);
   list_feed_forward_norms(model, weights);
@@ -24,6 +26,7 @@ void list_expert_weights(const model::Model& model, WeightList& weights) {
   const MlpLinears shared(model, model.shared_expert_ffn);
   weights.add_linear(shared.up);
   weights.add_linear(shared.down);
+  if (model.shared_expert_gate) weights.add_linear(shared_gate_of(model));
 }
 
 const Rule* check_shared_experts_on_tp(const model::Model& model, int tp) {
@@ -45,6 +48,10 @@ class ExpertWork final : public BlockWork {
     shared_.emplace(context, MlpLinears(model, model.shared_expert_ffn));
     kept_bytes += shared_->kept_bytes;
     working_bytes = std::max(working_bytes, shared_->working_bytes);
+    if (!model.shared_expert_gate) return;
+    route_ += context.linear(shared_gate_of(model));
+    combine_ += context.pointwise(context.own_tokens * context.hidden, 2, 3);
+    kept_bytes += context.own_tokens * context.hidden * context.element;
   }
 
   void forward() const override {

@@ -4,13 +4,26 @@
 
 namespace ranksweep::layers {
 
-extern const BlockKind kFullAttention, kSlidingAttention, kMlp, kExperts;
+extern const BlockKind kFullAttention, kSlidingAttention, kChunkedAttention, kSparseAttention, kGatedDelta, kMamba,
+    kMlp, kExperts;
 
 namespace {
 
+class NoWork final : public BlockWork {
+ public:
+  void forward() const override {}
+  void backward() const override {}
+  void deferred_weight_gradients() const override {}
+};
+
+constexpr BlockKind kNoBlock{
+    .list_weights = [](const model::Model& /*model*/, WeightList& /*weights*/) {},
+    .work = [](const PieceContext& /*context*/) -> std::unique_ptr<BlockWork> { return std::make_unique<NoWork>(); }};
+
 // In the order of their enums.
-constexpr std::array kMixers = {&kFullAttention, &kSlidingAttention};
-constexpr std::array kFeedForwards = {&kMlp, &kExperts};
+constexpr std::array kMixers = {
+    &kFullAttention, &kSlidingAttention, &kChunkedAttention, &kSparseAttention, &kGatedDelta, &kMamba, &kNoBlock};
+constexpr std::array kFeedForwards = {&kMlp, &kExperts, &kNoBlock};
 static_assert(kMixers.size() == kCountOf<model::Mixer> && kFeedForwards.size() == kCountOf<model::FeedForward>);
 
 }  // namespace

@@ -44,6 +44,8 @@ class WeightList {
   WeightList(const model::Model& model, Shards shards);
 
   void add(const Tensor& tensor) { tensors.push_back(tensor); }
+  // Weights that take part in no GEMM, and are split with the heads.
+  void add_split(std::int64_t elements) { add({elements / shards_.tp, Sharding::tensor}); }
   void add_norm(std::int64_t width);
   void add_linear(const Linear& linear);
   // The two linears of a routed expert, for all of the rank's experts.

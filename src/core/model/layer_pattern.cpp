@@ -8,7 +8,11 @@ LayerPattern::LayerPattern(const Model& model) : before_(model.layers + 1) {
   PieceCounts so_far{};
   for (int layer = 0; layer < model.layers;) {
     const LayerKind kind = model.kind_of(layer);
-    const Piece piece = 1 + (std::ranges::find(kinds_, kind) - kinds_.begin());
+    Piece piece = 1 + (std::ranges::find(kinds_, kind) - kinds_.begin());
+    if (piece > kMostLayerKinds) {
+      has_too_many_kinds_ = true;
+      piece = kMostLayerKinds;
+    }
     if (piece > kinds_.size()) kinds_.push_back(kind);
     PieceCounts one{};
     one[piece] = 1;

@@ -17,7 +17,7 @@ namespace ranksweep::model {
 using Piece = std::size_t;
 inline constexpr Piece kEmbedding = 0;
 inline constexpr std::size_t kMostPieces = 8;
-static_assert(2 + kCountOf<Mixer> * kCountOf<FeedForward> <= kMostPieces);
+inline constexpr std::size_t kMostLayerKinds = kMostPieces - 2;
 
 template <typename T>
 using PerPiece = std::array<T, kMostPieces>;
@@ -40,6 +40,8 @@ class LayerPattern {
   explicit LayerPattern(const Model& model);
 
   const std::vector<LayerKind>& kinds() const { return kinds_; }
+  // The kinds beyond the most are then counted as the last one, and no layout is legal.
+  bool has_too_many_kinds() const { return has_too_many_kinds_; }
   std::size_t pieces() const { return head_ + 1; }
   Piece head() const { return head_; }
   bool is_layer(Piece piece) const { return piece != kEmbedding && piece != head_; }
@@ -58,6 +60,7 @@ class LayerPattern {
  private:
   std::vector<LayerKind> kinds_;
   Piece head_ = 1;
+  bool has_too_many_kinds_ = false;
   std::vector<PieceCounts> before_;  // prefix sums: entry n counts the first n layers
 };
 

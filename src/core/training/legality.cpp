@@ -12,6 +12,11 @@ namespace {
 constexpr Rule kExpertsCoverTopK{"experts_cover_top_k",
                                  "top_k must not exceed experts, and dense_layers must be below layers",
                                  "top_k experts dense_layers layers"};
+constexpr Rule kFewKindsOfLayer{"few_kinds_of_layer", "layer_types and ffn_types may make at most 6 kinds of layer",
+                                ""};
+static_assert(model::kMostLayerKinds == 6);
+constexpr Rule kLayerHasABlock{"layer_has_a_block", "no layer may be none in both layer_types and ffn_types",
+                               "layer_types ffn_types"};
 constexpr Rule kDeviceHasDtype{"device_has_dtype", "every device must have the dtype", "dtype cluster"};
 
 // A key's value, or one of the few other figures that rules name.
@@ -37,11 +42,14 @@ Legality::Legality(const parallel::Setting& setting) : setting_(setting) {
   };
   for (const model::LayerKind kind : pattern.kinds()) add(layers::block_kind(kind.mixer));
   for (const model::LayerKind kind : pattern.kinds()) add(layers::block_kind(kind.feed_forward));
-  setting_rule_ = check_setting();
+  setting_rule_ = check_setting(pattern);
 }
 
-const Rule* Legality::check_setting() const {
+const Rule* Legality::check_setting(const model::LayerPattern& pattern) const {
   const model::Model& model = *setting_.model;
+  if (pattern.has_too_many_kinds()) return &kFewKindsOfLayer;
+  constexpr model::LayerKind kEmpty{model::Mixer::none, model::FeedForward::none};
+  if (std::ranges::count(pattern.kinds(), kEmpty) > 0) return &kLayerHasABlock;
   for (const layers::BlockKind* block : blocks_) {
     if (const Rule* broken = block->check_shape == nullptr ? nullptr : block->check_shape(model)) return broken;
   }

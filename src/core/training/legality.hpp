@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/layers/kinds.hpp"
+#include "core/model/layer_pattern.hpp"
 
 namespace ranksweep::training {
 
@@ -24,7 +25,7 @@ class Legality {
   }
 
  private:
-  const Rule* check_setting() const;
+  const Rule* check_setting(const model::LayerPattern& pattern) const;
 
   parallel::Setting setting_;
   std::vector<const layers::BlockKind*> blocks_;  // that the model has, mixers first

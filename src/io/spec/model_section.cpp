@@ -57,6 +57,20 @@ void drop_dependent_keys(const Node& entry, model::Model& model) {
   }
 }
 
+void warn_of_idle_keys(const Node& entry, const model::Model& model) {
+  const model::LayerPattern pattern(model);
+  for (std::size_t index = 0; index < kCountOf<model::Mixer>; ++index) {
+    const auto mixer = static_cast<model::Mixer>(index);
+    const auto own_keys = layers::block_kind(mixer).keys;
+    if (own_keys == nullptr || std::ranges::count(pattern.kinds(), mixer, &model::LayerKind::mixer) > 0) continue;
+    for (const Field<model::Model>& key : own_keys()) {
+      const Node* given = entry.find(key.name);
+      if (given == nullptr || key.get(model) == key.get(model::Model{})) continue;
+      text::warn(given->located(fmt::format("it has no effect, since layer_types makes no layer {}", name_of(mixer))));
+    }
+  }
+}
+
 void require_shape(const Node& entry, model::Model& model) {
   if (model.heads == 0 && model.head_dim > 0 && model.hidden % model.head_dim == 0) {
     model.heads = model.hidden / model.head_dim;
@@ -112,6 +126,7 @@ model::Model build_model(const Node& entry, const model::Model* base, const KeyV
     model = layers::conventional_model(model, parameters);
   }
   check_model_size(entry, model);
+  warn_of_idle_keys(entry, model);
   const double count = 1.0 * layers::count_parameters(model, kNamingSeqLen);
   const bool misses = std::abs(count / parameters - 1) > (has_shape ? 1 : 2) * kCloseEnough;
   if (misses) {

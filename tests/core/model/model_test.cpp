@@ -47,5 +47,15 @@ TEST(LayerPattern, RepeatsTheLayerTypesToTheDepth) {
   EXPECT_EQ(pattern.layers_between(3, 5), (PieceCounts{{0, 2, 0}}));
 }
 
+TEST(LayerPattern, NoticesMoreKindsThanItHolds) {
+  Model model = filled(Family::llama, 1024, 8);
+  model.layer_types = {Mixer::full_attention, Mixer::mamba, Mixer::linear_attention};
+  model.ffn_types = {FeedForward::mlp, FeedForward::none};
+  EXPECT_FALSE(LayerPattern(model).has_too_many_kinds());  // 3 x 2
+  model.layer_types.insert(model.layer_types.end(), {Mixer::chunked_attention, Mixer::sliding_attention});
+  EXPECT_TRUE(LayerPattern(model).has_too_many_kinds());  // 5 x 2
+  EXPECT_EQ(LayerPattern(model).pieces(), kMostPieces);
+}
+
 }  // namespace
 }  // namespace ranksweep::model

@@ -69,6 +69,14 @@ TEST(Rules, RefuseWhatMegatronRefuses) {
   EXPECT_EQ(rule_after([](Point& p) { p.layout.tp_overlap = true; }), "tp_overlap_needs_sp");
   EXPECT_EQ(rule_after([](Point& p) { p.model.layer_types = {model::Mixer::sliding_attention}; }),
             "sliding_needs_window");
+  EXPECT_EQ(rule_after([](Point& p) { p.model.layer_types = {model::Mixer::sparse_attention}; }),
+            "sparse_needs_latent");
+  EXPECT_EQ(rule_after([](Point& p) { p.model.layer_types = {model::Mixer::mamba}, p.layout.tp = 16; }),
+            "tp_divides_mamba_groups");
+  EXPECT_EQ(rule_after([](Point& p) {
+              p.model.layer_types = {model::Mixer::none}, p.model.ffn_types = {model::FeedForward::none};
+            }),
+            "layer_has_a_block");
   EXPECT_EQ(rule_after([](Point& p) { p.layout.ep = 2; }), "ep_needs_experts");
   EXPECT_EQ(rule_after([](Point& p) { p.layout.split = {parallel::SplitKind::layers, {16, 16}}; }),
             "split_matches_layers");

@@ -71,7 +71,11 @@ class RandomPoints {
       model::fill_defaults(made);
     }
     vary_choices(layers::model_keys(), made);
-    if (!made.layer_types.empty()) made.sliding_window = 512;
+    if (one_in(2)) {  // Most models have like layers, and the search has bounds of its own for those.
+      made.layer_types.clear();
+      made.ffn_types.clear();
+    }
+    if (!made.layer_types.empty()) made.sliding_window = made.attention_chunk = made.index_top_k = 512;
     return made;
   }
 

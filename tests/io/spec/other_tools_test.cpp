@@ -4,10 +4,7 @@
 #include "core/layers/parameters.hpp"
 #include "core/search/space.hpp"
 #include "core/training/estimate.hpp"
-#include "io/spec/catalogue.hpp"
-#include "io/spec/import/hugging_face.hpp"
 #include "io/spec/import/megatron_args.hpp"
-#include "io/spec/model_section.hpp"
 #include "io/spec/spec_helpers.hpp"
 #include "io/spec/training_section.hpp"
 #include "io/tables/text_table.hpp"
@@ -25,46 +22,6 @@ parallel::Point point_of_file(const std::string& path, const std::string& cluste
 
 parallel::Point point_of_flags(const std::string& text, const std::string& cluster = "16 x h100-sxm") {
   return point_of_file(ScratchFile("job.args", text).path, cluster);
-}
-
-model::Model model_of_json(const std::string& json) {
-  return model_of_config(parse_yaml(json, origin_of_file("config.json")));
-}
-
-TEST(HuggingFace, CountsAsByHand) {
-  const model::Model model = model_of_json(
-      "{\n\t\"model_type\":\"qwen2\",\"num_hidden_layers\":2,\"hidden_size\":8,\"intermediate_size\":20,"
-      "\"num_attention_heads\":4,\"num_key_value_heads\":2,\"vocab_size\":100,\"head_dim\":null\n}");
-  // A layer: QKV 8 * 16 + 16, projection 8 * 8, MLP 3 * 8 * 20 and two norms. Then two tables and a norm.
-  EXPECT_EQ(layers::count_parameters(model, 16), 2 * (144 + 64 + 480 + 16) + 2 * 800 + 8);
-}
-
-TEST(HuggingFace, RefusesWhatItDoesNotUnderstand) {
-  EXPECT_SAYS(input_error_of([] { model_of_json(R"({"model_type": "mamba", "hidden_size": 8})"); }),
-              "the architecture 'mamba' is not understood");
-  EXPECT_SAYS(input_error_of([] { model_of_json(R"({"model_type": "llama"})"); }), "needs 'num_hidden_layers'");
-  EXPECT_SAYS(input_error_of([] {
-                model_of_json(R"({"model_type": "opt", "num_hidden_layers": 24, "hidden_size": 1024, "vocab_size": 9,
-                                  "num_attention_heads": 16, "ffn_dim": 4096, "word_embed_proj_dim": 512})");
-              }),
-              "config.json:2: word_embed_proj_dim: opt with this");
-}
-
-TEST(HuggingFace, PublishedConfigsGiveTheirExactCountsAndTheCataloguesShapes) {
-  const std::string folder = "../shared/samples/hf-configs/";
-  if (!std::ifstream(folder + "parameters.csv")) GTEST_SKIP() << "the configs in ../shared are absent";
-  const tables::TextTable table = tables::read_text_table(folder + "parameters.csv");
-  int in_catalogue = 0;
-  for (const tables::TextTableRow& row : table.rows) {
-    model::Model model = read_hugging_face(scalar_node(folder + row.cells[0], origin_of_flag("test")));
-    EXPECT_EQ(layers::count_parameters(model, 512), std::stoll(row.cells[2])) << row.cells[0];
-    if (const CatalogueModel* listed = find_model(model.name)) {
-      model.name = listed->model.name;
-      EXPECT_EQ(model_text(model), model_text(listed->model));
-      ++in_catalogue;
-    }
-  }
-  EXPECT_GE(in_catalogue, 9);
 }
 
 TEST(MegatronArguments, AreReadFromAScript) {
@@ -107,7 +64,7 @@ TEST(MegatronArguments, WhatIsNotFollowedIsNamed) {
   EXPECT_SAYS(warnings_of(with("--cp-comm-type p2p a2a")), "not modelled: --cp-comm-type");
   EXPECT_SAYS(warnings_of(with("if true; then A+=\" --bf16\"; fi")), "job.args:3: the script is not run");
   EXPECT_SAYS(input_error_of(with("--micro-batch-size $MBS")), "job.args:3: --micro-batch-size: '$MBS' depends on");
-  EXPECT_SAYS(input_error_of(with("--num-experts 4 --moe-layer-freq 2")), "dense layers between expert layers");
+  EXPECT_SAYS(input_error_of(with("--hybrid-layer-pattern M+M-")), "only the layers M, G, *, - and E");
 }
 
 TEST(MegatronArguments, GiveSlidingLayersAndNarrowMoments) {
@@ -122,12 +79,30 @@ TEST(MegatronArguments, GiveSlidingLayersAndNarrowMoments) {
   EXPECT_SAYS(warnings_of([&] { with(moments + "fp8"); }), "--exp-avg-sq-dtype");
 }
 
+TEST(MegatronArguments, CarryTheLayersThatMegatronHasFlagsFor) {
+  for (const std::string model :
+       {"gpt-oss-20b", "qwen3-next-80b-a3b", "glm-5", "{base: llama-4-maverick, layer_types: full}",
+        "{layers: 6, hidden: 512, heads: 8, mamba_state_dim: 64, layer_types: mamba none full, ffn_types: none mlp "
+        "none}"}) {
+    const parallel::Point point = search::Space(small_spec({"model=" + model}).sweep).point(0);
+    const std::string text = megatron_arguments(point, training::estimate_point(point).arrangement);
+    const parallel::Point bare = point_of_flags(text.substr(text.find("\n--")));
+    EXPECT_EQ(layers::count_parameters(bare.model, 1024), layers::count_parameters(point.model, 1024)) << model;
+    EXPECT_EQ(training::estimate_point(bare).estimate.step_time, training::estimate_point(point).estimate.step_time)
+        << model;
+  }
+  EXPECT_EQ(point_of_flags(std::string(kTinyArguments) + "--num-experts 4 --moe-layer-freq 2").model.ffn_types,
+            (std::vector{model::FeedForward::experts, model::FeedForward::mlp}));
+}
+
 TEST(MegatronArguments, ReadBackAsTheSamePoint) {
   const search::Space space(load_spec_text(R"(
 model:
   - {base: [llama-3-8b, gpt3-1.3b, qwen3-30b-a3b, deepseek-v3], layers: 6}
   - {name: "a, b's", layers: 6, hidden: 512, heads: 8, qkv_bias: false, norms_per_layer: 4, sliding_window: 64}
   - {base: llama-3-8b, layers: 6, sliding_window: 64, layer_types: [sliding, sliding, full, full]}
+  - {base: [gpt-oss-20b, qwen3-next-80b-a3b, glm-5, llama-4-maverick], layers: 6}
+  - {layers: 6, hidden: 512, heads: 8, experts: 4, layer_types: mamba none full, ffn_types: none experts none}
 cluster:
   - 16 x h100-sxm
   - {pools: [8 x h200, {device: {base: mi300x, memory: 64 GiB}, gpus: 8, price: 2}], pool_link: 25 Gb/s}

@@ -32,10 +32,18 @@ llama-3-70b:
    aliases: [llama-3.1-70b, llama-3.3-70b]}
 llama-3.1-405b:
   {<<: *llama3, layers: 126, hidden: 16384, ffn: 53248, heads: 128, tied_embeddings: false, aliases: [llama-3-405b]}
+llama-4-scout: &llama4
+  {source: Meta, family: llama, layers: 48, hidden: 5120, ffn: 16384, heads: 40, kv_heads: 8, head_dim: 128,
+   vocab: 202048, experts: 16, top_k: 1, expert_ffn: 8192, shared_expert_ffn: 8192,
+   layer_types: [chunked, chunked, chunked, full], aliases: [llama-4-scout-17b-16e-instruct]}
+llama-4-maverick: {<<: *llama4, experts: 128, ffn_types: [mlp, experts], aliases: [llama-4-maverick-17b-128e-instruct]}
 
 mistral-7b:
   {source: Mistral AI, family: llama, layers: 32, hidden: 4096, ffn: 14336, heads: 32, kv_heads: 8, vocab: 32768,
    aliases: [mistral-7b-v0.3]}
+mistral-small-3.1-24b:
+  {source: Mistral AI, family: llama, layers: 40, hidden: 5120, ffn: 32768, heads: 32, kv_heads: 8, head_dim: 128,
+   vocab: 131072}
 mixtral-8x7b: &mixtral
   {source: Mistral AI, family: llama, layers: 32, hidden: 4096, ffn: 14336, heads: 32, kv_heads: 8, vocab: 32000,
    experts: 8, top_k: 2}
@@ -53,12 +61,49 @@ qwen3-8b: &qwen3
 qwen3-32b: {<<: *qwen3, layers: 64, hidden: 5120, ffn: 25600, heads: 64}
 qwen3-30b-a3b: {<<: *qwen3, layers: 48, hidden: 2048, ffn: 6144, kv_heads: 4, experts: 128, top_k: 8, expert_ffn: 768}
 qwen3-235b-a22b: {<<: *qwen3, layers: 94, heads: 64, kv_heads: 4, experts: 128, top_k: 8, expert_ffn: 1536}
+qwen3.5-27b: &qwen35
+  {<<: *qwen3, layers: 64, hidden: 5120, ffn: 17408, heads: 24, kv_heads: 4, head_dim: 256, vocab: 248320,
+   attention_gate: true, layer_types: [linear, linear, linear, full], linear_value_heads: 48}
+qwen3-next-80b-a3b:
+  {<<: *qwen35, layers: 48, hidden: 2048, ffn: 5120, heads: 16, kv_heads: 2, vocab: 151936, linear_value_heads: 32,
+   experts: 512, top_k: 10, expert_ffn: 512, shared_expert_ffn: 512, shared_expert_gate: true}
 
+# These and the later models are without their multi-token-prediction layers.
 deepseek-v2: &deepseek
   {source: DeepSeek, family: llama, layers: 60, hidden: 5120, ffn: 12288, heads: 128, head_dim: 128, vocab: 102400,
    experts: 160, top_k: 6, expert_ffn: 1536, shared_expert_ffn: 3072, dense_layers: 1, q_lora_rank: 1536,
    kv_lora_rank: 512, rope_head_dim: 64}
-# Without its multi-token-prediction layer.
-deepseek-v3:
+deepseek-v2-lite:
+  {<<: *deepseek, layers: 27, hidden: 2048, ffn: 10944, heads: 16, experts: 64, expert_ffn: 1408,
+   shared_expert_ffn: 2816, q_lora_rank: 0}
+deepseek-v3: &deepseek3
   {<<: *deepseek, layers: 61, hidden: 7168, ffn: 18432, vocab: 129280, experts: 256, top_k: 8, expert_ffn: 2048,
    shared_expert_ffn: 2048, dense_layers: 3, router_bias: true}
+deepseek-v3.2: {<<: *deepseek3, layer_types: [sparse]}
+kimi-k2:
+  {<<: *deepseek3, source: Moonshot AI, heads: 64, vocab: 163840, experts: 384, dense_layers: 1,
+   aliases: [kimi-k2-instruct]}
+glm-5:
+  {<<: *deepseek3, source: Z.ai, layers: 78, hidden: 6144, ffn: 12288, heads: 64, head_dim: 192, value_head_dim: 256,
+   vocab: 154880, q_lora_rank: 2048, layer_types: [sparse], index_heads: 32}
+glm-4.5-air:
+  {source: Z.ai, family: llama, layers: 46, hidden: 4096, ffn: 10944, heads: 96, kv_heads: 8, head_dim: 128,
+   vocab: 151552, qkv_bias: true, experts: 128, top_k: 8, expert_ffn: 1408, shared_expert_ffn: 1408, dense_layers: 1,
+   router_bias: true}
+minimax-m2.5:
+  {source: MiniMax, family: llama, layers: 62, hidden: 3072, ffn: 1536, heads: 48, kv_heads: 8, head_dim: 128,
+   vocab: 200064, qk_norm: true, wide_qk_norm: true, experts: 256, top_k: 8, router_bias: true}
+
+gpt-oss-20b: &gpt-oss
+  {source: OpenAI, family: llama, layers: 24, hidden: 2880, ffn: 2880, heads: 64, kv_heads: 8, head_dim: 64,
+   vocab: 201088, qkv_bias: true, linear_bias: true, experts: 32, top_k: 4, router_bias: true, attention_sinks: all,
+   sliding_window: 128, layer_types: [sliding, full]}
+gpt-oss-120b: {<<: *gpt-oss, layers: 36, experts: 128}
+
+gemma-3-1b:
+  {source: Google, family: llama, layers: 26, hidden: 1152, ffn: 6912, heads: 4, kv_heads: 1, head_dim: 256,
+   vocab: 262144, tied_embeddings: true, qk_norm: true, norms_per_layer: 4, sliding_window: 512,
+   layer_types: [sliding, sliding, sliding, sliding, sliding, full], aliases: [gemma-3-1b-it]}
+olmo-3-7b:
+  {source: Ai2, family: llama, layers: 32, hidden: 4096, ffn: 11008, heads: 32, vocab: 100278, qk_norm: true,
+   wide_qk_norm: true, sliding_window: 4096, layer_types: [sliding, sliding, sliding, full]}

@@ -10,6 +10,7 @@
 #include "io/spec/catalogue.hpp"
 #include "io/spec/cluster_section.hpp"
 #include "io/spec/import/megatron_flags.hpp"
+#include "io/spec/import/megatron_layers.hpp"
 #include "io/spec/layout_section.hpp"
 #include "io/spec/model_section.hpp"
 #include "io/spec/sections.hpp"
@@ -48,16 +49,6 @@ KeyTexts keys_of_training(const parallel::Training& training) {
   return keys;
 }
 
-void write_window_flags(const model::Model& model, FlagWriter& flags) {
-  if (model.sliding_window == 0) return;
-  flags.word("window-size", fmt::format("{},0", model.sliding_window - 1));
-  if (model.layer_types.empty()) return;
-  std::vector<std::string> slides(model.layers);
-  for (int layer = 0; layer < model.layers; ++layer)
-    slides[layer] = model.mixer_of(layer) == model::Mixer::sliding_attention ? "1" : "0";
-  flags.word("window-attn-skip-freq", "[" + text::joined(slides, ",") + "]");
-}
-
 void write_model_flags(const model::Model& model, int seq_len, FlagWriter& flags) {
   const KeyTexts keys = described_model(model);
   flags.table(kModelFlags, keys);
@@ -69,10 +60,16 @@ void write_model_flags(const model::Model& model, int seq_len, FlagWriter& flags
   if (model.has_latent_attention()) {
     flags.when(true, "multi-latent-attention");
     flags.table(kLatentFlags, keys);
-    flags.number("v-head-dim", model.head_dim);
+    flags.number("v-head-dim", model.value_head_dim > 0 ? model.value_head_dim : model.head_dim);
   }
   flags.when(model.qk_norm || model.has_latent_attention(), "qk-layernorm");
-  write_window_flags(model, flags);
+  for (const auto& [flag, value] : layer_flags(model)) {
+    if (value.empty()) {
+      flags.when(true, flag);
+    } else {
+      flags.word(flag, value);
+    }
+  }
   if (model.positions != model::Positions::learned) {
     flags.word("position-embedding-type", model.positions == model::Positions::rotary ? "rope" : "none");
   }
@@ -87,9 +84,6 @@ void write_model_flags(const model::Model& model, int seq_len, FlagWriter& flags
   }
   if (!model.has_experts()) return;
   flags.table(kExpertFlags, keys);
-  if (model.dense_layers > 0) {
-    flags.word("moe-layer-freq", fmt::format("([0]*{}+[1]*{})", model.dense_layers, model.expert_layers()));
-  }
   flags.when(model.top_k == 1, "moe-router-pre-softmax");
   if (model.router_bias) flags.word("moe-router-score-function", "sigmoid");
   flags.when(model.router_bias, "moe-router-enable-expert-bias");

@@ -18,7 +18,8 @@ constexpr std::string_view kCostlyWords =
     "buckets overlap capacity deepep moe-layer-freq moe-token-dispatcher-type moe-router-dtype moe-latent-size "
     "moe-shared-expert-gate cp-comm-type defer-embedding-wgrad-compute delay-wgrad-compute optimizer-instances "
     "make-vocab-size-divisible-by fp32-residual-connection window-size window-attn deterministic-mode nccl-ub sharp "
-    "microbatch-group-size linear-attention attention-output-gate scatter-gather v-head-dim persist-layer-norm "
+    "microbatch-group-size linear-attention linear-conv attention-variant dsa scatter-gather v-head-dim "
+    "persist-layer-norm "
     "embed-layernorm pp-partition-method expert-interval";
 constexpr std::string_view kHarmlessWords =
     "lr adam weight-decay clip-grad init seed log logging logger tensorboard wandb save load ckpt checkpoint eval exit "
@@ -36,6 +37,12 @@ bool holds_word(const std::string& flag, std::string_view words) {
 }
 
 }  // namespace
+
+void copy_flags(ArgumentList& flags, std::span<const ValueFlag> table, Node& section) {
+  for (const auto& [flag, key] : table) {
+    if (const Node* value = flags.value(flag)) section.set(key, *value);
+  }
+}
 
 void warn_of_unread_flags(const std::string& file, const std::vector<std::string>& flags) {
   std::vector<std::string> costly;

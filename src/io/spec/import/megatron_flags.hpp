@@ -1,9 +1,12 @@
 // What is known of Megatron-LM's flags, as of Megatron Core 0.20 and the older forks.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "io/spec/import/argument_list.hpp"
 
 namespace ranksweep::spec {
 
@@ -34,6 +37,9 @@ inline constexpr ValueFlag kLayoutFlags[] = {
     {"micro-batch-size", "micro_batch"}, {"tensor-model-parallel-size", "tp"}, {"pipeline-model-parallel-size", "pp"},
     {"context-parallel-size", "cp"},     {"expert-model-parallel-size", "ep"}, {"expert-tensor-parallel-size", "etp"},
 };
+
+// Sets the key of each flag that is given.
+void copy_flags(ArgumentList& flags, std::span<const ValueFlag> table, Node& section);
 
 // Warns of the flags that change a step's cost, and of those that are not known. The others pass in silence.
 void warn_of_unread_flags(const std::string& file, const std::vector<std::string>& flags);

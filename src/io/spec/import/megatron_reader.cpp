@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <span>
 
-#include "core/model/model_keys.hpp"
 #include "core/parallel/arrangement.hpp"
 #include "io/spec/cluster_section.hpp"
 #include "io/spec/import/argument_list.hpp"
 #include "io/spec/import/megatron_flags.hpp"
+#include "io/spec/import/megatron_layers.hpp"
 #include "io/spec/layout_section.hpp"
 #include "io/spec/overrides.hpp"
 #include "io/text/errors.hpp"
@@ -17,12 +17,6 @@
 
 namespace ranksweep::spec {
 namespace {
-
-void copy_flags(ArgumentList& flags, std::span<const ValueFlag> table, Node& section) {
-  for (const auto& [flag, key] : table) {
-    if (const Node* value = flags.value(flag)) section.set(key, *value);
-  }
-}
 
 void set_switch(Node& section, std::string_view key, bool value) { section.set(key, value ? "true" : "false"); }
 
@@ -35,33 +29,6 @@ void read_expert_flags(ArgumentList& flags, Node& model) {
   if (!flags.has("num-experts")) return;
   copy_flags(flags, kExpertFlags, model);
   set_switch(model, "router_bias", flags.has("moe-router-enable-expert-bias"));
-  const Node* frequency = flags.value("moe-layer-freq");
-  if (frequency == nullptr || frequency->text == "1") return;
-  const std::string pattern = frequency->text.find('[') == std::string::npos ? "" : expand_pattern(*frequency, "01");
-  const std::size_t dense = pattern.find('1');
-  if (dense == std::string::npos || pattern.find('0', dense) != std::string::npos) {
-    frequency->fail("dense layers between expert layers are not modelled, only leading ones as in '([0]*3+[1]*58)'");
-  }
-  model.set("dense_layers", std::to_string(dense));
-}
-
-// A 1 for each layer that the flag picks. It is a list with an entry for each layer, or a number N that leaves out
-// every N-th layer (Megatron's transformer/utils.py).
-std::string sliding_layers(ArgumentList& flags, const Node& skip) {
-  if (skip.text.find('[') != std::string::npos) return expand_pattern(skip, "01");
-  return std::string(std::min(*flags.whole("window-attn-skip-freq") - 1, model::kMostLayers - 1), '1') + '0';
-}
-
-void read_window_flags(ArgumentList& flags, Node& model) {
-  const std::string left = text::split(flags.word("window-size"), ',').front();
-  const double earlier_keys = parse_quantity(left.substr(left.starts_with('(') ? 1 : 0), Measure::whole).value_or(-1);
-  if (earlier_keys < 0) return flags.put_back("window-size");
-  model.set("sliding_window", fmt::format("{}", earlier_keys + 1));
-  const Node* skip = flags.value("window-attn-skip-freq");
-  if (skip == nullptr) return;
-  std::string types;
-  for (const char slides : sliding_layers(flags, *skip)) types += slides == '1' ? "sliding " : "full ";
-  model.set("layer_types", scalar_node(types, skip->origin));
 }
 
 void read_attention_flags(ArgumentList& flags, Node& model) {
@@ -72,7 +39,8 @@ void read_attention_flags(ArgumentList& flags, Node& model) {
     model.set("head_dim", "128");
     model.set("rope_head_dim", "64");
     copy_flags(flags, kLatentFlags, model);
-    if (flags.word("v-head-dim", "128") != model.find("head_dim")->text) flags.put_back("v-head-dim");
+    const std::string value_width = flags.word("v-head-dim", "128");
+    if (value_width != model.find("head_dim")->text) model.set("value_head_dim", value_width);
   }
   const Node* groups = flags.value("num-query-groups");
   if (flags.has("group-query-attention")) {
@@ -81,7 +49,6 @@ void read_attention_flags(ArgumentList& flags, Node& model) {
     text::warn(groups->located("Megatron ignores it without --group-query-attention, and so does this estimate"));
   }
   if (const Node* heads = flags.value("num-key-value-heads")) model.set("kv_heads", *heads);
-  read_window_flags(flags, model);
 }
 
 void read_position_flags(ArgumentList& flags, Node& model) {
@@ -106,7 +73,8 @@ void settle_vocabulary(ArgumentList& flags, Node& model) {
 
 Node read_model_flags(ArgumentList& flags, const Origin& origin) {
   Node model{.origin = origin};
-  for (const char* needed : {"num-layers", "hidden-size", "num-attention-heads"}) {
+  for (const std::string_view needed : {"num-layers", "hidden-size", "num-attention-heads"}) {
+    if (needed == "num-layers" && hybrid_pattern_flag(flags) != nullptr) continue;
     if (!flags.has(needed)) model.fail(fmt::format("there is no --{}; give a list of Megatron-LM's arguments", needed));
   }
   copy_flags(flags, kModelFlags, model);
@@ -125,6 +93,7 @@ Node read_model_flags(ArgumentList& flags, const Origin& origin) {
   read_position_flags(flags, model);
   read_attention_flags(flags, model);
   read_expert_flags(flags, model);
+  read_layer_flags(flags, model);
   settle_vocabulary(flags, model);
   return model;
 }

@@ -18,6 +18,8 @@ import { exact } from "pages/format.js";
 // These keep the value of the listed model or the default. Every other key of a section has an input.
 const WITHOUT_INPUT = `max_positions gated_mlp tied_embeddings shared_expert_ffn dense_layers q_lora_rank kv_lora_rank
   rope_head_dim norm positions qkv_bias linear_bias dropout qk_norm embedding_norm router_bias norms_per_layer
+  value_head_dim wide_qk_norm attention_gate keys_as_values attention_sinks shared_expert_gate sliding_kv_heads
+  sliding_head_dim index_heads index_head_dim linear_key_head_dim linear_value_head_dim mamba_head_dim mamba_groups
   grad_dtype gpu_mtbf checkpoint_time restart_time`.split(/\s+/);
 
 /**
