@@ -14,7 +14,8 @@ inline hardware::Pool pool_of(int gpus, double speed = 1, double memory_gib = 80
   device.name = "gpu";
   device.memory = device.usable_memory = memory_gib * kGiB;
   device.memory_bandwidth = 2039e9 * (1 + speed) / 2;
-  device.peak = {19.5e12 * speed, 312e12 * speed, 312e12 * speed, 624e12 * speed, 624e12 * speed};
+  device.peak = {19.5e12 * speed, 312e12 * speed, 312e12 * speed,
+                 624e12 * speed,  624e12 * speed, speed > 1 ? 1248e12 * speed : 0};
   device.link = 300e9;
   device.power = 400;
   return pool;

@@ -140,6 +140,37 @@ def sweeps() -> Iterator[tuple[str, Spec]]:
             spec["model"] |= {"layer_types": ["mamba", "none", "linear", attention], "attention_gate": True,
                               "ffn_types": ["none", "experts", "mlp", "experts"], "mamba_heads": 32}
             yield name, spec
+    yield from method_sweeps()
+
+
+def method_sweeps() -> Iterator[tuple[str, Spec]]:
+    """Narrow recipes, fine-tuning, recompute and offload by module, the newer dispatchers, and DualPipe."""
+    for index in range(60):
+        draw = random.Random(f"methods/{index}")
+        model = draw.choice([dense_model, expert_model, expert_model, latent_model])
+        stack = draw.choice(["megatron-core", "megatron-core", "torchtitan"])
+        schedule = draw.choice(["1f1b", "1f1b", "1f1b", "dualpipe", "dualpipe-v"])
+        name = f"methods/{stack}/{schedule}/{index}"
+        spec = sweep(name, model, stack, schedule, 1)
+        spec["cluster"]["pools"][0]["device"] = "b200"
+
+        def some(choices: Spec) -> Spec:
+            return {key: draw.choice(values) for key, values in choices.items() if draw.random() < 0.3}
+
+        narrow = [{"dtype": "fp4"}] + [{"dtype": "fp8", "precision_recipe": recipe}
+                                       for recipe in ("tensorwise", "rowwise", "blockwise", "mxfp8")]
+        spec["model"] |= some({"mtp_layers": [1, 2]})
+        spec["training"] |= draw.choice([{}, {}, {}, *narrow]) | some({
+            "fp8_attention": [True], "fp8_parameters": [True], "optimizer": ["adam-8bit", "muon"],
+            "master_weights": [False], "lora_rank": [16], "frozen_dtype": ["nf4"], "document_length": [500],
+            "routing": ["balanced"], "cuda_graphs": ["partial", "layer", "full"], "compile": [True],
+            "fused_loss": [True], "software_date": ["2024-06", "2025-06"]})
+        spec["layout"] |= {"moe_dispatcher": draw.choice(["alltoall", "deepep", "hybridep"]),
+                           "ep_overlap": [False, True], "split": "even", "ends_as_layers": [False, True]} | some({
+            "recompute_modules": [["per_op"], ["layernorm", "moe_act", "mla_up_proj"], ["mlp", "moe"]],
+            "offload_modules": [["expert_fc1", "core_attn"]], "recompute_layers": [3], "offload_layers": [5],
+            "optimizer_offload": [True], "zero_group": [[0, 2]], "cp_comm": ["allgather"]})
+        yield name, spec
 
 
 def traces() -> Iterator[tuple[str, Spec]]:
@@ -159,6 +190,10 @@ def traces() -> Iterator[tuple[str, Spec]]:
         "fsdp": (gpt, one_pool, {"stack": "pytorch-fsdp"}, {"zero": 3, "dp_overlap": True, "recompute": "full"}),
         "experts": (experts | {"hidden": 4096}, one_pool, {}, split | {"ep": 4, "zero": 1, "dp_overlap": True}),
         "latent": (latent, one_pool, {}, split | {"ep": 2, "cp": 2, "cp_comm": "a2a", "zero": 1}),
+        "dualpipe": (experts | {"mtp_layers": 1}, one_pool, {},
+                     {"pp": 4, "ep": 4, "schedule": "dualpipe", "moe_dispatcher": "deepep", "zero": 1}),
+        "hybrid-sharding": (gpt, one_pool, {"stack": "torchtitan", "lora_rank": 8},
+                            {"zero": 3, "zero_group": 8, "dp_overlap": True, "offload_layers": 4}),
         "pools-as-stages": (gpt, two_pools, {}, split | {"pp": 4, "split": "balanced"}),
         "pools-as-replicas": (gpt, two_pools, {}, split | {"placement": "replicas", "vpp": 2, "zero": 1}),
     }

@@ -44,7 +44,10 @@ format::Table device_catalogue_table() {
                        {"gpus_per_node", "node"},
                        {"link_domain"},
                        {"network_gbit_per_gpu", "network Gb/s"},
-                       {"power_w", "W"}}};
+                       {"power_w", "W"},
+                       {"fp4_tflops"},
+                       {"host_link_gb_per_s"},
+                       {"host_memory_gib"}}};
   for (const spec::CatalogueDevice& entry : spec::catalogue_devices()) {
     const hardware::Pool& pool = entry.pool;
     const hardware::Device& device = pool.device;
@@ -70,7 +73,10 @@ format::Table device_catalogue_table() {
                           pool.gpus_per_node,
                           pool.domain_size(),
                           pool.network * 8 / 1e9,
-                          device.power});
+                          device.power,
+                          peak(hardware::Dtype::fp4),
+                          pool.host_link / 1e9,
+                          pool.host_memory / kGiB});
   }
   return table;
 }

@@ -69,8 +69,8 @@ std::string verdict_text(const parallel::Point& point, const training::DetailedE
   const std::string speed = fmt::format("{} a step, {} tokens/s, MFU {:.1f}%", text::human_seconds(estimate.step_time),
                                         text::human_count(estimate.tokens_per_s), 100 * estimate.mfu);
   if (!estimate.fits)
-    return fmt::format("Does not fit: it {}. Bottleneck: memory. If it did fit: {}.", overflow_text(point, detail),
-                       speed);
+    return fmt::format("Does not fit: it {}. Bottleneck: {}memory. If it did fit: {}.", overflow_text(point, detail),
+                       estimate.utilization.memory > 1 ? "" : "the host's ", speed);
   return fmt::format("{}. Fits. Bottleneck: {}.", speed, name_of(estimate.bottleneck));
 }
 
@@ -92,11 +92,12 @@ std::string text_for_people(const parallel::Point& point, const training::Detail
     text += line("Run: " + run + ".");
   for (const std::string& gap : parallel::launch_gaps(point)) text += line(gap);
 
-  const Shares times = {{"compute", time.compute},
-                        {"local bandwidth", time.local_bandwidth},
-                        {"network, inside nodes", time.intra_node},
-                        {"network, between nodes", time.inter_node},
-                        {"pipeline bubble", time.bubble}};
+  Shares times = {{"compute", time.compute},
+                  {"local bandwidth", time.local_bandwidth},
+                  {"network, inside nodes", time.intra_node},
+                  {"network, between nodes", time.inter_node},
+                  {"pipeline bubble", time.bubble}};
+  if (time.host_link > 0) times.emplace_back("host link", time.host_link);
   text += "\n" + format::render(bar_table("critical path", {"time", "", format::Style::seconds}, times, 1,
                                           estimate.step_time, estimate.step_time),
                                 format);
@@ -114,6 +115,10 @@ std::string text_for_people(const parallel::Point& point, const training::Detail
   text +=
       "\n" + line(fmt::format("Utilisation: memory {:.0f}%, compute {:.0f}%, local bandwidth {:.0f}%, network {:.0f}%.",
                               100 * used.memory, 100 * used.compute, 100 * used.local_bandwidth, 100 * used.network));
+  if (estimate.host_bytes > 0) {
+    text += line(fmt::format("Offloaded: {:.1f} GiB on the fullest node, {:.0f}% of its memory.",
+                             estimate.host_bytes / kGiB, 100 * estimate.host_share));
+  }
   if (detail.stages.size() > 1) text += "\n" + format::render(telling_stages(point, detail), format);
   if (!reliefs.empty()) text += "\n" + line("What would help, one change at a time:");
   for (const Relief& relief : reliefs)

@@ -6,6 +6,7 @@
 
 #include "core/layers/parameters.hpp"
 #include "core/parallel/layout_keys.hpp"
+#include "core/parallel/training_keys.hpp"
 #include "core/training/run_cost.hpp"
 #include "io/text/text.hpp"
 
@@ -13,6 +14,11 @@ namespace ranksweep::advice {
 namespace {
 
 bool is_measured(hardware::Dtype dtype) { return dtype != hardware::Dtype::fp32 && dtype != hardware::Dtype::int8; }
+
+std::string key_text(const Key& key, const KeyValue& value) {
+  if (key.measure == Measure::flag) return (value.number != 0 ? "" : "no ") + std::string(key.name);
+  return fmt::format("{} {}", key.name, cell_text(key, value));
+}
 
 }  // namespace
 
@@ -36,18 +42,30 @@ std::string layout_text(const parallel::Layout& layout) {
   for (const parallel::LayoutKey& key : parallel::layout_keys()) {
     const KeyValue value = key.get(layout);
     if (value == key.get(unsaid)) continue;
-    words.push_back(key.measure == Measure::flag ? std::string(key.name)
-                                                 : fmt::format("{} {}", key.name, cell_text(key, value)));
+    if (key.name != "split" || !layout.pipeline_layout.is_given()) words.push_back(key_text(key, value));
   }
   return text::joined(words);
 }
 
 std::string job_text(const parallel::Setting& setting) {
   const parallel::Training& training = *setting.training;
-  return fmt::format("{} ({} parameters), {} sequences of {} tokens, {}, {}", setting.model->name,
-                     text::human_count(layers::count_parameters(*setting.model, training.seq_len)),
-                     text::with_commas(training.global_batch), text::with_commas(training.seq_len),
-                     name_of(training.dtype), name_of(training.stack));
+  const model::Model& model = *setting.model;
+  std::string sizes = text::human_count(layers::count_parameters(model, training.seq_len)) + " parameters";
+  if (model.has_experts())
+    sizes += ", " + text::human_count(layers::count_active_parameters(model, training.seq_len)) + " active";
+  if (training.has_adapters())
+    sizes += ", " + text::human_count(layers::count_trained_parameters(model, training)) + " trained";
+  std::string job = fmt::format("{} ({}), {} sequences of {} tokens, {}, {}", model.name, sizes,
+                                text::with_commas(training.global_batch), text::with_commas(training.seq_len),
+                                name_of(training.dtype), name_of(training.stack));
+  const std::vector<parallel::TrainingKey>& keys = parallel::training_keys();
+  for (const auto* key = find_key(keys, "optimizer_dtype"); key != keys.data() + keys.size(); ++key) {
+    const KeyValue value = key->get(training);
+    if (value == key->get(parallel::Training{}) || (key->need.is_met != nullptr && !key->need.is_met(training)))
+      continue;
+    job += ", " + key_text(*key, value);
+  }
+  return job;
 }
 
 std::string pool_text(const hardware::Pool& pool) {
@@ -90,6 +108,10 @@ std::string evidence_text(const parallel::Setting& setting) {
 }
 
 std::string overflow_text(const parallel::Point& point, const training::DetailedEstimate& detail) {
+  if (const training::Estimate& whole = detail.estimate; whole.host_share > std::max(1.0, whole.utilization.memory)) {
+    return fmt::format("offloads {:.1f} GiB to a node whose host_memory is {:.1f} GiB", whole.host_bytes / kGiB,
+                       whole.host_bytes / whole.host_share / kGiB);
+  }
   const training::StageEstimate fullest = std::ranges::max(
       detail.stages, {}, [](const training::StageEstimate& stage) { return stage.utilization.memory; });
   const hardware::Device& device = point.cluster.pools[fullest.pool].device;
@@ -108,8 +130,8 @@ std::string host_text(const training::DetailedEstimate& detail) {
                        detail.estimate.step_time;
   if (share < kWorthSaying) return "";
   return fmt::format(
-      "For {:.0f}% of the step the GPUs wait for their host to launch kernels, which counts as compute. More tokens "
-      "for each GPU in a microbatch would help.",
+      "For {:.0f}% of the step the GPUs wait for their host to launch kernels, which counts as compute. CUDA graphs, "
+      "or more tokens for each GPU in a microbatch, would help.",
       100 * share);
 }
 

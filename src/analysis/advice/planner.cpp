@@ -40,7 +40,8 @@ void take_simulated_time(training::Estimate& estimate, double seconds) {
   training::TimeBreakdown& time = estimate.time;
   const double bubble = std::max(0.0, time.bubble + seconds - estimate.step_time);
   const double scale = (seconds - bubble) / (estimate.step_time - time.bubble);
-  time = {time.compute * scale, time.local_bandwidth * scale, time.intra_node * scale, time.inter_node * scale, bubble};
+  time = {time.compute * scale,  time.local_bandwidth * scale, time.intra_node * scale, time.inter_node * scale, bubble,
+          time.host_link * scale};
   estimate.step_time = seconds;
   training::Utilization& used = estimate.utilization;
   for (double* rate : {&estimate.tokens_per_s, &estimate.mfu, &used.compute, &used.local_bandwidth, &used.network})

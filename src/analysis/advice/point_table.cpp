@@ -26,6 +26,7 @@ void add_point_row(format::Table& table, const search::Space& space, std::int64_
   };
   const parallel::Point point = space.point(number);
   search::visit_figure_columns(set, number, detail.estimate);
+  search::visit_host_columns(set, detail.estimate);
   search::visit_run_columns(set, training::RunRates(point.setting()).at(detail.estimate.tokens_per_s));
   const hardware::Evidence evidence = evidence_for(point.setting());
   set("stage_layers", "", "", numbers_text(detail.arrangement.stage_layers));

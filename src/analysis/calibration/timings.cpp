@@ -187,8 +187,8 @@ std::vector<Observation> read_timing_table(const tables::TextTable& table, const
     }
     const std::optional<hardware::Dtype> dtype = enum_named<hardware::Dtype>(text::lower_case(text("dtype")));
     if (!dtype || pool.device.peak_for(*dtype) <= 0) {
-      throw text::InputError(fmt::format("{}: 'dtype' must be one of fp32, bf16, fp16, fp8 and int8 that {} has", where,
-                                         pool.device.name));
+      throw text::InputError(fmt::format("{}: 'dtype' must be one of fp32, bf16, fp16, fp8, int8 and fp4 that {} has",
+                                         where, pool.device.name));
     }
     observations.push_back(
         gemm_timing(pool, *dtype, {number("m"), number("n"), number("k"), number("batch", 1)}, number("time_us")));

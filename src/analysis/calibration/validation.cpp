@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 
+#include "core/parallel/training_keys.hpp"
 #include "core/training/estimator.hpp"
 #include "core/training/legality.hpp"
 
@@ -31,6 +32,10 @@ std::string job_of(const spec::MeasuredRun& run) {
       fmt::format("{}|{} {} {} {} {}|{} {} {} {} {}", run.source, layers::count_parameters(model, training.seq_len),
                   model.layers, model.hidden, model.heads, model.top_k, training.seq_len, training.global_batch,
                   name_of(training.dtype), name_of(training.stack), training.flash_attention);
+  const std::vector<parallel::TrainingKey>& keys = parallel::training_keys();
+  for (const auto* key = find_key(keys, "optimizer_dtype"); key != keys.data() + keys.size(); ++key)
+    job += " " + cell_text(*key, key->get(training));
+  job += fmt::format(" {}", model.mtp_layers);
   for (const hardware::Pool& pool : run.point->cluster.pools) {
     job += fmt::format("|{} {} {} {}", pool.device.name, pool.gpus, pool.gpus_per_node, pool.network);
   }

@@ -22,8 +22,9 @@ namespace {
 
 double flops_per_token(const std::string& model, double seq_len) {
   if (const spec::CatalogueModel* known = spec::find_model(model)) {
-    return seq_len >= 1 && seq_len < 1e9 ? layers::model_flops_per_token(known->model, static_cast<int>(seq_len))
-                                         : kUnknown;
+    return seq_len >= 1 && seq_len < 1e9
+               ? layers::model_flops_per_token(known->model, {.seq_len = static_cast<int>(seq_len)})
+               : kUnknown;
   }
   const std::optional<double> parameters = tables::parse_count(model);
   if (!(parameters > 0)) {

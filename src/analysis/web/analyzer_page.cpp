@@ -71,6 +71,7 @@ format::Value key_limits() {
                                                           {"whole", key.measure == Measure::whole},
                                                           {"flag", key.measure == Measure::flag},
                                                           {"list", key.measure == Measure::choice_list},
+                                                          {"text", key.measure == Measure::text},
                                                           {"choices", array_value(key.choices)},
                                                           {"needs", key.needs},
                                                           {"meaning", key.meaning}});
@@ -84,7 +85,10 @@ template <typename Owner, typename Row>
 format::Value defaults_of(const std::vector<Row>& keys) {
   format::Value::Object defaults;
   for (const Row& key : keys) {
-    const KeyValue value = key.get(Owner{});
+    KeyValue value = key.get(Owner{});
+    if constexpr (std::is_same_v<Row, parallel::TrainingKey>) {
+      if (key.usual != nullptr) value = {};
+    }
     const bool is_quantity = has_order(key.measure) && key.measure != Measure::whole;
     defaults.emplace_back(key.name, !value.is_given() ? ""
                                     : is_quantity     ? fmt::format("{}", value.number)

@@ -31,7 +31,7 @@ constexpr std::string_view kShapeAxes = "parameters layers hidden heads kv_heads
 template <typename Row>
 std::vector<std::string> axis_names(std::string_view leading, const std::vector<Row>& table) {
   std::vector<std::string> names = text::split(leading, ' ');
-  for (const search::LaterColumn& later : search::later_key_columns()) {
+  for (const search::LaterColumn& later : search::later_columns()) {
     if (find_key(table, later.column.name) != nullptr) names.push_back(later.column.name);
   }
   return names;

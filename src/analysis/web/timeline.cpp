@@ -35,7 +35,7 @@ int hue_of(kernels::Phase phase) {
 
 int hue_of(parallel::Group group) {
   if (group == parallel::Group::pp || group == parallel::Group::embedding) return 1;
-  return group == parallel::Group::dp || group == parallel::Group::expert_dp || group == parallel::Group::world ? 2 : 0;
+  return group == parallel::Group::dp || group == parallel::Group::expert_dp || group >= parallel::Group::world ? 2 : 0;
 }
 
 // The time that each hue takes in each slice of one lane.

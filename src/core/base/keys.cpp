@@ -3,6 +3,7 @@
 namespace ranksweep::inline base {
 
 std::string cell_text(const Key& key, const KeyValue& value) {
+  if (key.measure == Measure::text) return key.form->write(value);
   std::string text;
   if (key.measure == Measure::choice_list) {
     for (const int item : value.items) text += (text.empty() ? "" : " ") + key.choices[item];

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "core/base/arithmetic.hpp"
-#include "core/base/enum_names.hpp"
+#include "core/base/enum_set.hpp"
 
 namespace ranksweep::inline base {
 
@@ -21,6 +21,7 @@ enum class Measure : std::uint8_t {
   choice,            // an index into the key's choices
   choice_list,       // a plain list of such indexes, which is one value and no axis
   choice_or_counts,  // a choice, or a plain list of whole numbers
+  text,              // in a form of its own, such as a month
   whole,             // 8192, 8_192, 1e3
   count,             // the same, or 70B
   real,              // 2.5
@@ -35,8 +36,20 @@ enum class Measure : std::uint8_t {
 };
 
 constexpr bool needs_unit(Measure measure) { return measure >= Measure::bytes; }
+// Whether a value may be more than one number.
+constexpr bool takes_lists(Measure measure) { return measure >= Measure::choice_list && measure <= Measure::text; }
 // Whether the values are numbers, of which a range can be given.
 constexpr bool has_order(Measure measure) { return measure >= Measure::whole; }
+
+struct KeyValue;
+
+// How the values of a text key are spelt.
+struct TextForm {
+  // Returns what is wrong with the text, as the rest of a sentence that starts with it; else nothing.
+  std::string_view (*read)(std::string_view text, KeyValue& value) = nullptr;
+  std::string (*write)(const KeyValue& value) = nullptr;
+  std::string_view example;
+};
 
 struct Key {
   std::string_view name;
@@ -46,6 +59,7 @@ struct Key {
   std::string_view meaning;
   std::vector<std::string> choices;
   std::string_view needs;  // a key of the same section; where that is 0, this one has no effect
+  const TextForm* form = nullptr;
 };
 
 struct KeyValue {
@@ -58,7 +72,7 @@ struct KeyValue {
 // One for each key of a table.
 using KeyValues = std::vector<KeyValue>;
 
-// A flag, a choice, a list or a whole number, as a table's cell holds it: "true", "sliding full", "9,10,10,9".
+// A flag, a choice, a list, a text or a whole number, as a table's cell holds it: "true", "sliding full", "9,10,10,9".
 std::string cell_text(const Key& key, const KeyValue& value);
 
 // How a member's type becomes a key. Specialise it for a type that is no number, enum or list of an enum.
@@ -97,6 +111,23 @@ struct KeyType<std::vector<Enum>> {
   static std::vector<Enum> member_of(const KeyValue& value) {
     std::vector<Enum> member(value.items.size());
     std::ranges::transform(value.items, member.begin(), [](int item) { return static_cast<Enum>(item); });
+    return member;
+  }
+};
+
+template <typename Enum>
+struct KeyType<EnumSet<Enum>> {
+  static void describe(Key& key) { KeyType<std::vector<Enum>>::describe(key); }
+  static KeyValue value_of(EnumSet<Enum> member) {
+    KeyValue value{0};
+    for (int item = 0; item < static_cast<int>(kCountOf<Enum>); ++item) {
+      if (member.has(static_cast<Enum>(item))) value.items.push_back(item);
+    }
+    return value;
+  }
+  static EnumSet<Enum> member_of(const KeyValue& value) {
+    EnumSet<Enum> member;
+    for (const int item : value.items) member.add(static_cast<Enum>(item));
     return member;
   }
 };

@@ -32,6 +32,8 @@ struct DeviceRates {
 
   double peak_for(Dtype dtype) const { return peak[index_of(dtype)]; }
 
+  // The tensor cores that have FP4 also apply block scales themselves, and read a narrow operand in either order.
+  bool has_microscaling() const { return peak_for(Dtype::fp4) > 0; }
   bool operator==(const DeviceRates&) const = default;
 };
 

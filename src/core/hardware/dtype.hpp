@@ -6,12 +6,15 @@
 
 namespace ranksweep::hardware {
 
-enum class Dtype : std::uint8_t { fp32, bf16, fp16, fp8, int8 };
-constexpr std::array<std::string_view, 5> names_of(Dtype /*tag*/) { return {"fp32", "bf16", "fp16", "fp8", "int8"}; }
+enum class Dtype : std::uint8_t { fp32, bf16, fp16, fp8, int8, fp4 };
+constexpr std::array<std::string_view, 6> names_of(Dtype /*tag*/) {
+  return {"fp32", "bf16", "fp16", "fp8", "int8", "fp4"};
+}
 
-constexpr bool is_eight_bit(Dtype dtype) { return dtype == Dtype::fp8 || dtype == Dtype::int8; }
+// Of 8 bits or fewer.
+constexpr bool is_narrow(Dtype dtype) { return dtype >= Dtype::fp8; }
 
-// Bytes of a stored weight, gradient or activation. Eight-bit training narrows only the inputs of its GEMMs.
+// Bytes of a stored weight, gradient or activation. Narrow training narrows only the inputs of its GEMMs.
 constexpr int stored_bytes(Dtype dtype) { return dtype == Dtype::fp32 ? 4 : 2; }
 
 }  // namespace ranksweep::hardware

@@ -29,7 +29,7 @@ const std::vector<Field<Device>>& device_keys() {
 
 const std::vector<Field<Device>>& peak_keys() {
   static const std::vector<Field<Device>> keys{peak<Dtype::bf16>(), peak<Dtype::fp16>(), peak<Dtype::fp32>(),
-                                               peak<Dtype::fp8>(), peak<Dtype::int8>()};
+                                               peak<Dtype::fp8>(),  peak<Dtype::int8>(), peak<Dtype::fp4>()};
   return keys;
 }
 
@@ -42,6 +42,9 @@ const std::vector<Field<Pool>>& pool_keys() {
       field<P, &P::oversubscription>({"oversubscription", Measure::real, 1, 1000, "Of the network's spine"}),
       field<P, &P::gpus_per_leaf>({"gpus_per_leaf", Measure::whole, 0, kMostGpus, "GPUs under one leaf switch"}),
       field<P, &P::price>({"price", Measure::real, 0, 1e9, "Of a GPU-hour, in any currency"}),
+      field<P, &P::host_link>({"host_link", Measure::byte_rate, 1e6, kMostRate, "From a GPU to its host, each way"}),
+      field<P, &P::host_memory>({"host_memory", Measure::bytes, 0x1p20, kMostBytes, "A node's own memory"}),
+      field<P, &P::host_bandwidth>({"host_bandwidth", Measure::byte_rate, 1e6, kMostRate, "Of a node's own memory"}),
   };
   return keys;
 }

@@ -30,6 +30,14 @@ constexpr Constant<D> kDeviceConstants[] = {
     {"network_efficiency", &D::network_efficiency, 0.3, 0.96, 0.04,
      "Share of the network that a large collective gets"},
     {"network_hop_us", &D::network_hop_us, 1, 100, 0.3, "Latency of one ring step between nodes"},
+    {"gemm4_efficiency", &D::gemm4_efficiency, 0.2, 0.8, 0.15, "Share of the peak that a large 4-bit GEMM sustains"},
+    {"scaled_gemm_share", &D::scaled_gemm_share, 0.5, 1, 0.07,
+     "Rate of an 8-bit GEMM with a scale for each row or block, over one with a single scale"},
+    {"attention8_speedup", &D::attention8_speedup, 1, 2, 0.15, "Rate of attention in FP8, over that in 16 bits"},
+    {"dispatch_link_share", &D::dispatch_link_share, 0.3, 1.2, 0.1,
+     "Rate of DeepEP and HybridEP on the in-node link, over a collective's"},
+    {"dispatch_network_share", &D::dispatch_network_share, 0.3, 1.2, 0.1, "The same on the network"},
+    {"host_link_efficiency", &D::host_link_efficiency, 0.2, 0.95, 0.15, "Share of the host link that a copy gets"},
 };
 
 using S = StackProfile;
@@ -56,6 +64,9 @@ constexpr Constant<S> kStackConstants[] = {
     {"expert_imbalance", &S::expert_imbalance, 1, 2, 0.15, "Tokens on the busiest of many expert ranks, over the mean"},
     {"straggler_loss", &S::straggler_loss, 0.0001, 0.01, 0.5,
      "Slowdown from the slowest GPU, for each doubling of the job"},
+    {"compiled_traffic", &S::compiled_traffic, 1, 5, 0.3, "Traffic of norms and activations under torch.compile"},
+    {"ep_overlap_cost", &S::ep_overlap_cost, 0.02, 1, 0.7,
+     "Compute time lost for each second of hidden expert traffic, beside the multiprocessors that it takes"},
 };
 
 template <typename Owner>

@@ -31,6 +31,12 @@ struct DeviceProfile {
   double switch_reduction = 1;
   double network_efficiency = 0.85;
   double network_hop_us = 5;
+  double gemm4_efficiency = 0.55;
+  double scaled_gemm_share = 0.9;
+  double attention8_speedup = 1.25;
+  double dispatch_link_share = 0.8;
+  double dispatch_network_share = 0.92;
+  double host_link_efficiency = 0.75;
 
   bool operator==(const DeviceProfile&) const = default;
 };
@@ -55,6 +61,8 @@ struct StackProfile {
   double pp_overlap_cost = 0.3;
   double expert_imbalance = 1.1;
   double straggler_loss = 0.003;
+  double compiled_traffic = 1.1;
+  double ep_overlap_cost = 0.1;
 
   bool operator==(const StackProfile&) const = default;
 };

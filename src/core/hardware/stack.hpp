@@ -9,10 +9,12 @@
 
 namespace ranksweep::hardware {
 
-enum class Stack : std::uint8_t { megatron_core, megatron_legacy, megatron_deepspeed, pytorch_fsdp };
-constexpr std::array<std::string_view, 4> names_of(Stack /*tag*/) {
-  return {"megatron-core", "megatron-legacy", "megatron-deepspeed", "pytorch-fsdp"};
+enum class Stack : std::uint8_t { megatron_core, megatron_legacy, megatron_deepspeed, pytorch_fsdp, torchtitan };
+constexpr std::array<std::string_view, 5> names_of(Stack /*tag*/) {
+  return {"megatron-core", "megatron-legacy", "megatron-deepspeed", "pytorch-fsdp", "torchtitan"};
 }
+
+constexpr bool is_megatron(Stack stack) { return stack < Stack::pytorch_fsdp; }
 
 constexpr Dtype default_grad_dtype(Stack stack, Dtype dtype) {
   if (dtype == Dtype::fp16) return Dtype::fp16;

@@ -22,10 +22,12 @@ enum class Component : std::uint8_t {
   optimizer,
   batch,
   gradients,
-  parameters
+  parameters,
+  offload,  // waiting for copies to and from the host
 };
-constexpr std::array<std::string_view, 9> names_of(Component /*tag*/) {
-  return {"attention", "mlp", "experts", "embedding", "loss", "optimizer", "batch", "gradients", "parameters"};
+constexpr std::array<std::string_view, 10> names_of(Component /*tag*/) {
+  return {"attention", "mlp",   "experts",   "embedding",  "loss",
+          "optimizer", "batch", "gradients", "parameters", "offload"};
 }
 
 enum class Phase : std::uint8_t { forward, backward, recompute, weight_gradient, update };

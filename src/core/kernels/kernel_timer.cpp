@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/parallel/precision.hpp"
+
 namespace ranksweep::kernels {
 namespace {
 
@@ -29,15 +31,20 @@ KernelTimer::KernelTimer(const hardware::DeviceRates& device, const parallel::Re
     : device_(device.profile),
       recipe_(recipe),
       element_(hardware::stored_bytes(recipe.dtype)),
+      narrow_element_(parallel::narrow_format(recipe).bytes),
       bandwidth_(device.memory_bandwidth * device.profile.memory_efficiency),
+      elementwise_traffic_(recipe.profile.elementwise_traffic),
       wide_peak_(device.peak_for(recipe.dtype)),
-      narrow_peak_(wide_peak_),
       multiprocessors_(std::max(kLeastMultiprocessors, device.cores / kCoresPerMultiprocessor)) {
-  if (hardware::is_eight_bit(recipe.dtype)) {
-    const double half_precision =
-        std::max(device.peak_for(hardware::Dtype::bf16), device.peak_for(hardware::Dtype::fp16));
-    wide_peak_ = half_precision > 0 ? std::min(half_precision, narrow_peak_) : narrow_peak_ / 2;
-  }
+  if (recipe.compile) elementwise_traffic_ = std::min(elementwise_traffic_, recipe.profile.compiled_traffic);
+  if (!recipe.is_narrow()) return;
+  const double narrow_peak = device.peak_for(recipe.dtype);
+  const double half_precision =
+      std::max(device.peak_for(hardware::Dtype::bf16), device.peak_for(hardware::Dtype::fp16));
+  wide_peak_ = half_precision > 0 ? std::min(half_precision, narrow_peak) : narrow_peak / 2;
+  const double scaled_share = parallel::narrow_format(recipe).has_many_scales ? device_.scaled_gemm_share : 1;
+  narrow_rate_ = narrow_peak * (recipe.dtype == hardware::Dtype::fp4 ? device_.gemm4_efficiency
+                                                                     : device_.gemm8_efficiency * scaled_share);
 }
 
 Kernels KernelTimer::roofline(double flops, double arithmetic_seconds, double bytes) const {
@@ -53,25 +60,29 @@ Kernels KernelTimer::streaming(double bytes, double launches, double traffic_fac
 }
 
 Kernels KernelTimer::elementwise(double bytes, double launches) const {
-  return streaming(bytes, launches, recipe_.profile.elementwise_traffic);
+  return streaming(bytes, launches, elementwise_traffic_);
 }
 
-Kernels KernelTimer::gemm(GemmShape shape, bool eight_bit) const {
-  eight_bit = eight_bit && hardware::is_eight_bit(recipe_.dtype);
-  const double rate = recipe_.profile.gemm_share *
-                      (eight_bit ? narrow_peak_ * device_.gemm8_efficiency : wide_peak_ * device_.gemm_efficiency);
+Kernels KernelTimer::products(double flops) const {
+  return {.seconds = flops / (recipe_.profile.gemm_share * wide_peak_ * device_.gemm_efficiency), .flops = flops};
+}
+
+Kernels KernelTimer::gemm(GemmShape shape, bool narrow) const {
+  narrow = narrow && recipe_.is_narrow();
+  const double rate = recipe_.profile.gemm_share * (narrow ? narrow_rate_ : wide_peak_ * device_.gemm_efficiency);
   const double area = shape.batch * padded(shape.m, kLeastTileSide) * padded(shape.n, kLeastTileSide) +
                       device_.gemm_tail_waves * multiprocessors_ * kTileArea;
   // A tile's prologue and epilogue take the same time in any dtype, which is twice the depth in 8 bits.
-  const double depth = shape.k + device_.gemm_ramp_depth * (eight_bit ? 2 : 1);
-  const double bytes =
-      shape.batch * ((eight_bit ? 1 : element_) * (shape.m + shape.n) * shape.k + element_ * shape.m * shape.n);
+  const double speed = !narrow ? 1 : recipe_.dtype == hardware::Dtype::fp4 ? 4 : 2;
+  const double depth = shape.k + device_.gemm_ramp_depth * speed;
+  const double bytes = shape.batch * ((narrow ? narrow_element_ : element_) * (shape.m + shape.n) * shape.k +
+                                      element_ * shape.m * shape.n);
   return roofline(2 * shape.batch * shape.m * shape.n * shape.k, 2 * area * depth / rate, bytes);
 }
 
-LinearKernels KernelTimer::linear(double tokens, double in, double out, bool eight_bit, double copies) const {
-  LinearKernels kernels{gemm({tokens, out, in, copies}, eight_bit), gemm({tokens, in, out, copies}, eight_bit),
-                        gemm({out, in, tokens, copies}, eight_bit)};
+LinearKernels KernelTimer::linear(double tokens, double in, double out, bool narrow, double copies) const {
+  LinearKernels kernels{gemm({tokens, out, in, copies}, narrow), gemm({tokens, in, out, copies}, narrow),
+                        gemm({out, in, tokens, copies}, narrow)};
   // The gradient buffer is read and written: in the GEMM's epilogue, or by a kernel that reads its result again.
   const double buffer = 2.0 * hardware::stored_bytes(recipe_.grad_dtype);
   const bool fused = hardware::accumulates_in_gemm(recipe_.stack);
@@ -82,19 +93,21 @@ LinearKernels KernelTimer::linear(double tokens, double in, double out, bool eig
 
 Kernels KernelTimer::scan(double flops, double bytes, double launches) const {
   const double rate = wide_peak_ * device_.attention_efficiency * recipe_.profile.attention_share;
-  const double traffic = bytes * recipe_.profile.elementwise_traffic;
+  const double traffic = bytes * elementwise_traffic_;
   return launches * roofline(flops / launches, flops / launches / rate, traffic / launches);
 }
 
-AttentionKernels KernelTimer::flash_attention(const AttentionShape& shape) const {
+AttentionKernels KernelTimer::flash_attention(const AttentionShape& shape, bool in_fp8) const {
   const double pairs = shape.heads * shape.queries * shape.keys;
   const double flops = 2 * pairs * (shape.key_dim + shape.value_dim);
   const double width = padded(shape.key_dim, 32) + padded(shape.value_dim, 32);
   const double softmax = (width + 2 * kSoftmaxAsHeadDim) / (kFlashHeadDim + kSoftmaxAsHeadDim) * kFlashHeadDim;
-  const double rate = wide_peak_ * device_.attention_efficiency * recipe_.profile.attention_share;
+  const double rate = wide_peak_ * device_.attention_efficiency * recipe_.profile.attention_share *
+                      (in_fp8 ? device_.attention8_speedup : 1);
   const double seconds =
       2 * pairs * std::max(width, softmax) * (1 + device_.attention_ramp_keys / shape.tile_keys) / rate;
-  const double bytes = element_ * shape.queries * (shape.heads + shape.kv_heads) * (shape.key_dim + shape.value_dim);
+  const double bytes =
+      (in_fp8 ? 1 : element_) * shape.queries * (shape.heads + shape.kv_heads) * (shape.key_dim + shape.value_dim);
   return {roofline(flops, seconds, bytes),
           roofline(kFlashBackwardFlops * flops, kFlashBackwardFlops * seconds / device_.attention_backward_share,
                    2 * bytes)};

@@ -42,6 +42,8 @@ struct LinearKernels {
   Kernels input_gradient;
   Kernels weight_gradient;
 
+  Kernels backward() const { return input_gradient + weight_gradient; }
+  friend LinearKernels operator+(LinearKernels sum, const LinearKernels& more) { return sum += more; }
   LinearKernels& operator+=(const LinearKernels& more) {
     forward += more.forward;
     input_gradient += more.input_gradient;
@@ -71,15 +73,19 @@ class KernelTimer {
 
   // The least traffic, which `traffic_factor` multiplies.
   Kernels streaming(double bytes, double launches, double traffic_factor) const;
+  // Large 16-bit products, at the rate that the device sustains.
+  Kernels products(double flops) const;
   Kernels elementwise(double bytes, double launches = 1) const;
-  // `eight_bit` has no effect unless the training is.
-  Kernels gemm(GemmShape shape, bool eight_bit = false) const;
+  // `narrow` has no effect unless the training is.
+  Kernels gemm(GemmShape shape, bool narrow = false) const;
   // `copies` layers side by side, as the experts of one rank are.
-  LinearKernels linear(double tokens, double in, double out, bool eight_bit, double copies = 1) const;
+  LinearKernels linear(double tokens, double in, double out, bool narrow, double copies = 1) const;
   // Fused kernels of small products, which reach the share of the peak that flash attention does.
   Kernels scan(double flops, double bytes, double launches) const;
-  AttentionKernels flash_attention(const AttentionShape& shape) const;
+  AttentionKernels flash_attention(const AttentionShape& shape, bool in_fp8 = false) const;
   AttentionKernels plain_attention(const AttentionShape& shape, bool dropout) const;
+
+  double multiprocessors() const { return multiprocessors_; }
 
  private:
   Kernels roofline(double flops, double arithmetic_seconds, double bytes) const;
@@ -87,9 +93,11 @@ class KernelTimer {
   const hardware::DeviceProfile& device_;
   const parallel::Recipe& recipe_;
   double element_;  // bytes
+  double narrow_element_;
   double bandwidth_;
-  double wide_peak_;  // for everything but 8-bit GEMMs
-  double narrow_peak_;
+  double elementwise_traffic_;
+  double wide_peak_;        // for everything but narrow GEMMs
+  double narrow_rate_ = 0;  // that a large one sustains
   double multiprocessors_;
 };
 

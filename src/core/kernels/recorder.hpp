@@ -68,12 +68,45 @@ Activity message_activity(Component component, Phase phase, const Message& messa
 // Kernels that follow others of the same component and phase join their activity.
 void append_kernels(Activities& activities, Component component, Phase phase, const Kernels& kernels, bool routed);
 
+// Seconds of the host's time.
+class LaunchTimes {
+ public:
+  explicit LaunchTimes(const parallel::Recipe& recipe)
+      : graphs_(recipe.cuda_graphs),
+        kernel_(recipe.profile.kernel_launch_us * kMicrosecond * (recipe.compile ? kCompiledShare : 1)),
+        collective_(recipe.profile.collective_launch_us * kMicrosecond) {}
+
+  double kernel(Component component) const { return is_captured(component) ? 0 : kernel_; }
+  double collective(Component component) const { return is_captured(component) ? 0 : collective_; }
+  // For a pass of one layer. Megatron's partial graphs are two: the mixer, and what precedes the dispatch.
+  double replays() const {
+    const int graphs = graphs_ == parallel::CudaGraphs::partial ? 2 : graphs_ == parallel::CudaGraphs::layer ? 1 : 0;
+    return graphs * kLaunchesOfReplay * kernel_;
+  }
+
+ private:
+  // Compiled code launches fewer kernels, and without the framework's dispatch.
+  static constexpr double kCompiledShare = 0.5;
+  // A replay copies its inputs into place, and goes through autograd.
+  static constexpr double kLaunchesOfReplay = 2;
+
+  bool is_captured(Component component) const {
+    if (graphs_ == parallel::CudaGraphs::partial) return component <= Component::mlp;
+    return graphs_ == parallel::CudaGraphs::layer ? component <= Component::experts
+                                                  : graphs_ == parallel::CudaGraphs::full;
+  }
+
+  parallel::CudaGraphs graphs_;
+  double kernel_;
+  double collective_;
+};
+
 template <typename Part>
 class Recorder {
  public:
   // `lists` may be null.
-  Recorder(const hardware::StackProfile& stack, Cost<Part>& cost, ActivityLists<Part>* lists)
-      : stack_(stack), cost_(cost), lists_(lists) {}
+  Recorder(const parallel::Recipe& recipe, Cost<Part>& cost, ActivityLists<Part>* lists)
+      : launches_(recipe), cost_(cost), lists_(lists) {}
 
   // Labels what follows.
   void begin(Part part, Phase phase, Component component) {
@@ -86,7 +119,7 @@ class Recorder {
   void compute(const Kernels& kernels, bool routed = false) {
     if (kernels.seconds == 0) return;
     cost_.device[part_] += times_ * kernels.seconds;
-    cost_.host[part_] += times_ * kernels.launches * stack_.kernel_launch_us * kMicrosecond;
+    cost_.host[part_] += times_ * kernels.launches * launches_.kernel(component_);
     cost_.load.add(times_, {.compute = kernels.seconds - kernels.memory_seconds,
                             .local_bandwidth = kernels.memory_seconds,
                             .flops = kernels.flops,
@@ -94,12 +127,14 @@ class Recorder {
     if (is_listing()) append_kernels((*lists_)[part_], component_, phase_, kernels, routed);
   }
 
+  void replay_graphs() { cost_.host[part_] += launches_.replays(); }
+
   // `lead` and `slack` are as in Activity. A message that goes to nobody is left out.
   void send(const Message& message, const Transfer& transfer, double lead = 0, double slack = 0) {
     if (transfer.wire_bytes == 0) return;
     const double exposed = std::max(0.0, transfer.seconds - lead - slack);
     cost_.device[part_] += times_ * exposed;
-    cost_.host[part_] += times_ * stack_.collective_launch_us * kMicrosecond;
+    cost_.host[part_] += times_ * launches_.collective(component_);
     cost_.load.add_messages(times_, transfer.wire_bytes, transfer.network_bytes, exposed);
     if (!is_listing()) return;
     Activity& activity = (*lists_)[part_].emplace_back(message_activity(component_, phase_, message, transfer));
@@ -131,7 +166,7 @@ class Recorder {
   bool is_listing() const { return lists_ != nullptr; }
 
  private:
-  const hardware::StackProfile& stack_;
+  LaunchTimes launches_;
   Cost<Part>& cost_;
   ActivityLists<Part>* lists_;
   std::size_t part_ = 0;

@@ -29,6 +29,7 @@ Route::Route(const hardware::DeviceRates& device, const hardware::NetworkRates& 
   const hardware::DeviceProfile& profile = device.profile;
   const int local = span.per_domain;
   const int domains = ceil_div(members_, local);
+  domains_ = domains;
   const double peer_share = 1.0 / (members_ - 1);
   others_ = (members_ - 1.0) / members_;
   start_latency_ = profile.link_latency_us * kMicrosecond;
@@ -44,7 +45,7 @@ Route::Route(const hardware::DeviceRates& device, const hardware::NetworkRates& 
     // Few GPUs run few channels. An all-reduce loses half as much, since it has twice the steps to overlap.
     const double loss = switched ? (1 - profile.pair_efficiency) * 4 / (1.0 * local * local) : 0;
     const bool in_switch = switched && local > kLargestRingOnlyGroup;
-    ring_byte_time_ = byte_time / (1 - loss);
+    link_byte_time_ = ring_byte_time_ = byte_time / (1 - loss);
     reduce_byte_time_ = byte_time / ((1 - loss / 2) * (in_switch ? profile.switch_reduction : 1));
     exchange_byte_time_ = ring_byte_time_ * (local - 1) * peer_share;
     send_byte_time_ =
@@ -55,6 +56,7 @@ Route::Route(const hardware::DeviceRates& device, const hardware::NetworkRates& 
     const double card_byte_time = 1 / (network.card * profile.network_efficiency * rate_share);
     const double spine_byte_time = span.per_leaf < members_ ? card_byte_time * network.oversubscription : 0;
     const double crossing_byte_time = std::max(card_byte_time / local, spine_byte_time / span.per_leaf);
+    card_byte_time_ = std::max(card_byte_time, spine_byte_time * (members_ - span.per_leaf) / (members_ - local));
     network_share_ = 1.0 / local;
     remote_share_ = (members_ - local) * peer_share;
     ring_byte_time_ = std::max(ring_byte_time_, crossing_byte_time);
@@ -122,6 +124,16 @@ Transfer Route::transfer(Collective collective, double bytes) const {
     case Collective::p2p: return {streamed(bytes * send_byte_time_) + hop_latency_, bytes, bytes * network_share_};
     default: return {streamed(wire * ring_byte_time_) + ring_latency_, wire, wire * network_share_};
   }
+}
+
+// DeepEP and HybridEP cross the network and forward inside the domain at once. First the ranks trade their counts.
+Transfer Route::dispatch(double bytes, Fanout fanout, double most_rate, const hardware::DeviceProfile& profile) const {
+  if (members_ == 1) return {};
+  const double on_link = bytes * fanout.gpus * (1 - 1.0 * domains_ / members_);
+  const double on_network = bytes * fanout.domains * (1 - 1.0 / domains_);
+  const double flow = std::max(on_link * std::max(link_byte_time_ / profile.dispatch_link_share, 1 / most_rate),
+                               on_network * card_byte_time_ / profile.dispatch_network_share);
+  return {2 * (start_latency_ + hop_latency_) + flow, std::max(on_network, bytes * fanout.gpus * others_), on_network};
 }
 
 }  // namespace ranksweep::kernels

@@ -12,6 +12,12 @@ struct Transfer {
   double network_bytes = 0;  // see Activity
 };
 
+// The GPUs and the link domains that hold a token's experts, on average, with its own.
+struct Fanout {
+  double gpus = 1;
+  double domains = 1;
+};
+
 class Route {
  public:
   Route() = default;
@@ -28,12 +34,17 @@ class Route {
                             double rate_share);
 
   int members() const { return members_; }
+  int domains() const { return domains_; }
   bool uses_network() const { return network_share_ > 0; }
   // `bytes` is the whole tensor, or what one rank supplies to an all-to-all or a p2p.
   Transfer transfer(Collective collective, double bytes) const;
+  // An all-to-all of `bytes` of tokens, each of which goes once to each domain and from there once to each GPU. The
+  // multiprocessors that copy them move at most `most_rate` bytes a second.
+  Transfer dispatch(double bytes, Fanout fanout, double most_rate, const hardware::DeviceProfile& profile) const;
 
  private:
   int members_ = 1;
+  int domains_ = 1;
   double others_ = 0;         // (members - 1) / members
   double network_share_ = 0;  // of a ring's traffic
   double remote_share_ = 0;   // of an all-to-all's
@@ -42,6 +53,8 @@ class Route {
   double reduce_byte_time_ = 0;
   double exchange_byte_time_ = 0;
   double send_byte_time_ = 0;
+  double link_byte_time_ = 0;
+  double card_byte_time_ = 0;
   // Seconds.
   double start_latency_ = 0;
   double hop_latency_ = 0;

@@ -12,6 +12,7 @@ struct Projections {
         std::int64_t{heads.key_values} * (heads.key_dim + (heads.keys_as_values ? 0 : heads.value_dim));
     const int unrotated = heads.key_dim - model.rope_head_dim;
     qkv = {Linear::Parallel::column, model.hidden, queries + key_values, model.qkv_bias};
+    qkv.parts = heads.keys_as_values ? 2 : 3;
     query_down = {Linear::Parallel::whole, model.hidden, model.q_lora_rank};
     query_up = {Linear::Parallel::column, model.q_lora_rank > 0 ? model.q_lora_rank : model.hidden, queries};
     key_value_down = {Linear::Parallel::whole, model.hidden, model.kv_lora_rank + model.rope_head_dim};
@@ -47,16 +48,18 @@ class AttentionWork final : public BlockWork {
       add_projection(projections.qkv, heads);
     }
     if (model.positions == model::Positions::rotary) {
-      block_.before += context.pointwise(context.tokens * (heads_ + kv_heads_) * heads.key_dim, 2, 2);
+      rotation_ = context.pointwise(context.tokens * (heads_ + kv_heads_) * heads.key_dim, 2, 2);
+      block_.before += rotation_;
     }
     block_.before += choice.kernels;
     add_core(heads, choice.mean_keys);
     block_.row = context.linear(projections.output);
     block_.after = context.residual();
-    kept_bytes += context.edge_bytes() + query_bytes_ + key_bytes_ + value_bytes_ + output_bytes_ + choice.kept_bytes;
+    save_tensors(projections);
+    saved += context.saved(choice.kept_bytes, false);
     if (!model.attention_gate) return;
     block_.row += context.pointwise(output_bytes_ / context.element, 3, 5);
-    kept_bytes += 2 * output_bytes_;  // the gate, and the output before it
+    saved += context.saved(2 * output_bytes_, context.recomputes_per_op());  // the gate, and the output before it
   }
 
   void forward() const override {
@@ -66,7 +69,13 @@ class AttentionWork final : public BlockWork {
     context_.leave_forward(block_);
   }
 
-  void recompute_core() const override { core_forward(); }
+  // Of the projections q, k, v and o, `per_op` keeps every other one.
+  void recompute() const override {
+    const double key_share = key_bytes_ / (query_bytes_ + key_bytes_ + value_bytes_);
+    context_.recompute_edge(block_, key_share * block_.column.forward + block_.row.forward);
+    if (rebuilds_heads()) context_.recorder.compute(block_.column.forward + rotation_.forward);
+    if (context_.recomputes(Recomputed::core_attn)) core_forward();
+  }
 
   void backward() const override {
     context_.enter_backward(block_);
@@ -77,13 +86,29 @@ class AttentionWork final : public BlockWork {
 
   void deferred_weight_gradients() const override { context_.deferred_weight_gradients(block_); }
 
+  kernels::LinearKernels all_kernels() const override { return block_.all(); }
+
  private:
+  bool rebuilds_heads() const {
+    return context_.recomputes(Recomputed::mla_up_proj) && context_.model.has_latent_attention() &&
+           !context_.recomputes_per_op();
+  }
+
+  void save_tensors(const Projections& projections) {
+    // FP8 attention saves what it has cast.
+    const double share = context_.recipe.has_narrow_attention() ? 1 / context_.element : 1;
+    saved += context_.saved_at_edge(projections.qkv);
+    saved += context_.saved(share * (query_bytes_ + value_bytes_), rebuilds_heads(), Offloaded::core_attn);
+    saved += context_.saved(share * key_bytes_, rebuilds_heads() || context_.recomputes_per_op(), Offloaded::core_attn);
+    saved += context_.saved(share * output_bytes_, false, Offloaded::attn_proj);
+  }
+
   void add_projection(const Linear& qkv, const AttentionHeads& heads) {
     block_.column = context_.linear(qkv);
     if (heads.key_values < context_.degrees.tp) shared_qkv_bytes_ = context_.tokens * qkv.out * context_.element;
     if (context_.model.qk_norm) {
       block_.before += context_.norm((query_bytes_ + key_bytes_) / context_.element);
-      kept_bytes += query_bytes_ + key_bytes_;
+      saved += context_.saved(query_bytes_ + key_bytes_, context_.recomputes_per_op());
     }
   }
 
@@ -98,7 +123,9 @@ class AttentionWork final : public BlockWork {
     block_.column += context_.linear(projections.key_value_up);
     // The values are copied out of the joint projection.
     block_.before += context_.pointwise(value_bytes_ / context_.element, 2, 2);
-    kept_bytes += context_.own_tokens * latent * (context_.element + context_.input_element);
+    saved += context_.saved(context_.own_tokens * latent * context_.element, false);
+    saved += context_.saved(context_.own_tokens * latent * context_.saved_input_element(projections.key_value_up),
+                            context_.recomputes_per_op());
   }
 
   void add_core(const AttentionHeads& heads, double keys_seen) {
@@ -117,15 +144,24 @@ class AttentionWork final : public BlockWork {
         .key_dim = 1.0 * heads.key_dim,
         .value_dim = 1.0 * heads.value_dim};
     const kernels::AttentionKernels kernels =
-        flash ? context_.timer.flash_attention(shape) : context_.timer.plain_attention(shape, model.dropout);
+        flash ? context_.timer.flash_attention(shape, context_.recipe.has_narrow_attention())
+              : context_.timer.plain_attention(shape, model.dropout);
     block_.core = {.forward = kernels.forward, .input_gradient = kernels.backward};
 
     const double rows = shape.heads * shape.queries;
+    const bool is_rebuilt = context_.recomputes(Recomputed::core_attn);
+    if (context_.options.cp_comm == parallel::CpComm::allgather)
+      working_bytes = 2 * degrees.cp * (key_bytes_ + value_bytes_);
+    if (context_.recipe.has_narrow_attention()) {
+      // The inputs are cast, and so is the output's gradient.
+      block_.core += {.forward = context_.timer.elementwise(1.5 * (query_bytes_ + key_bytes_ + value_bytes_)),
+                      .input_gradient = context_.timer.elementwise(1.5 * output_bytes_)};
+    }
     if (flash) {
-      core_kept_bytes = 4 * rows;  // each row's log-sum-exp
+      saved += context_.saved(4 * rows, is_rebuilt);  // each row's log-sum-exp
     } else {
       // Korthikanti et al. (2022), section 4.1: the softmax's output, and dropout's mask and output.
-      core_kept_bytes = rows * keys * (model.dropout ? 2 * context_.element + 1 : context_.element);
+      saved += context_.saved(rows * keys * (model.dropout ? 2 * context_.element + 1 : context_.element), is_rebuilt);
       // Heads are copied into the order that a batched GEMM needs, and back.
       block_.core += context_.pointwise((query_bytes_ + output_bytes_) / context_.element, 1, 4);
     }
@@ -142,6 +178,10 @@ class AttentionWork final : public BlockWork {
       context_.send({kernels::Collective::all_to_all, parallel::Group::cp, output_bytes_});
       return;
     }
+    if (context_.options.cp_comm == parallel::CpComm::allgather) {
+      send_whole_sequence(kernels::Collective::all_gather);
+      return recorder.compute(block_.core.forward);
+    }
     const kernels::Kernels step = (1.0 / cp) * block_.core.forward;
     recorder.repeat(cp - 1, [&] { ring_step(key_bytes_ + value_bytes_, step); });
     recorder.compute(step);
@@ -156,6 +196,10 @@ class AttentionWork final : public BlockWork {
       context_.send({kernels::Collective::all_to_all, parallel::Group::cp, output_bytes_});
       recorder.compute(block_.core.input_gradient);
       exchange_inputs();
+    } else if (context_.options.cp_comm == parallel::CpComm::allgather) {
+      send_whole_sequence(kernels::Collective::all_gather);
+      recorder.compute(block_.core.input_gradient);
+      send_whole_sequence(kernels::Collective::reduce_scatter);
     } else {
       // Keys and values go round with their gradients, which start a step later and end a step later.
       const kernels::Kernels step = (1.0 / cp) * block_.core.input_gradient;
@@ -164,6 +208,11 @@ class AttentionWork final : public BlockWork {
       recorder.repeat(cp - 2, [&] { ring_step(2 * bytes, step); });
       ring_step(bytes, step);
     }
+  }
+
+  void send_whole_sequence(kernels::Collective collective) const {
+    for (const double bytes : {key_bytes_, value_bytes_})
+      context_.send({collective, parallel::Group::cp, context_.degrees.cp * bytes});
   }
 
   void exchange_inputs() const {
@@ -184,6 +233,7 @@ class AttentionWork final : public BlockWork {
 
   const PieceContext& context_;
   ParallelBlock block_{kernels::Component::attention};
+  kernels::LinearKernels rotation_;
   double heads_;  // on this rank
   double kv_heads_;
   double query_bytes_;

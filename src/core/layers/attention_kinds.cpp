@@ -90,7 +90,7 @@ void add_indexer(const PieceContext& context, KeyChoice& choice) {
                                           .key_dim = 1.0 * model.index_head_dim,
                                           .value_dim = 0});
   };
-  const double all_keys = context.recipe.seq_len / 2.0;
+  const double all_keys = context.recipe.attention_span() / 2.0;
   const kernels::Kernels top_k = context.timer.elementwise(2 * context.own_tokens * all_keys * sizeof(float));
   choice.kernels += {.forward = scores(all_keys).forward + top_k, .input_gradient = scores(choice.mean_keys).backward};
   choice.kept_bytes = context.own_tokens * (std::min(model.index_top_k, context.recipe.seq_len) * kKeyIndexBytes +
@@ -107,7 +107,7 @@ void list_weights_of(const Model& model, WeightList& weights) {
 
 template <Mixer Kind>
 std::unique_ptr<BlockWork> work_of(const PieceContext& context) {
-  KeyChoice choice{.mean_keys = mean_keys_seen(context.model, Kind, context.recipe.seq_len)};
+  KeyChoice choice{.mean_keys = mean_keys_seen(context.model, Kind, context.recipe.attention_span())};
   if (Kind == Mixer::sparse_attention) add_indexer(context, choice);
   return attention_work(context, {context.model, Kind}, choice);
 }

@@ -6,6 +6,7 @@ namespace {
 // The data loader's mask has a byte for each pair of positions. Jobs with longer sequences turn it off.
 constexpr int kLongestMaskedSequence = 8192;
 constexpr double kLossLaunches = 12;
+constexpr double kFusedLossLaunches = 4;
 constexpr double kIndexBytes = 8;  // of a token's id, its position or its label
 constexpr double kLossMaskBytes = 4;
 
@@ -18,10 +19,26 @@ void broadcast_batch(const PieceContext& context, std::array<double, 2> bytes_pe
   const int seq_len = context.recipe.seq_len;
   const double tokens = 1.0 * context.degrees.micro_batch * seq_len;
   context.recorder.begin(schedules::Pass::forward, kernels::Phase::forward, kernels::Component::batch);
+  if (context.recipe.stack == hardware::Stack::torchtitan) return;  // where every rank loads it
   for (const double bytes : bytes_per_token)
     context.send({kernels::Collective::broadcast, parallel::Group::tp, bytes * tokens});
   if (with_mask && seq_len <= kLongestMaskedSequence)
     context.send({kernels::Collective::broadcast, parallel::Group::tp, tokens * seq_len});
+}
+
+// Bytes for each logit.
+struct LossBytes {
+  double kept = 0;
+  double working = 0;
+};
+
+LossBytes loss_bytes(const PieceContext& context) {
+  constexpr double kFp32Bytes = 4;
+  // A fused loss writes the gradients over the logits.
+  if (context.recipe.fused_loss) return {.kept = context.element};
+  // PyTorch's cross-entropy keeps an fp32 log-softmax beside the logits, and makes two fp32 gradients.
+  if (context.recipe.stack == hardware::Stack::torchtitan) return {context.element + kFp32Bytes, 2 * kFp32Bytes};
+  return {hardware::keeps_fp32_logits(context.recipe.stack) ? kFp32Bytes : context.element, context.element};
 }
 
 double vocab_on_rank(const PieceContext& context) {
@@ -63,6 +80,7 @@ void describe_embedding(const PieceContext& context, PieceCost& cost) {
   context.send(context.tp_message(sequence_parallel && !learned ? kernels::Collective::reduce_scatter
                                                                 : kernels::Collective::all_reduce));
 
+  if (context.recipe.has_adapters()) return;
   recorder.begin(schedules::Pass::backward, kernels::Phase::backward, kernels::Component::embedding);
   if (sequence_parallel) context.send(context.tp_message(kernels::Collective::all_gather));
   recorder.compute(kernels.input_gradient);
@@ -76,21 +94,26 @@ void describe_head(const PieceContext& context, bool beside_embedding, PieceCost
   ParallelBlock block{kernels::Component::loss};
   block.before = context.norm(context.own_tokens * context.hidden);
   block.column = context.linear(output_layer(context.model, padded_vocab(context.model, context.degrees.tp)));
-  const double traffic = context.recipe.profile.loss_traffic;
-
+  const bool is_fused = context.recipe.fused_loss;
+  const double traffic = is_fused ? 1 : context.recipe.profile.loss_traffic;
+  const double launches = is_fused ? kFusedLossLaunches : kLossLaunches;
   broadcast_batch(context, {kIndexBytes, kLossMaskBytes}, !beside_embedding);
-  context.enter_forward(block);
-  recorder.compute(context.timer.streaming(3 * logit_bytes, kLossLaunches, traffic));
-  // The largest logit, the target's logit and the sum of exponentials, in fp32.
-  recorder.repeat(3, [&] { context.send({kernels::Collective::all_reduce, parallel::Group::tp, 4 * context.tokens}); });
-
-  recorder.begin(schedules::Pass::backward, kernels::Phase::backward, kernels::Component::loss);
-  recorder.compute(context.timer.streaming(2 * logit_bytes, kLossLaunches / 2, traffic));
-  context.leave_backward(block);
-  if (context.options.defers_weight_gradients) context.deferred_weight_gradients(block);
-  cost.kept_bytes = 2 * context.own_tokens * context.hidden * context.element +
-                    (hardware::keeps_fp32_logits(context.recipe.stack) ? 4 * logits : logit_bytes);
-  cost.working_bytes = logit_bytes;
+  const int predictions = 1 + context.model.mtp_layers;
+  for (int prediction = 0; prediction < predictions; ++prediction) {
+    recorder.begin(schedules::Pass::forward, kernels::Phase::forward, kernels::Component::loss);
+    context.enter_forward(block);
+    recorder.compute(context.timer.streaming(3 * logit_bytes, launches, traffic));
+    // The largest logit, the target's logit and the sum of exponentials, in fp32.
+    recorder.repeat(3,
+                    [&] { context.send({kernels::Collective::all_reduce, parallel::Group::tp, 4 * context.tokens}); });
+    recorder.begin(schedules::Pass::backward, kernels::Phase::backward, kernels::Component::loss);
+    recorder.compute(context.timer.streaming(2 * logit_bytes, launches / 2, traffic));
+    context.leave_backward(block);
+    if (context.options.defers_weight_gradients) context.deferred_weight_gradients(block);
+  }
+  const LossBytes each = loss_bytes(context);
+  cost.kept_bytes = predictions * (2 * context.own_tokens * context.hidden * context.element + each.kept * logits);
+  cost.working_bytes = each.working * logits;
 }
 
 }  // namespace ranksweep::layers

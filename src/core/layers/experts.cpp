@@ -1,7 +1,7 @@
-#include "core/layers/experts.hpp"
-
+// Routed experts, with any shared ones.
 #include <optional>
 
+#include "core/layers/dispatch.hpp"
 #include "core/layers/mlp.hpp"
 
 namespace ranksweep::layers {
@@ -9,7 +9,6 @@ namespace {
 
 // Softmax, top-k, the routing map, its sort and the auxiliary loss are each a few small kernels.
 constexpr double kRoutingLaunches = 20;
-constexpr double kTokenCountBytes = 8;
 
 Linear router_of(const model::Model& model) {
   return {.in = model.hidden, .out = model.experts, .bias = model.router_bias, .narrow = false};
@@ -36,22 +35,26 @@ const Rule* check_shared_experts_on_tp(const model::Model& model, int tp) {
 class ExpertWork final : public BlockWork {
  public:
   explicit ExpertWork(const PieceContext& context)
-      : context_(context), route_(feed_forward_norms(context)), combine_(context.residual()) {
+      : context_(context),
+        is_recomputed_(context.recomputes(Recomputed::moe)),
+        exchange_(context),
+        norms_(feed_forward_norms(context)),
+        route_(norms_),
+        combine_(context.residual() + exchange_.after) {
     const model::Model& model = context.model;
-    const double copies = context.own_tokens * model.top_k;
-    const double received = copies * context.degrees.etp * expert_imbalance(context.recipe, context.degrees);
-    kept_bytes = feed_forward_edge_bytes(context);
+    const MlpLinears linears(model, model.expert_ffn);
+    saved = saved_at_feed_forward_edge(context, linears.up);
     add_router();
-    add_permutations(copies, received);
-    add_experts(copies, received);
+    add_experts(linears);
     if (model.shared_expert_ffn == 0) return;
-    shared_.emplace(context, MlpLinears(model, model.shared_expert_ffn));
-    kept_bytes += shared_->kept_bytes;
+    shared_.emplace(context, MlpLinears(model, model.shared_expert_ffn),
+                    is_recomputed_ || context.recomputes(Recomputed::shared_experts));
+    saved += shared_->saved;
     working_bytes = std::max(working_bytes, shared_->working_bytes);
     if (!model.shared_expert_gate) return;
     route_ += context.linear(shared_gate_of(model));
     combine_ += context.pointwise(context.own_tokens * context.hidden, 2, 3);
-    kept_bytes += context.own_tokens * context.hidden * context.element;
+    saved += context.saved(context.own_tokens * context.hidden * context.element, is_recomputed_);
   }
 
   void forward() const override {
@@ -60,11 +63,25 @@ class ExpertWork final : public BlockWork {
     recorder.begin(kernels::Component::mlp);
     recorder.compute(route_.forward);
     recorder.begin(kernels::Component::experts);
-    to_experts(true);
+    exchange_.to_experts(schedules::Pass::forward);
     recorder.compute(experts_.forward, true);
-    from_experts(false);
+    exchange_.from_experts(schedules::Pass::forward);
     recorder.begin(kernels::Component::mlp);
     recorder.compute(combine_.forward);
+  }
+
+  // `per_op` keeps what has travelled, and repeats all the kernels.
+  void recompute() const override {
+    if (is_recomputed_) return forward();
+    kernels::Recorder<schedules::Pass>& recorder = context_.recorder;
+    const bool per_op = context_.recomputes_per_op();
+    if (shared_) shared_->recompute();
+    recorder.begin(kernels::Component::mlp);
+    if (per_op || context_.recomputes(Recomputed::layernorm))
+      recorder.compute(per_op ? route_.forward : norms_.forward);
+    recorder.begin(kernels::Component::experts);
+    if (per_op || context_.recomputes(Recomputed::moe_act))
+      recorder.compute(per_op ? experts_.forward : activation_.forward, true);
   }
 
   void backward() const override {
@@ -72,9 +89,9 @@ class ExpertWork final : public BlockWork {
     recorder.begin(kernels::Component::mlp);
     recorder.compute(context_.backward_of(combine_));
     recorder.begin(kernels::Component::experts);
-    to_experts(false);
+    exchange_.to_experts(schedules::Pass::backward);
     recorder.compute(context_.backward_of(experts_), true);
-    from_experts(true);
+    exchange_.from_experts(schedules::Pass::backward);
     recorder.begin(kernels::Component::mlp);
     recorder.compute(context_.backward_of(route_));
     if (shared_) shared_->backward();
@@ -87,91 +104,53 @@ class ExpertWork final : public BlockWork {
     if (shared_) shared_->deferred_weight_gradients();
   }
 
+  kernels::LinearKernels all_kernels() const override { return beside_experts() + experts_; }
+
+  void run_beside(const BlockWork& mixer) override {
+    exchange_.hide_behind(experts_, mixer.all_kernels() + beside_experts());
+  }
+
  private:
-  double local_experts() const { return 1.0 * context_.model.experts / context_.degrees.ep; }
+  kernels::LinearKernels beside_experts() const {
+    return route_ + combine_ + (shared_ ? shared_->all_kernels() : kernels::LinearKernels{});
+  }
 
   void add_router() {
     route_ += context_.linear(router_of(context_.model));
     const double score_bytes = context_.own_tokens * context_.model.experts * 4;
     const kernels::Kernels routing = context_.timer.elementwise(score_bytes * kRoutingLaunches, kRoutingLaunches);
     route_ += {.forward = routing, .input_gradient = 0.5 * routing};
+    route_ += exchange_.before;
   }
 
-  // A rank makes `copies` of its tokens, one for each chosen expert, and the busiest rank has `received` such copies.
-  void add_permutations(double copies, double received) {
-    const parallel::Degrees& degrees = context_.degrees;
+  void add_experts(const MlpLinears& linears) {
     const double hidden = context_.hidden;
-    if (context_.options.moe_dispatcher == parallel::Dispatcher::alltoall) {
-      // Tokens are sorted by expert before they travel, and again on arrival when a rank has several experts.
-      route_ += context_.pointwise(copies * hidden, 2, 2);
-      combine_ += context_.pointwise(copies * hidden, 2, 3);
-      if (local_experts() > 1 && degrees.ep * degrees.etp > 1) experts_ += context_.pointwise(received * hidden, 4, 4);
-    } else {
-      const double gathered = context_.own_tokens * degrees.etp * degrees.ep;
-      experts_ += context_.pointwise((4 * received + gathered) * hidden, 1, 1);
-      working_bytes = 2 * gathered * hidden * context_.element;
-    }
-  }
-
-  void add_experts(double copies, double received) {
-    const MlpLinears linears(context_.model, context_.model.expert_ffn);
-    const double hidden = context_.hidden;
+    const double received = exchange_.received;
     const double up = 1.0 * linears.up.out / context_.degrees.etp;
     const double width = 1.0 * linears.down.in / context_.degrees.etp;
-    const double local = local_experts();
-    experts_ += context_.timer.linear(received / local, hidden, up, linears.up.narrow, local);
-    experts_ += context_.timer.linear(received / local, width, hidden, linears.down.narrow, local);
-    experts_ += context_.casts(received * (hidden + width), received * (hidden + up), false);
-    experts_ += context_.activation(received * width);
-    kept_bytes += received * ((hidden + width) * context_.input_element + up * context_.element) +
-                  copies * hidden * context_.element;
-    working_bytes = std::max(working_bytes, received * std::max(up, 2 * hidden) * context_.element);
-  }
-
-  // The two dispatchers of Megatron's moe/token_dispatcher.py. The backward pass uses the same two steps, mirrored.
-  void to_experts(bool with_probabilities) const {
-    const double ranks = 1.0 * context_.degrees.etp * context_.degrees.ep;
-    const int experts = context_.model.experts;
-    const auto gather = [&](double bytes) {
-      context_.send({kernels::Collective::all_gather, parallel::Group::etp_ep, bytes});
-    };
-    if (context_.options.moe_dispatcher == parallel::Dispatcher::allgather) {
-      const double bytes = context_.own_tokens * context_.element;
-      if (with_probabilities) {
-        gather(ranks * context_.own_tokens * experts);  // the routing map, a byte an entry
-        gather(ranks * bytes * experts);
-      }
-      gather(ranks * bytes * context_.hidden);
-      return;
-    }
-    if (with_probabilities) gather(ranks * experts * kTokenCountBytes);
-    send_copies(kernels::Collective::all_to_all, parallel::Group::ep, 1, with_probabilities);
-    send_copies(kernels::Collective::all_gather, parallel::Group::etp, context_.degrees.etp, with_probabilities);
-  }
-
-  void from_experts(bool with_probabilities) const {
-    if (context_.options.moe_dispatcher == parallel::Dispatcher::allgather) {
-      const double gathered = context_.own_tokens * context_.element * context_.degrees.etp * context_.degrees.ep;
-      context_.send({kernels::Collective::reduce_scatter, parallel::Group::etp_ep, gathered * context_.hidden});
-      if (with_probabilities)
-        context_.send(
-            {kernels::Collective::reduce_scatter, parallel::Group::etp_ep, gathered * context_.model.experts});
-      return;
-    }
-    send_copies(kernels::Collective::reduce_scatter, parallel::Group::etp, context_.degrees.etp, with_probabilities);
-    send_copies(kernels::Collective::all_to_all, parallel::Group::ep, 1, with_probabilities);
-  }
-
-  // The routed copies of so many ranks' tokens.
-  void send_copies(kernels::Collective collective, parallel::Group group, int ranks, bool with_probabilities) const {
-    const double bytes = ranks * (context_.own_tokens * context_.element) * context_.model.top_k;
-    context_.send({.collective = collective, .group = group, .bytes = bytes * context_.hidden, .routed = true});
-    if (with_probabilities) context_.send({.collective = collective, .group = group, .bytes = bytes, .routed = true});
+    const double local = 1.0 * context_.model.experts / context_.degrees.ep;
+    activation_ = context_.activation(received * width);
+    experts_ = exchange_.at_experts + context_.products(linears.up, received / local, hidden, up, local) +
+               context_.products(linears.down, received / local, width, hidden, local) +
+               context_.casts(received * (hidden + width), received * (hidden + up), exchange_.pads_apart) +
+               activation_;
+    const bool rebuilds_insides = is_recomputed_ || context_.recomputes_per_op();
+    saved += context_.saved(received * hidden * context_.saved_input_element(linears.up), is_recomputed_,
+                            Offloaded::expert_fc1);
+    saved += context_.saved(received * up * context_.element, rebuilds_insides, Offloaded::moe_act);
+    saved += context_.saved(received * width * context_.saved_input_element(linears.down),
+                            rebuilds_insides || context_.recomputes(Recomputed::moe_act));
+    saved += context_.saved(exchange_.saved_bytes, is_recomputed_);
+    working_bytes = std::max(exchange_.working_bytes, received * std::max(up, 2 * hidden) * context_.element);
   }
 
   const PieceContext& context_;
+  bool is_recomputed_;
+  TokenExchange exchange_;
+  kernels::LinearKernels norms_;
   kernels::LinearKernels route_;  // from the norm until the tokens are sorted by expert
   kernels::LinearKernels experts_;
+  kernels::LinearKernels activation_;  // of those
   kernels::LinearKernels combine_;
   std::optional<MlpWork> shared_;
 };
@@ -182,9 +161,5 @@ std::unique_ptr<BlockWork> expert_work(const PieceContext& context) { return std
 
 extern constinit const BlockKind kExperts{
     .list_weights = list_expert_weights, .work = expert_work, .check_tp = check_shared_experts_on_tp};
-
-double expert_imbalance(const parallel::Recipe& recipe, const parallel::Degrees& degrees) {
-  return 1 + (recipe.profile.expert_imbalance - 1) * (1 - 1.0 / degrees.ep);
-}
 
 }  // namespace ranksweep::layers

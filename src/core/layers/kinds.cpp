@@ -12,8 +12,10 @@ namespace {
 class NoWork final : public BlockWork {
  public:
   void forward() const override {}
+  void recompute() const override {}
   void backward() const override {}
   void deferred_weight_gradients() const override {}
+  kernels::LinearKernels all_kernels() const override { return {}; }
 };
 
 constexpr BlockKind kNoBlock{

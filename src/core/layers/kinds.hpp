@@ -14,23 +14,26 @@ class BlockWork {
   virtual ~BlockWork() = default;
 
   virtual void forward() const = 0;
-  // What selective recompute repeats before the backward pass.
-  virtual void recompute_core() const {}
+  // What is repeated before the backward pass, to rebuild the tensors that are not kept.
+  virtual void recompute() const = 0;
   virtual void backward() const = 0;
   // Called only when the schedule defers them.
   virtual void deferred_weight_gradients() const = 0;
+  // All of its kernels.
+  virtual kernels::LinearKernels all_kernels() const = 0;
+  // Tells a feed-forward block of the mixer's kernels, which may hide its traffic.
+  virtual void run_beside(const BlockWork& /*mixer*/) {}
 
-  double kept_bytes = 0;       // for the backward pass, with selective recompute
-  double core_kept_bytes = 0;  // more, without it
-  double working_bytes = 0;    // while a pass runs
+  SavedTensors saved;
+  double working_bytes = 0;  // while a pass runs
 };
 
 // Only the first two must be given.
 struct BlockKind {
   void (*list_weights)(const model::Model& model, WeightList& weights) = nullptr;
   std::unique_ptr<BlockWork> (*work)(const PieceContext& context) = nullptr;
-  // A token's products that are not with weights, in the forward pass.
-  double (*other_products)(const model::Model& model, int seq_len) = nullptr;
+  // A token's products that are not with weights, in the forward pass, among `span` tokens.
+  double (*other_products)(const model::Model& model, int span) = nullptr;
 
   // The model's keys that only this kind reads.
   std::vector<Field<model::Model>> (*keys)() = nullptr;

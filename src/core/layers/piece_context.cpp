@@ -4,17 +4,21 @@ namespace ranksweep::layers {
 
 PieceContext::PieceContext(const PieceInputs& inputs, kernels::Recorder<schedules::Pass>& into)
     : model(inputs.model),
+      device(inputs.hardware.device),
       recipe(inputs.hardware.recipe),
       degrees(inputs.grid.degrees),
       options(inputs.options),
       routes(inputs.routes),
       recorder(into),
-      timer(inputs.hardware.device, recipe),
+      timer(device, recipe),
       element(hardware::stored_bytes(recipe.dtype)),
-      input_element(hardware::is_eight_bit(recipe.dtype) ? 1 : element),
+      input_element(recipe.is_narrow() ? parallel::narrow_format(recipe).bytes : element),
       hidden(model.hidden),
       tokens(1.0 * degrees.micro_batch * recipe.seq_len / degrees.cp),
-      own_tokens(options.sequence_parallel ? tokens / degrees.tp : tokens) {}
+      own_tokens(options.sequence_parallel ? tokens / degrees.tp : tokens),
+      recomputed_(options.recompute_modules) {
+  if (options.recompute == parallel::Recompute::selective) recomputed_.add(Recomputed::core_attn);
+}
 
 kernels::LinearKernels PieceContext::pointwise(double elements, double forward_passes, double backward_passes) const {
   return {.forward = timer.elementwise(elements * element * forward_passes),
@@ -32,35 +36,103 @@ kernels::LinearKernels PieceContext::activation(double elements) const {
   return pointwise(elements, inputs + 1, 2 * inputs + 1 + (model.linear_bias ? inputs : 0));
 }
 
-kernels::LinearKernels PieceContext::casts(double input_elements, double output_elements, bool fused) const {
-  if (!hardware::is_eight_bit(recipe.dtype)) return {};
-  // Each tensor is needed as it is and transposed. Unfused, it is first copied to pad it, and then read again.
-  const double bytes = fused ? 2 : 3 * element + 2;
-  return {.forward = timer.elementwise(input_elements * bytes),
-          .input_gradient = timer.elementwise(output_elements * bytes)};
+kernels::LinearKernels PieceContext::casts(double input_elements, double output_elements, bool pads) const {
+  if (!recipe.is_narrow()) return {};
+  const parallel::NarrowFormat format = parallel::narrow_format(recipe);
+  // The compiler finds the scales in the kernel that makes the tensor. A copy to pad it reads and writes it.
+  const int own_reads = recipe.compile ? std::min(1, format.wide_reads) : format.wide_reads;
+  const int reads = pads ? std::max(1, own_reads) + 2 : own_reads;
+  const double bytes = reads * element + format.copies(device.has_microscaling()) * format.bytes;
+  const double launches = std::max(1, own_reads);
+  return {.forward = timer.elementwise(input_elements * bytes, launches),
+          .input_gradient = timer.elementwise(output_elements * bytes, launches)};
+}
+
+kernels::LinearKernels PieceContext::adapters(const Linear& declared, double rows, double in, double out,
+                                              double copies) const {
+  const int rank = declared.adapter_rank(recipe);
+  if (rank == 0) return {};
+  // One side of the linear is split, and the adapter of the other side is split with it.
+  const double split = declared.in * declared.out / (in * out);
+  const double down_rank = declared.in == in ? rank / split : rank;
+  const double up_rank = (declared.out == out ? recipe.lora_rank / split : recipe.lora_rank);
+  kernels::LinearKernels kernels =
+      timer.linear(rows, in, down_rank, false, copies) + timer.linear(rows, up_rank, out, false, copies);
+  // Its output is added to the linear's, and so is its input's gradient.
+  return kernels += {.forward = timer.elementwise(3 * copies * rows * out * element),
+                     .input_gradient = timer.elementwise(3 * copies * rows * in * element)};
+}
+
+kernels::LinearKernels PieceContext::products(const Linear& declared, double rows, double in, double out,
+                                              double copies) const {
+  kernels::LinearKernels kernels = timer.linear(rows, in, out, declared.narrow, copies);
+  if (recipe.has_adapters()) kernels.weight_gradient = {};
+  if (!declared.narrow) return kernels;
+  // Each pass unpacks an nf4 weight, and torchao casts one that was not gathered narrow.
+  double prepared_bytes = 0;
+  if (recipe.has_adapters() && recipe.frozen_dtype == parallel::FrozenDtype::nf4)
+    prepared_bytes = parallel::kNf4Bytes + element;
+  if (recipe.stack == hardware::Stack::torchtitan && recipe.is_narrow() && !recipe.fp8_parameters)
+    prepared_bytes += 2 * element + input_element;
+  if (prepared_bytes > 0) {
+    const kernels::Kernels prepare = timer.elementwise(copies * in * out * prepared_bytes);
+    kernels += {.forward = prepare, .input_gradient = prepare};
+  }
+  return recipe.has_adapters() ? kernels + adapters(declared, rows, in, out, copies) : kernels;
 }
 
 kernels::LinearKernels PieceContext::linear(const Linear& declared) const {
   double in = declared.in;
   double out = declared.out;
-  if (declared.parallel == Linear::Parallel::whole) return timer.linear(own_tokens, in, out, declared.narrow);
+  if (declared.parallel == Linear::Parallel::whole) return products(declared, own_tokens, in, out);
   const bool by_column = declared.parallel == Linear::Parallel::column;
   (by_column ? out : in) /= degrees.tp;
-  kernels::LinearKernels kernels = timer.linear(tokens, in, out, declared.narrow);
+  kernels::LinearKernels kernels = products(declared, tokens, in, out);
   if (!declared.narrow) return kernels;
   // The side that is not split is cast where sequence parallelism has split the tokens.
-  return kernels += casts((by_column ? own_tokens : tokens) * in, (by_column ? tokens : own_tokens) * out, true);
+  return kernels += casts((by_column ? own_tokens : tokens) * in, (by_column ? tokens : own_tokens) * out, false);
 }
 
-double PieceContext::edge_bytes() const {
-  return own_tokens * hidden * (element + input_element + (model.dropout ? 1 : 0));
+SavedTensors PieceContext::saved(double bytes, bool is_rebuilt, std::optional<Offloaded> input_of) const {
+  if (is_rebuilt) return {.rebuilt = bytes};
+  return input_of && options.offload_modules.has(*input_of) ? SavedTensors{.offloaded = bytes}
+                                                            : SavedTensors{.kept = bytes};
+}
+
+// Transformer Engine saves the input as it was cast, and torchao as it came.
+double PieceContext::saved_input_element(const Linear& declared) const {
+  if (recipe.has_adapters()) return declared.adapter_rank(recipe) > 0 ? element : 0;
+  return recipe.stack == hardware::Stack::torchtitan ? element : input_element;
+}
+
+SavedTensors PieceContext::saved_at_edge(const Linear& first) const {
+  using enum Offloaded;
+  const double elements = own_tokens * hidden;
+  const bool per_op = recomputes_per_op();
+  // With per_op, a feed-forward block's input is kept only where it came out of a collective.
+  SavedTensors edge =
+      saved(elements * element, per_op && !first.in_mixer && degrees.tp == 1, first.in_mixer ? attn_norm : mlp_norm);
+  edge += saved(elements * saved_input_element(first), per_op || recomputes(Recomputed::layernorm),
+                first.in_mixer ? std::optional(qkv_linear) : std::nullopt);
+  // Dropout's mask, and the fp32 copy of its input that an unfused norm makes.
+  return edge += saved(elements * ((model.dropout ? 1 : 0) + (is_unfused() ? sizeof(float) : 0)), per_op);
+}
+
+void PieceContext::recompute_edge(const ParallelBlock& block, const kernels::Kernels& with_per_op) const {
+  recorder.begin(block.component);
+  if (recomputes_per_op()) {
+    if (options.sequence_parallel) send(gather_for(block));
+    recorder.compute(block.before.forward + with_per_op + block.after.forward);
+  } else if (recomputes(Recomputed::layernorm)) {
+    recorder.compute(norm(own_tokens * hidden).forward);
+  }
 }
 
 void PieceContext::send(const kernels::Message& message, double lead, double slack) const {
   recorder.send(message, transfer_of(message), lead, slack);
 }
 
-// An 8-bit GEMM's input is cast before it is gathered.
+// A narrow GEMM's input is cast before it is gathered.
 kernels::Message PieceContext::gather_for(const ParallelBlock& block) const {
   const double bytes = block.component == kernels::Component::loss ? element : input_element;
   return {kernels::Collective::all_gather, parallel::Group::tp, tokens * hidden * bytes};
@@ -110,7 +182,7 @@ void PieceContext::leave_backward(const ParallelBlock& block) const {
   // The saved input is gathered beside the input gradient, and that gradient is summed beside the weight gradient.
   const double cost = recipe.profile.tp_overlap_cost;
   double lead = hidden_seconds(sum, block.column.weight_gradient.seconds, cost);
-  if (options.sequence_parallel) {
+  if (options.sequence_parallel && block.column.weight_gradient.seconds > 0) {
     const kernels::Message gather = gather_for(block);
     lead += hidden_seconds(gather, block.column.input_gradient.seconds, cost);
     send(gather, lead);

@@ -1,16 +1,24 @@
 // What the descriptions of the blocks and of the model's ends have in common.
 #pragma once
 
+#include <optional>
+
 #include "core/kernels/recorder.hpp"
 #include "core/layers/weights.hpp"
+#include "core/parallel/precision.hpp"
 #include "core/parallel/state_policy.hpp"
 
 namespace ranksweep::layers {
 
+using Offloaded = parallel::OffloadedModule;
+using Recomputed = parallel::RecomputedModule;
+
 // One microbatch through one piece, on one GPU.
 struct PieceCost : kernels::Cost<schedules::Pass> {
-  double kept_bytes = 0;     // from its forward pass until its backward pass
-  double working_bytes = 0;  // at most, while one of its passes runs
+  double kept_bytes = 0;                                              // from its forward pass until its backward pass
+  double working_bytes = 0;                                           // at most, while one of its passes runs
+  double offloaded_bytes = 0;                                         // kept on the host meanwhile
+  std::array<double, schedules::kSendingPasses.size()> copy_waits{};  // seconds of `device`, for those copies
 
   double seconds() const { return device[0] + device[1] + device[2]; }
 };
@@ -23,6 +31,7 @@ using PieceWork = kernels::ActivityLists<schedules::Pass>;
 struct PieceHardware {
   hardware::DeviceRates device;
   hardware::NetworkRates network;
+  double host_link = 0;
   parallel::Recipe recipe;
 
   bool operator==(const PieceHardware&) const = default;
@@ -39,6 +48,10 @@ struct PieceGrid {
 
 struct PieceOptions : parallel::LayerOptions {
   bool defers_weight_gradients = false;
+  bool pairs_passes = false;     // expert traffic may run beside another microbatch's pass
+  double paired_share = 0;       // of the passes, that have such a partner
+  bool offloads_all = false;     // that a layer keeps
+  bool waits_for_copies = true;  // else the caller adds that, once it knows the layer's neighbours
 
   bool operator==(const PieceOptions&) const = default;
 };
@@ -59,6 +72,23 @@ struct ParallelBlock {
   kernels::LinearKernels core;
   kernels::LinearKernels row;
   kernels::LinearKernels after;  // dropout and the residual
+
+  kernels::LinearKernels all() const { return before + column + core + row + after; }
+};
+
+// Bytes of the tensors that a backward pass needs.
+struct SavedTensors {
+  double kept = 0;
+  double rebuilt = 0;    // by recompute, just before it
+  double offloaded = 0;  // to the host
+
+  double total() const { return kept + rebuilt + offloaded; }
+  SavedTensors& operator+=(const SavedTensors& more) {
+    kept += more.kept;
+    rebuilt += more.rebuilt;
+    offloaded += more.offloaded;
+    return *this;
+  }
 };
 
 // The sizes of one microbatch on one rank, and the steps that blocks share.
@@ -70,12 +100,25 @@ struct PieceContext {
   kernels::LinearKernels norm(double elements) const { return pointwise(elements, 2, 4); }
   kernels::LinearKernels residual() const;
   kernels::LinearKernels activation(double elements) const;
-  // In 8-bit training, the casts of a linear's input and of its output's gradient. `fused` ones happen inside the
-  // kernel that makes the tensor.
-  kernels::LinearKernels casts(double input_elements, double output_elements, bool fused) const;
+  // In narrow training, the casts of a linear's input and of its output's gradient. `pads` is for a tensor that is
+  // first copied to give each expert whole tiles.
+  kernels::LinearKernels casts(double input_elements, double output_elements, bool pads) const;
+  // The GEMMs of `copies` linears of `in` x `out` on this rank, with their adapters, for `rows` tokens each.
+  kernels::LinearKernels products(const Linear& declared, double rows, double in, double out, double copies = 1) const;
   kernels::LinearKernels linear(const Linear& declared) const;
-  // What the norm and the residual of a block keep, with the column linear's input.
-  double edge_bytes() const;
+
+  bool recomputes(Recomputed module) const { return recomputed_.has(module); }
+  bool recomputes_per_op() const { return recomputes(Recomputed::per_op); }
+  // A tensor that is rebuilt, or else is offloaded if it is the input of such a module, or else is kept.
+  SavedTensors saved(double bytes, bool is_rebuilt, std::optional<Offloaded> input_of = {}) const;
+  // Of an element of a linear's input, which only a weight gradient needs.
+  double saved_input_element(const Linear& declared) const;
+  // What the norm and the residual of a mixer or a feed-forward block save, with the input of its `first` linear.
+  SavedTensors saved_at_edge(const Linear& first) const;
+  // Whether elementwise functions run as PyTorch's separate kernels, each of which saves its own input.
+  bool is_unfused() const { return recipe.stack == hardware::Stack::torchtitan && !recipe.compile; }
+  // The repeat of a block's norm, if its output is rebuilt, and of the GEMMs that `per_op` does not keep.
+  void recompute_edge(const ParallelBlock& block, const kernels::Kernels& with_per_op) const;
 
   kernels::Message tp_message(kernels::Collective collective) const {
     return {collective, parallel::Group::tp, tokens * hidden * element};
@@ -103,6 +146,7 @@ struct PieceContext {
   }
 
   const model::Model& model;
+  const hardware::DeviceRates& device;
   const parallel::Recipe& recipe;
   const parallel::Degrees& degrees;
   const PieceOptions& options;
@@ -110,7 +154,7 @@ struct PieceContext {
   kernels::Recorder<schedules::Pass>& recorder;
   kernels::KernelTimer timer;
   double element;        // bytes of an activation
-  double input_element;  // bytes of one that is kept as a GEMM's input
+  double input_element;  // bytes of one that is cast for a GEMM
   double hidden;
   double tokens;
   double own_tokens;  // outside the split linears: fewer with sequence parallelism
@@ -119,6 +163,9 @@ struct PieceContext {
   kernels::Message gather_for(const ParallelBlock& block) const;
   kernels::Message sum_of_outputs() const;
   double pipelined_with(const kernels::Message& message, const kernels::Kernels& gemm) const;
+  kernels::LinearKernels adapters(const Linear& declared, double rows, double in, double out, double copies) const;
+
+  EnumSet<Recomputed> recomputed_;
 };
 
 }  // namespace ranksweep::layers

@@ -10,6 +10,10 @@ using PieceLists = model::PerPiece<PieceWork>;
 
 // `work` may be null.
 PieceCost describe_piece(const PieceInputs& inputs, const model::LayerPattern& pattern, model::Piece piece,
-                         const parallel::ParameterCounts& parameters, PieceWork* work);
+                         const parallel::Holdings& held, PieceWork* work);
+
+// Lengthens each pass to the time that its offloaded tensors take over the host's link. `work` may be null.
+void add_copy_waits(double host_link, const hardware::DeviceRates& device, PieceCost& cost, PieceWork* work);
+void list_copy_waits(const PieceCost& cost, PieceWork& work);
 
 }  // namespace ranksweep::layers

@@ -29,8 +29,11 @@ class RecurrentWork final : public BlockWork {
     block_.row = context.pointwise(values, 3, 6);  // the gated norm
     block_.row += context.linear(shape.output(context.model));
     block_.after = context.residual();
-    kept_bytes = context.edge_bytes() + input_bytes_ + scanned * context.element + output_bytes_ +
-                 values * context.input_element;
+    saved = context.saved_at_edge(shape.input(context.model));
+    saved += context.saved(input_bytes_, false);
+    saved += context.saved(
+        scanned * context.element + output_bytes_ + values * context.saved_input_element(shape.output(context.model)),
+        context.recomputes_per_op());
     working_bytes = input_bytes_ + share * shape.state / shape.chunk * 2 * sizeof(float);
   }
 
@@ -42,6 +45,8 @@ class RecurrentWork final : public BlockWork {
     context_.leave_forward(block_);
   }
 
+  void recompute() const override { context_.recompute_edge(block_, block_.core.forward + block_.row.forward); }
+
   void backward() const override {
     context_.enter_backward(block_);
     exchange(output_bytes_);
@@ -51,6 +56,8 @@ class RecurrentWork final : public BlockWork {
   }
 
   void deferred_weight_gradients() const override { context_.deferred_weight_gradients(block_); }
+
+  kernels::LinearKernels all_kernels() const override { return block_.all(); }
 
  private:
   // A scan needs the whole sequence, so context-parallel ranks trade tokens for heads, whatever `cp_comm` is.

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/model/model.hpp"
+#include "core/parallel/training.hpp"
 
 namespace ranksweep::layers {
 
@@ -16,7 +17,18 @@ struct Linear {
   std::int64_t in = 0;
   std::int64_t out = 0;
   bool bias = false;
-  bool narrow = true;  // whether 8-bit training narrows its GEMMs
+  bool narrow = true;  // whether narrow training narrows its GEMMs, and whether LoRA may adapt it
+  int parts = 1;       // projections that it joins, each of which gets an adapter
+  bool in_mixer = true;
+
+  // Of its adapters together; 0 if it has none.
+  int adapter_rank(const parallel::Recipe& recipe) const {
+    return narrow && (in_mixer || recipe.lora_targets == parallel::LoraTargets::all) ? parts * recipe.lora_rank : 0;
+  }
+  // A matrix down to the rank for each part, and one up from it (Hu et al., 2021).
+  std::int64_t adapter_elements(const parallel::Recipe& recipe) const {
+    return adapter_rank(recipe) * (in * parts + out) / parts;
+  }
 };
 
 enum class Sharding : std::uint8_t {
@@ -30,6 +42,9 @@ struct Tensor {
   std::int64_t elements = 0;  // on one rank
   Sharding sharding = Sharding::tensor;
   std::int64_t products = 0;  // for one token, over all ranks
+  bool is_trained = true;
+  bool is_narrow = false;  // a weight of a linear that is
+  double muon_flops = 0;   // on one rank
 };
 
 struct Shards {
@@ -41,9 +56,13 @@ struct Shards {
 // One rank's tensors, in model order.
 class WeightList {
  public:
-  WeightList(const model::Model& model, Shards shards);
+  WeightList(const model::Model& model, const parallel::Recipe& recipe, Shards shards);
 
-  void add(const Tensor& tensor) { tensors.push_back(tensor); }
+  // A weight of the model itself, which LoRA freezes.
+  void add(Tensor tensor) {
+    tensor.is_trained = !recipe_.has_adapters();
+    tensors.push_back(tensor);
+  }
   // Weights that take part in no GEMM, and are split with the heads.
   void add_split(std::int64_t elements) { add({elements / shards_.tp, Sharding::tensor}); }
   void add_norm(std::int64_t width);
@@ -54,7 +73,11 @@ class WeightList {
   std::vector<Tensor> tensors;
 
  private:
+  // `copies` of the linear, each split over `ranks`, of which a token meets `met`.
+  void add_matrices(const Linear& linear, Sharding sharding, std::int64_t copies, int ranks, int met);
+
   const model::Model& model_;
+  const parallel::Recipe& recipe_;
   Shards shards_;
 };
 

@@ -10,6 +10,16 @@ constexpr int kLlama2Vocab = 32000;
 
 }  // namespace
 
+LayerKind Model::mtp_kind() const {
+  LayerKind last;
+  for (int layer = 0; layer < layers; ++layer) {
+    const LayerKind kind = kind_of(layer);
+    if (kind.mixer <= Mixer::sparse_attention) last.mixer = kind.mixer;
+    if (kind.feed_forward != FeedForward::none) last.feed_forward = kind.feed_forward;
+  }
+  return last;
+}
+
 Model model_of_family(Family family) {
   Model model;
   model.family = family;

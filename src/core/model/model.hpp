@@ -94,6 +94,9 @@ struct Model {
   bool keys_as_values = false;  // in the layers that do not slide
   Sinks attention_sinks = Sinks::none;
   bool shared_expert_gate = false;
+  int expert_groups = 0;  // 0: a token may visit any experts
+  int top_groups = 0;     // of those, that its experts lie in
+  int mtp_layers = 0;     // of multi-token prediction, which `layers` leaves out
 
   int sliding_window = 0;    // keys that a query sees in a sliding layer
   int sliding_kv_heads = 0;  // 0: kv_heads
@@ -127,6 +130,13 @@ struct Model {
     return listed == FeedForward::experts && (!has_experts() || layer < dense_layers) ? FeedForward::mlp : listed;
   }
   LayerKind kind_of(int layer) const { return {mixer_of(layer), feed_forward_of(layer)}; }
+  // What a multi-token-prediction layer is: the last attention of the model, and its last feed-forward block.
+  LayerKind mtp_kind() const;
+  // Within a factor of about two, without going through the layers.
+  double rough_parameters() const {
+    const double width = has_experts() ? 1.0 * experts * expert_ffn : ffn;
+    return 1.0 * hidden * (layers * (3.0 * hidden + (gated_mlp ? 3 : 2) * width) + vocab);
+  }
   int key_dim() const { return head_dim + (has_latent_attention() ? rope_head_dim : 0); }
   int position_count(int seq_len) const { return max_positions > 0 ? max_positions : seq_len; }
 

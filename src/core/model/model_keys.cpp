@@ -48,6 +48,11 @@ std::vector<Field<Model>> shape_keys() {
       trait_key<&Model::attention_sinks>("attention_sinks", "The layers whose heads have a learned sink"),
       trait_key<&Model::shared_expert_gate>("shared_expert_gate", "Whether a gate scales the shared experts",
                                             "shared_expert_ffn"),
+      size_key<&Model::expert_groups>("expert_groups", 0, kMostExperts, "Groups that the router puts the experts in",
+                                      "experts"),
+      size_key<&Model::top_groups>("top_groups", 0, kMostExperts, "Groups that a token may visit; 0: all",
+                                   "expert_groups"),
+      size_key<&Model::mtp_layers>("mtp_layers", 0, 16, "Multi-token-prediction layers"),
   };
 }
 

@@ -59,34 +59,44 @@ class ShareSearch {
   double best_end_ = std::numeric_limits<double>::infinity();
 };
 
-}  // namespace
-
-void cut_layers(int layers, const PipelineOptions& options, const schedules::ChunkMap& map,
-                std::vector<int>& chunk_layers) {
-  if (options.split.kind == SplitKind::layers) {
-    const std::vector<int>& listed = options.split.layers;
-    if (std::ssize(listed) == map.chunks()) {
-      chunk_layers = listed;
-    } else {
-      spread_over_chunks(listed, map, chunk_layers);
-    }
-    return;
-  }
-  const int ends = options.ends_as_layers ? 1 : 0;
-  chunk_layers.assign(map.chunks(), (layers + 2 * ends) / map.chunks());
-  chunk_layers.front() -= ends;
-  chunk_layers.back() -= ends;
+// Calls `take(part, layers)` for each of the parts. The last one also has a head that counts as `head` layers.
+template <typename Take>
+void spread_with_head(int layers, int parts, int head, Take take) {
+  const int in_last = std::max(0, ceil_div(layers + head, parts) - head);
+  for (int part = 0; part + 1 < parts; ++part) take(part, (layers - in_last + part) / (parts - 1));
+  take(parts - 1, in_last);
 }
 
-void spread_over_chunks(const std::vector<int>& stage_layers, const schedules::ChunkMap& map,
+}  // namespace
+
+void cut_layers(const model::Model& model, const PipelineOptions& options, const schedules::ChunkMap& map,
+                std::vector<int>& chunk_layers) {
+  const int chunks = map.model_chunks();
+  if (options.split.kind == SplitKind::layers && std::ssize(options.split.layers) == chunks) {
+    chunk_layers = options.split.layers;
+  } else if (options.split.kind == SplitKind::layers) {
+    spread_over_chunks(options.split.layers, map, model.mtp_layers, chunk_layers);
+  } else if (options.split.kind == SplitKind::balanced) {
+    chunk_layers.resize(chunks);
+    spread_with_head(model.layers, chunks, 1 + model.mtp_layers,
+                     [&](int chunk, int layers) { chunk_layers[chunk] = layers; });
+  } else {
+    const int ends = options.ends_as_layers ? 1 : 0;
+    chunk_layers.assign(chunks, (model.layers + 2 * ends) / chunks);
+    chunk_layers.front() -= ends;
+    chunk_layers.back() -= ends;
+  }
+  chunk_layers.resize(map.chunks());
+  std::copy_n(chunk_layers.begin(), map.chunks() - chunks, chunk_layers.begin() + chunks);
+}
+
+void spread_over_chunks(const std::vector<int>& stage_layers, const schedules::ChunkMap& map, int mtp_layers,
                         std::vector<int>& chunk_layers) {
   chunk_layers.resize(map.chunks());
   for (int stage = 0; stage < map.pp(); ++stage) {
-    const int with_loss = stage_layers[stage] + (stage == map.head_stage() ? 1 : 0);
-    for (int slot = 0; slot < map.vpp(); ++slot)
-      chunk_layers[map.chunk_at(stage, slot)] = (with_loss + slot) / map.vpp();
+    spread_with_head(stage_layers[stage], map.vpp(), stage == map.head_stage() ? 1 + mtp_layers : 0,
+                     [&](int slot, int layers) { chunk_layers[map.chunk_at(stage, slot)] = layers; });
   }
-  --chunk_layers.back();
 }
 
 bool can_share_batch(const Setting& setting, const Grid& grid, int multiple) {

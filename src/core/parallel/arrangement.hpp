@@ -9,7 +9,7 @@
 namespace ranksweep::parallel {
 
 struct Arrangement {
-  std::vector<int> chunk_layers;  // in each of the pp * vpp chunks, in model order
+  std::vector<int> chunk_layers;  // in each of the pp * vpp chunks, in model order, copy after copy
   std::vector<int> stage_layers;  // their sums on each stage
   // Indexes into the cluster's pools, in the order in which they take ranks.
   std::vector<int> pool_order;
@@ -20,13 +20,13 @@ struct Arrangement {
   bool operator==(const Arrangement&) const = default;
 };
 
-// Cuts the layers as an `even` or a listed split says.
-void cut_layers(int layers, const PipelineOptions& options, const schedules::ChunkMap& map,
+// Cuts the layers without a search. A `balanced` split is then only as even as it can be.
+void cut_layers(const model::Model& model, const PipelineOptions& options, const schedules::ChunkMap& map,
                 std::vector<int>& chunk_layers);
 
-// Spreads each stage's layers over its chunks, with the loss counting as one. Later chunks take what is left over, so
-// that the stages are busy at the same times and the pipeline fills quickly.
-void spread_over_chunks(const std::vector<int>& stage_layers, const schedules::ChunkMap& map,
+// Spreads each stage's layers over its chunks, with the loss and each multi-token-prediction layer counting as one.
+// Later chunks take what is left over, so that the stages are busy at the same times and the pipeline fills quickly.
+void spread_over_chunks(const std::vector<int>& stage_layers, const schedules::ChunkMap& map, int mtp_layers,
                         std::vector<int>& chunk_layers);
 
 // The fewest layers that an uneven split may give a stage: one a chunk, except beside the embedding and the loss.

@@ -8,6 +8,8 @@
 namespace ranksweep::parallel {
 namespace {
 
+using hardware::Stack;
+
 constexpr Rule kDegreesDivideGpus{"degrees_divide_gpus", "tp x cp x pp must divide the GPUs", "tp cp pp gpus"};
 constexpr Rule kDpMatches{"dp_matches", "dp must be what the GPUs leave, gpus / (tp x cp x pp)", "dp gpus tp cp pp"};
 constexpr Rule kCpDividesSequence{"cp_divides_sequence", "2 x cp must divide seq_len", "cp seq_len"};
@@ -61,31 +63,47 @@ std::vector<int> every_ep(const Setting& setting) {
 }
 
 // `normalise` works 0 out from the other keys.
-std::vector<int> what_follows(const Setting& /*setting*/) { return {0}; }
-
 std::vector<int> every_etp(const Setting& setting) {
-  return setting.model->has_experts() ? degrees_dividing(setting.model->expert_ffn, setting) : what_follows(setting);
+  return setting.model->has_experts() ? degrees_dividing(setting.model->expert_ffn, setting) : only_zero(setting);
 }
 
 std::vector<int> every_micro_batch(const Setting& setting) { return divisors(setting.training->global_batch); }
 
-bool offers_tp(hardware::Stack stack, const Layout& layout) {
-  return stack != hardware::Stack::pytorch_fsdp || layout.tp == 1;
+bool offers_tp(const Setting& setting, const Layout& layout) {
+  return !setting.runs_on(Stack::pytorch_fsdp) || layout.tp == 1;
 }
-bool offers_pp(hardware::Stack stack, const Layout& layout) {
-  return stack != hardware::Stack::pytorch_fsdp || layout.pp == 1;
+
+bool offers_pp(const Setting& setting, const Layout& layout) {
+  return !setting.runs_on(Stack::pytorch_fsdp) || layout.pp == 1;
 }
-bool offers_cp(hardware::Stack stack, const Layout& layout) {
-  return stack == hardware::Stack::megatron_core || layout.cp == 1;
+
+bool offers_cp(const Setting& setting, const Layout& layout) {
+  return setting.runs_on_current_stack() || layout.cp == 1;
 }
-bool offers_ep(hardware::Stack stack, const Layout& layout) {
-  return stack == hardware::Stack::megatron_core || stack == hardware::Stack::megatron_deepspeed || layout.ep == 1;
+
+bool offers_ep(const Setting& setting, const Layout& layout) {
+  return setting.runs_on_current_stack() || setting.runs_on(Stack::megatron_deepspeed) || layout.ep == 1;
 }
-bool offers_etp(hardware::Stack stack, const Layout& layout) {
-  return stack == hardware::Stack::megatron_core || layout.etp == layout.tp;
+
+bool offers_etp(const Setting& setting, const Layout& layout) {
+  if (setting.runs_on(Stack::torchtitan) && layout.etp == 1 && layout.ep > 1) return true;
+  return setting.runs_on(Stack::megatron_core) || layout.etp == layout.tp;
 }
-bool offers_rank_order(hardware::Stack stack, const Layout& layout) {
-  return stack == hardware::Stack::megatron_core || layout.rank_order == RankOrder::pp_last;
+
+bool offers_rank_order(const Setting& setting, const Layout& layout) {
+  return setting.runs_on(Stack::megatron_core) || layout.rank_order == RankOrder::pp_last;
+}
+
+// Megatron's --overlap-moe-expert-parallel-comm.
+bool offers_ep_overlap(const Setting& setting, const Layout& layout) {
+  const Training& training = *setting.training;
+  return !layout.ep_overlap || (setting.runs_on(Stack::megatron_core) && training.software_date >= Month::of(2025, 5) &&
+                                training.dtype != hardware::Dtype::fp32 && training.cuda_graphs != CudaGraphs::layer &&
+                                setting.model->mtp_layers <= 1);
+}
+
+std::vector<int> overlap_with_experts(const Setting& setting) {
+  return setting.model->has_experts() ? std::vector{0, 1} : only_zero(setting);
 }
 
 Key degree(std::string_view name, std::string_view meaning) {
@@ -128,7 +146,7 @@ std::vector<LayoutKey> grid_keys() {
       layout_key<&Layout::tp>(kGroup, degree("tp", "Tensor-parallel degree"),
                               {.automatic = every_tp, .offered = offers_tp, .nesting = -2}),
       layout_key<&Layout::pp>(kGroup, degree("pp", "Pipeline stages"), {.automatic = every_pp, .offered = offers_pp}),
-      layout_key<&Layout::dp>(kGroup, degree("dp", "Data-parallel replicas"), {.automatic = what_follows}),
+      layout_key<&Layout::dp>(kGroup, degree("dp", "Data-parallel replicas"), {.automatic = only_zero}),
       layout_key<&Layout::cp>(kGroup, degree("cp", "Context-parallel degree"),
                               {.automatic = every_cp, .offered = offers_cp, .nesting = -1}),
       layout_key<&Layout::ep>(kGroup, degree("ep", "Expert-parallel degree"),
@@ -142,6 +160,9 @@ std::vector<LayoutKey> grid_keys() {
                                       {.offered = offers_rank_order}),
       layout_key<&Layout::placement>(
           kGroup, {.name = "placement", .meaning = "Whether pools take pipeline stages or replicas"}),
+      layout_key<&Layout::ep_overlap>(
+          kGroup, {.name = "ep_overlap", .meaning = "Whether expert traffic runs beside another microbatch's compute"},
+          {.automatic = overlap_with_experts, .offered = offers_ep_overlap}),
   };
 }
 
@@ -150,6 +171,7 @@ void normalise(const Setting& setting, Grid& grid) {
   if (grid.dp == 0) grid.dp = setting.cluster->gpus() / grid.tp / grid.cp / grid.pp;
   if (grid.etp == 0 || !has_experts) grid.etp = grid.tp;
   if (!setting.cluster->is_mixed()) grid.placement = Grid{}.placement;
+  if (grid.ep == 1) grid.ep_overlap = false;
   const bool one_replica = grid.dp == 1 && (!has_experts || grid.etp == grid.tp * grid.cp / grid.ep);
   if (grid.pp == 1 || one_replica) grid.rank_order = Grid{}.rank_order;
 }

@@ -13,14 +13,23 @@ std::vector<std::string> launch_gaps(const Point& point) {
     gaps.push_back("Stock " + std::string(name_of(point.training.stack)) + " " + what + ".");
   };
   for (const LayoutKey& key : layout_keys()) {
-    if (key.is_offered(point.training.stack, point.layout)) continue;
+    if (key.is_offered(point.setting(), point.layout)) continue;
     stack_lacks("does not offer this layout's " + std::string(key.name));
   }
   for (const TrainingKey& key : training_keys()) {
-    const std::string_view gap = key.launch_gap == nullptr ? "" : key.launch_gap(point.training, point.layout);
+    const std::string_view gap = key.launch_gap == nullptr ? "" : key.launch_gap(point);
     if (!gap.empty()) stack_lacks(std::string(gap));
   }
-  if (point.layout.placement == Placement::replicas) {
+  const Layout& layout = point.layout;
+  const bool recomputes_modules = layout.recompute == Recompute::selective || !layout.recompute_modules.empty();
+  if (point.training.stack == hardware::Stack::megatron_core) {
+    if (layout.recompute_layers > 0 && (recomputes_modules || layout.ep_overlap))
+      stack_lacks("recomputes whole layers neither beside modules nor with ep_overlap");
+    if (layout.offload_layers > 0 &&
+        (recomputes_modules || layout.recompute == Recompute::full || layout.recompute_layers > 0))
+      stack_lacks("does not offload layers beside recompute");
+  }
+  if (layout.placement == Placement::replicas) {
     stack_lacks("gives every replica the same batch; this layout gives each pool its own share");
   }
   const std::vector<hardware::Pool>& pools = point.cluster.pools;

@@ -8,7 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/base/enum_names.hpp"
+#include "core/base/enum_set.hpp"
+#include "core/parallel/stage_layout.hpp"
 #include "core/schedules/schedule.hpp"
 
 namespace ranksweep::parallel {
@@ -37,6 +38,7 @@ struct Grid : Degrees {
   int dp = 0;  // `normalise` sets it to what the GPUs leave; any other value but 0 is illegal
   RankOrder rank_order = RankOrder::pp_last;
   Placement placement = Placement::stages;
+  bool ep_overlap = false;  // here, since the rules of both the pipeline's and the layers' options depend on it
 
   int ranks_per_replica() const { return tp * cp * pp; }
   // The ranks that hold the same experts.
@@ -61,6 +63,10 @@ struct PipelineOptions {
   schedules::Schedule schedule = schedules::Schedule::one_f_one_b;
   bool ends_as_layers = false;
   Split split;
+  StageLayout pipeline_layout;  // `normalise` copies it into `split` and `vpp`
+  // Of the whole model. See training/treatments.hpp for which they are.
+  int recompute_layers = 0;
+  int offload_layers = 0;
 
   const schedules::Method& method() const { return schedules::method_of(schedule); }
 
@@ -70,11 +76,45 @@ struct PipelineOptions {
 enum class Recompute : std::uint8_t { none, selective, full };
 constexpr std::array<std::string_view, 3> names_of(Recompute /*tag*/) { return {"none", "selective", "full"}; }
 
-enum class CpComm : std::uint8_t { p2p, a2a };
-constexpr std::array<std::string_view, 2> names_of(CpComm /*tag*/) { return {"p2p", "a2a"}; }
+// Megatron's modules, and torchtitan's policy of keeping only what is dear to compute.
+enum class RecomputedModule : std::uint8_t {
+  core_attn,
+  layernorm,
+  moe_act,
+  mla_up_proj,
+  mlp,
+  moe,
+  shared_experts,
+  per_op
+};
+constexpr std::array<std::string_view, 8> names_of(RecomputedModule /*tag*/) {
+  return {"core_attn", "layernorm", "moe_act", "mla_up_proj", "mlp", "moe", "shared_experts", "per_op"};
+}
 
-enum class Dispatcher : std::uint8_t { alltoall, allgather };
-constexpr std::array<std::string_view, 2> names_of(Dispatcher /*tag*/) { return {"alltoall", "allgather"}; }
+// Megatron's modules. It is a module's input that waits on the host.
+enum class OffloadedModule : std::uint8_t {
+  attn_norm,
+  qkv_linear,
+  core_attn,
+  attn_proj,
+  mlp_norm,
+  expert_fc1,
+  moe_act
+};
+constexpr std::array<std::string_view, 7> names_of(OffloadedModule /*tag*/) {
+  return {"attn_norm", "qkv_linear", "core_attn", "attn_proj", "mlp_norm", "expert_fc1", "moe_act"};
+}
+
+enum class CpComm : std::uint8_t { p2p, a2a, allgather };
+constexpr std::array<std::string_view, 3> names_of(CpComm /*tag*/) { return {"p2p", "a2a", "allgather"}; }
+
+enum class Dispatcher : std::uint8_t { alltoall, allgather, deepep, hybridep };
+constexpr std::array<std::string_view, 4> names_of(Dispatcher /*tag*/) {
+  return {"alltoall", "allgather", "deepep", "hybridep"};
+}
+
+// Whether it sends a token once to each node and GPU, however many of its experts are there.
+constexpr bool sends_tokens_once(Dispatcher dispatcher) { return dispatcher >= Dispatcher::deepep; }
 
 // Its keys and rules are in layer_keys.cpp.
 struct LayerOptions {
@@ -83,6 +123,8 @@ struct LayerOptions {
   CpComm cp_comm = CpComm::p2p;
   Dispatcher moe_dispatcher = Dispatcher::alltoall;
   Recompute recompute = Recompute::none;
+  EnumSet<RecomputedModule> recompute_modules;
+  EnumSet<OffloadedModule> offload_modules;
 
   bool operator==(const LayerOptions&) const = default;
 };
@@ -91,11 +133,17 @@ struct LayerOptions {
 struct DataOptions {
   int zero = 0;
   bool dp_overlap = false;
+  bool optimizer_offload = false;
+  int zero_group = 0;  // of the `dp` ranks; 0: all
+
+  // The sets of ranks that each hold all the shards.
+  int shard_replicas(const Grid& grid) const { return zero_group > 0 ? grid.dp / zero_group : 1; }
 
   bool operator==(const DataOptions&) const = default;
 };
 
 struct Layout : Grid, PipelineOptions, LayerOptions, DataOptions {
+  bool offloads() const { return optimizer_offload || offload_layers > 0 || !offload_modules.empty(); }
   bool operator==(const Layout&) const = default;
 };
 

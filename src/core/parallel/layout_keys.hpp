@@ -27,10 +27,13 @@ enum class KeyGroup : std::uint8_t { grid, batch, pipeline, layer, data };
 // How a key takes part in a sweep.
 struct Sweeping {
   // What `auto` tries, before the rules and `offered` thin it out. Without it, every value of the key's type or range.
+  // For a set, these are its bits.
   std::vector<int> (*automatic)(const Setting& setting) = nullptr;
   // Whether the stack, as it is shipped, can launch the layout's value. Without it, all can. A value that is not
   // offered is legal, but `auto` leaves it out. Of the grid, an option's key may read only what its group's facts hold.
-  bool (*offered)(hardware::Stack stack, const Layout& layout) = nullptr;
+  bool (*offered)(const Setting& setting, const Layout& layout) = nullptr;
+  // Whether `auto` tries an offered value here. Without it, it does. It may read the same.
+  bool (*worth_trying)(const Setting& setting, const Layout& layout) = nullptr;
   // In its group, a key of lower nesting varies more slowly. Equal ones go in the table's order.
   int nesting = 0;
 };
@@ -38,8 +41,11 @@ struct Sweeping {
 struct LayoutKey : Field<Layout>, Sweeping {
   KeyGroup group = KeyGroup::grid;
 
-  bool is_offered(hardware::Stack stack, const Layout& layout) const {
-    return offered == nullptr || offered(stack, layout);
+  bool is_offered(const Setting& setting, const Layout& layout) const {
+    return offered == nullptr || offered(setting, layout);
+  }
+  bool is_spanned(const Setting& setting, const Layout& layout) const {
+    return is_offered(setting, layout) && (worth_trying == nullptr || worth_trying(setting, layout));
   }
   std::vector<KeyValue> automatic_values(const Setting& setting) const;
 };
@@ -61,6 +67,8 @@ extern const Rule kTpDividesFfn;
 struct PipelineFacts {
   int pp = 1;
   bool fills_rounds = false;  // each replica can have a multiple of pp microbatches
+  bool fills_pairs = false;   // or of two
+  bool ep_overlap = false;
 
   static PipelineFacts of(const Setting& setting, const Grid& grid);
   bool operator==(const PipelineFacts&) const = default;
@@ -72,6 +80,9 @@ struct LayerFacts {
   int tp = 1;
   int cp = 1;
   bool dispatches = false;  // tokens travel to their experts
+  bool has_ep = false;
+  bool fills_nodes = false;  // an expert group lies in a node of 8, or takes whole ones
+  bool ep_overlap = false;
 
   static LayerFacts of(const Setting& setting, const Grid& grid);
   bool operator==(const LayerFacts&) const = default;
@@ -81,6 +92,9 @@ const Rule* check_options(const Setting& setting, const LayerFacts& facts, const
 
 struct DataFacts {
   bool has_pipeline = false;
+  int dp = 1;
+  int expert_dp = 1;      // `dp` in a model without experts
+  int replica_width = 1;  // tp x cp
   Placement placement = Placement::stages;
 
   static DataFacts of(const Setting& setting, const Grid& grid);
@@ -94,6 +108,9 @@ std::vector<LayoutKey> grid_keys();
 std::vector<LayoutKey> pipeline_keys();
 std::vector<LayoutKey> layer_keys();
 std::vector<LayoutKey> data_keys();
+
+// For a key that `auto` leaves at its default of 0.
+inline std::vector<int> only_zero(const Setting& /*setting*/) { return {0}; }
 
 template <auto Member>
 LayoutKey layout_key(KeyGroup group, const Key& key, const Sweeping& sweeping = {}) {

@@ -12,6 +12,12 @@ struct Setting {
   const model::Model* model = nullptr;
   const hardware::Cluster* cluster = nullptr;
   const Training* training = nullptr;
+
+  bool runs_on(hardware::Stack stack) const { return training->stack == stack; }
+  // The stacks that are still developed.
+  bool runs_on_current_stack() const {
+    return runs_on(hardware::Stack::megatron_core) || runs_on(hardware::Stack::torchtitan);
+  }
 };
 
 // Everything that one estimate depends on.

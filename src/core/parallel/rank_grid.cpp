@@ -23,8 +23,9 @@ RankPlace coordinates(const Grid& grid, int ranks, int index) {
 
 }  // namespace
 
-RankGrid::RankGrid(const hardware::Cluster& cluster, const Grid& grid, const std::vector<int>& pool_order)
-    : grid_(grid) {
+RankGrid::RankGrid(const hardware::Cluster& cluster, const Layout& layout, const std::vector<int>& pool_order)
+    : grid_(layout), shard_dp_(layout.dp / layout.shard_replicas(layout)) {
+  const Grid& grid = grid_;
   const bool by_replicas = grid.placement == Placement::replicas;
   int nodes = 0;
   int domains = 0;
@@ -72,6 +73,10 @@ std::int64_t RankGrid::group_key(Group group, int rank) const {
     case Group::etp_ep: return key(0, at.pp, at.expert_dp);
     case Group::expert_dp: return key(at.pp, at.ep, at.etp);
     case Group::model: return key(0, at.dp, at.cp);
+    case Group::dp_shard: return key(at.dp / shard_dp_, at.pp, at.tp);
+    case Group::expert_shard: return key(at.dp / shard_dp_, at.pp, at.ep * grid_.etp + at.etp);
+    case Group::replica: return key(at.dp % shard_dp_, at.pp, at.cp * grid_.tp + at.tp);
+    case Group::mirror: return key(at.dp, std::min(at.pp, grid_.pp - 1 - at.pp), at.cp * grid_.tp + at.tp);
     case Group::world: break;
   }
   return 0;

@@ -19,9 +19,15 @@ enum class Group : std::uint8_t {
   expert_dp,  // the ranks that hold the same experts
   model,      // tensor-parallel and pipeline together
   world,
+  // With a zero_group: the parts of `dp` and `expert_dp` that share out the state, and the ranks with the same shard.
+  dp_shard,
+  expert_shard,
+  replica,
+  mirror,  // the two stages that hold the same chunks in DualPipe
 };
-constexpr std::array<std::string_view, 11> names_of(Group /*tag*/) {
-  return {"tp", "pp", "dp", "cp", "ep", "embedding", "etp", "etp_ep", "expert_dp", "model", "world"};
+constexpr std::array<std::string_view, 15> names_of(Group /*tag*/) {
+  return {"tp",        "pp",    "dp",    "cp",       "ep",           "embedding", "etp",   "etp_ep",
+          "expert_dp", "model", "world", "dp_shard", "expert_shard", "replica",   "mirror"};
 }
 
 struct RankPlace {
@@ -41,7 +47,7 @@ struct RankPlace {
 // With `placement: replicas` each pool has a grid of its own, and the data-parallel coordinates count on across them.
 class RankGrid {
  public:
-  RankGrid(const hardware::Cluster& cluster, const Grid& grid, const std::vector<int>& pool_order);
+  RankGrid(const hardware::Cluster& cluster, const Layout& layout, const std::vector<int>& pool_order);
 
   int size() const { return static_cast<int>(places_.size()); }
   const RankPlace& place(int rank) const { return places_[rank]; }
@@ -54,6 +60,7 @@ class RankGrid {
 
  private:
   Grid grid_;
+  int shard_dp_;  // data-parallel ranks that share out the state
   std::vector<RankPlace> places_;
   std::vector<int> stage_strides_;  // for each lane
 };

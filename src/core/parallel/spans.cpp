@@ -20,7 +20,8 @@ int steps_in_box(GridAxis axis, int room, int ranks) {
   return extent == ranks ? axis.count % steps : std::gcd(axis.count, steps);
 }
 
-std::array<GridAxis, 2> axes_of(Group group, const Grid& grid, int dp) {
+std::array<GridAxis, 2> axes_of(Group group, const Grid& grid, int dp, int replicas) {
+  if (group == Group::dp_shard || group == Group::expert_shard || group == Group::replica) dp /= replicas;
   const int width = grid.tp * grid.cp;
   const int expert_width = grid.etp * grid.ep;
   const bool pp_last = grid.rank_order == RankOrder::pp_last;
@@ -30,10 +31,13 @@ std::array<GridAxis, 2> axes_of(Group group, const Grid& grid, int dp) {
     case Group::etp: return {{{1, grid.etp}}};
     case Group::ep: return {{{grid.etp, grid.ep}}};
     case Group::etp_ep: return {{{1, expert_width}}};
-    case Group::expert_dp: return {{{expert_width * (pp_last ? 1 : grid.pp), width * dp / expert_width}}};
+    case Group::expert_dp:
+    case Group::expert_shard: return {{{expert_width * (pp_last ? 1 : grid.pp), width * dp / expert_width}}};
     case Group::dp:
+    case Group::dp_shard:
       if (pp_last) return {{{grid.tp, grid.cp * dp}}};
       return {{{grid.tp, grid.cp}, {width * grid.pp, dp}}};
+    case Group::replica: return {{{width * dp * (pp_last ? 1 : grid.pp), replicas}}};
     case Group::model: return {{{1, grid.tp}, {pp_last ? width * dp : width, grid.pp}}};
     default: return {{{1, width * dp * grid.pp}}};
   }
@@ -41,8 +45,8 @@ std::array<GridAxis, 2> axes_of(Group group, const Grid& grid, int dp) {
 
 }  // namespace
 
-Span span_of(Group group, const Grid& grid, int dp, const hardware::Pool& pool) {
-  const auto [inner, outer] = axes_of(group, grid, dp);
+Span span_of(Group group, const Grid& grid, int dp, const hardware::Pool& pool, int shard_replicas) {
+  const auto [inner, outer] = axes_of(group, grid, dp, shard_replicas);
   const int members = inner.count * outer.count;
   if (members == 1) return {};
   const auto in_box = [&](int room) {

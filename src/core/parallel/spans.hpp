@@ -15,8 +15,8 @@ struct Span {
 };
 
 // For the groups that lie in `pool`, where the grid has `dp` replicas: the grid's, or with `placement: replicas` the
-// pool's own. It does not serve the pipeline and embedding groups.
-Span span_of(Group group, const Grid& grid, int dp, const hardware::Pool& pool);
+// pool's own. It does not serve the groups that join stages: pp, embedding and mirror.
+Span span_of(Group group, const Grid& grid, int dp, const hardware::Pool& pool, int shard_replicas = 1);
 
 enum class Hop : std::uint8_t { domain, leaf, spine, pools };
 

@@ -36,9 +36,14 @@ class ChunkMap {
   int pp() const { return pp_; }
   int vpp() const { return vpp_; }
   int chunks() const { return pp_ * vpp_; }
+  int copies() const { return copies_; }
+  // Of one copy of the model. The chunks of a second copy follow those of the first.
+  int model_chunks() const { return chunks() / copies_; }
+  bool starts_model(int chunk) const { return chunk == 0 || chunk == model_chunks(); }
+  bool ends_model(int chunk) const { return chunk == chunks() - 1 || chunk == model_chunks() - 1; }
   int chunk_at(int stage, int slot) const { return stage_chunks_[stage * vpp_ + slot]; }
   int stage_of(int chunk) const { return places_[chunk].stage; }
-  // The embedding is on stage 0.
+  // The embedding is on stage 0. With two copies, the last stage has both ends too.
   int head_stage() const { return places_.back().stage; }
 
   Heading output_of(Pass pass, int chunk) const { return places_[chunk].outputs[index_of(pass)]; }
@@ -58,6 +63,7 @@ class ChunkMap {
 
   int pp_ = 0;
   int vpp_ = 0;
+  int copies_ = 1;
   std::vector<Place> places_;
   std::vector<int> stage_chunks_;
   std::vector<PerSend<int>> stage_sends_;

@@ -18,13 +18,21 @@ struct LowerBound {
   bool has_bubble = false;
 };
 
+// The chunks go down the stages and up again.
+inline int stage_on_v(int chunk, int pp) { return chunk < pp ? chunk : 2 * pp - 1 - chunk; }
+
 struct Method {
-  // The stage of one of the model's pp * vpp chunks. Each stage gets vpp of them. The first is on the first stage, and
+  // The stage of one of the pp * vpp chunks. Each stage gets vpp of them. The first is on the first stage, and
   // the last on the first or the last. Neighbours share a stage, or are on stages that are neighbours in a ring.
   int (*stage_of)(int chunk, int pp) = nullptr;
   // What the stage runs in a step, in order.
   std::vector<Task> (*tasks)(const PipelineShape& shape, int stage) = nullptr;
   bool defers_weight_gradients = false;
+  // Whether it runs a forward and a backward pass together, so that each hides the other's expert traffic.
+  bool pairs_passes = false;
+  // Of the model, each with its share of the chunks and of the microbatches. A second one goes up the stages as the
+  // first goes down.
+  int copies = 1;
 
   // The only vpp that it runs with, which a layout's vpp of 1 also stands for, and the rule that refuses another.
   int only_vpp = 0;  // 0: any
@@ -36,8 +44,9 @@ struct Method {
   std::optional<LowerBound> lower_bound;
 
   int last_chunks_stage(int pp, int vpp) const { return stage_of(pp * vpp - 1, pp); }
+  int model_chunks(int pp, int vpp) const { return pp * vpp / copies; }
   // A replica's microbatches are a multiple of this: interleaving takes them in rounds of pp.
-  int microbatch_multiple(int pp, int vpp) const { return closed_form && vpp > 1 ? pp : 1; }
+  int microbatch_multiple(int pp, int vpp) const { return closed_form && vpp > 1 ? pp : copies; }
 };
 
 }  // namespace ranksweep::schedules

@@ -13,8 +13,11 @@ void ScheduleRun::run(const ChunkMap& map, const TaskLists& tasks, const std::ve
   chunks_ = map.chunks();
   microbatches_ = microbatches;
   arrivals_.assign(place_of(Pass::weight_gradient, -1, 0), kNotYet);
-  std::fill_n(&arrivals_[place_of(Pass::forward, 0, 0)], microbatches, 0);
-  std::fill_n(&arrivals_[place_of(Pass::backward, chunks_ - 1, 0)], microbatches, 0);
+  for (int first = 0; first < chunks_; first += map.model_chunks()) {
+    std::fill_n(&arrivals_[place_of(Pass::forward, first, 0)], microbatches, 0);
+    std::fill_n(&arrivals_[place_of(Pass::backward, first + map.model_chunks() - 1, 0)], microbatches, 0);
+  }
+  const int second_copy = map.copies() > 1 ? map.model_chunks() : -1;
   done_.assign(pp, 0);
 
   const auto input_of = [&](const Task& task, int chunk) {
@@ -23,7 +26,22 @@ void ScheduleRun::run(const ChunkMap& map, const TaskLists& tasks, const std::ve
   const auto send_output = [&](const Task& task, int chunk, double clock) {
     if (task.pass == Pass::weight_gradient) return;
     const int receiver = task.pass == Pass::forward ? chunk + 1 : chunk - 1;
+    if (second_copy > 0 && std::max(chunk, receiver) == second_copy) return;
     arrivals_[place_of(task.pass, receiver, task.microbatch)] = clock + chunks[chunk].transit[index_of(task.pass)];
+  };
+  // Returns false when an input is missing.
+  const auto run_together = [&](std::span<const Task> together, int stage, double& clock) {
+    double start = clock;
+    double seconds = 0;
+    for (const Task& task : together) {
+      const int chunk = map.chunk_at(stage, task.slot);
+      if (input_of(task, chunk) == kNotYet) return false;
+      start = std::max(start, input_of(task, chunk));
+      seconds += chunks[chunk].pass[index_of(task.pass)];
+    }
+    clock = start + seconds;
+    for (const Task& task : together) send_output(task, map.chunk_at(stage, task.slot), clock);
+    return true;
   };
   // Runs the stage until it must wait, and returns whether it got any further.
   const auto advance = [&](int stage) {
@@ -33,21 +51,16 @@ void ScheduleRun::run(const ChunkMap& map, const TaskLists& tasks, const std::ve
     double clock = clocks[stage];
     for (; next < own.size(); ++next) {
       const Task& task = own[next];
+      if (task.paired) [[unlikely]] {
+        const std::span<const Task> together = first_together(std::span(own).subspan(next));
+        if (!run_together(together, stage, clock)) break;
+        next += together.size() - 1;
+        continue;
+      }
       const int chunk = map.chunk_at(stage, task.slot);
       const double input = input_of(task, chunk);
       if (input == kNotYet) break;
-      if (task.paired) [[unlikely]] {
-        const Task& partner = own[next + 1];
-        const int partner_chunk = map.chunk_at(stage, partner.slot);
-        const double partner_input = input_of(partner, partner_chunk);
-        if (partner_input == kNotYet) break;
-        clock = std::max({clock, input, partner_input}) + chunks[chunk].pass[index_of(task.pass)] +
-                chunks[partner_chunk].pass[index_of(partner.pass)];
-        send_output(partner, partner_chunk, clock);
-        ++next;
-      } else {
-        clock = std::max(clock, input) + chunks[chunk].pass[index_of(task.pass)];
-      }
+      clock = std::max(clock, input) + chunks[chunk].pass[index_of(task.pass)];
       send_output(task, chunk, clock);
     }
     clocks[stage] = clock;

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "core/base/enum_names.hpp"
@@ -27,16 +28,23 @@ struct Task {
   Pass pass = Pass::forward;
   int slot = 0;  // which of the stage's chunks, counted in model order
   int microbatch = 0;
-  // It runs together with the stage's next task: the two wait for both inputs, and their outputs leave at the end.
+  // It runs together with the stage's next task: they wait for all their inputs, and their outputs leave at the end.
   bool paired = false;
 
   bool operator==(const Task&) const = default;
 };
 
+// The first of the tasks, and those that run together with it.
+inline std::span<const Task> first_together(std::span<const Task> tasks) {
+  std::size_t count = 1;
+  while (tasks[count - 1].paired) ++count;
+  return tasks.first(count);
+}
+
 struct PipelineShape {
   int pp = 1;
-  int vpp = 1;  // chunks on each stage
-  int microbatches = 1;
+  int vpp = 1;           // chunks on each stage
+  int microbatches = 1;  // through each copy of the model
 
   bool operator==(const PipelineShape&) const = default;
 };

@@ -11,8 +11,6 @@ namespace {
 constexpr Rule kZbVHasTwoChunks{"zb_v_has_two_chunks", "zb-v has two chunks a stage, so vpp must be 2 or left out",
                                 "vpp"};
 
-int stage_on_v(int chunk, int pp) { return chunk < pp ? chunk : 2 * pp - 1 - chunk; }
-
 std::vector<Task> zb_v_tasks(const PipelineShape& shape, int stage) {
   constexpr Task kForwardDown{Pass::forward, 0};
   constexpr Task kForwardUp{Pass::forward, 1};

@@ -44,7 +44,7 @@ class Leaders {
   }
 
   void offer(const parallel::Grid& grid, std::int64_t number, const training::Estimate& estimate) {
-    if (estimate.utilization.memory > 1 - goal_.headroom || estimate.step_time > cutoff()) return;
+    if (!estimate.fits || estimate.utilization.memory > 1 - goal_.headroom || estimate.step_time > cutoff()) return;
     const Leader entrant{number, estimate, &grid};
     if (const auto twin = twin_of(grid); twin != leaders_.end()) {
       if (!beats(entrant, *twin)) return;
@@ -192,6 +192,8 @@ class BestSearch::Search {
         layer.tp_overlap = overlaps && layer.sequence_parallel;
         parallel::LayerOptions twin = layer;
         twin.recompute = parallel::Recompute::none;
+        twin.recompute_modules = {};
+        twin.offload_modules = {};
         if (std::exchange(tried, twin) != twin) twin_seconds = offer(twin);
         if (twin_seconds < least && layer != twin) offer(layer);
       }

@@ -66,7 +66,7 @@ void visit_figure_columns(Visit&& visit, std::int64_t number, const training::Es
   const training::MemoryBreakdown& memory = estimate.memory;
   const training::Utilization& used = estimate.utilization;
   visit("point", "", "The point's number in its sweep", number);
-  visit("fits", "", "Whether every GPU has the memory that it needs", estimate.fits);
+  visit("fits", "", "Whether every GPU and host has the memory that it needs", estimate.fits);
   visit("bottleneck", "", "The largest share of the critical path, or memory when it does not fit",
         estimate.bottleneck);
   visit("step_time_s", "s", "Time of one training step", estimate.step_time);
@@ -89,6 +89,15 @@ void visit_figure_columns(Visit&& visit, std::int64_t number, const training::Es
   visit("memory_activations_gib", "GiB", "Fullest GPU: activations kept for backward passes",
         memory.activations / kGiB);
   visit("memory_buffers_gib", "GiB", "Fullest GPU: logits and working buffers", memory.buffers / kGiB);
+}
+
+// These are 0 unless something is offloaded, and in files from before them.
+template <typename Visit>
+void visit_host_columns(Visit&& visit, const training::Estimate& estimate) {
+  visit("time_host_link_s", "s", "Critical path: copies to and from the host, and an update there",
+        estimate.time.host_link);
+  visit("offloaded_gib", "GiB", "Tensors in the memory of the fullest node", estimate.host_bytes / kGiB);
+  visit("host_memory_utilization", "fraction", "Those over that node's memory", estimate.host_share);
 }
 
 template <typename Visit>

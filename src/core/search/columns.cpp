@@ -43,17 +43,13 @@ std::int32_t place_among(std::vector<T>& distinct, const T& value) {
   return static_cast<std::int32_t>(place);
 }
 
-bool takes_lists(const Key& key) {
-  return key.measure == Measure::choice_list || key.measure == Measure::choice_or_counts;
-}
-
 // `lists` are the values that occur, if the key takes lists.
 template <typename Owner>
 Column key_column(const Field<Owner>& key, const std::vector<KeyValue>& lists) {
   Column column{.name = std::string(key.name),
                 .unit = key.measure == Measure::seconds ? "s" : "",
                 .description = std::string(key.meaning)};
-  if (takes_lists(key)) {
+  if (takes_lists(key.measure)) {
     column.type = ColumnType::i32;
     for (const KeyValue& value : lists) column.categories.push_back(cell_text(key, value));
   } else if (key.measure == Measure::choice) {
@@ -70,17 +66,33 @@ Column key_column(const Field<Owner>& key, const std::vector<KeyValue>& lists) {
 template <typename Owner>
 std::vector<KeyValue> lists_among(const Field<Owner>& key, const std::vector<Owner>& owners) {
   std::vector<KeyValue> lists;
-  for (std::size_t index = 0; takes_lists(key) && index < owners.size(); ++index)
+  for (std::size_t index = 0; takes_lists(key.measure) && index < owners.size(); ++index)
     place_among(lists, key.get(owners[index]));
   return lists;
 }
 
 // Those that `auto` or the default may give, then the axis's own.
 std::vector<KeyValue> lists_on_axis(const parallel::LayoutKey& key, const Sweep& sweep) {
-  if (!takes_lists(key)) return {};
+  if (!takes_lists(key.measure)) return {};
   std::vector<KeyValue> lists = key.automatic_values(sweep.setting(0));
-  place_among(lists, key.get(parallel::Layout{}));
-  for (const KeyValue& value : sweep.layout[key].values) place_among(lists, value);
+  const bool follows_setting = key.automatic != nullptr && sweep.layout[key].automatic;
+  for (std::size_t model = 0; follows_setting && model < sweep.models.size(); ++model) {
+    for (std::size_t training = 0; training < sweep.trainings.size(); ++training) {
+      for (const KeyValue& value : key.automatic_values(sweep.setting(sweep.setting_number(model, 0, training))))
+        place_among(lists, value);
+    }
+  }
+  parallel::Layout layout;
+  place_among(lists, key.get(layout));
+  for (const KeyValue& value : sweep.layout[key].values) {
+    key.set(layout, value);  // which puts a set in order
+    place_among(lists, key.get(layout));
+  }
+  if (key.name != "split") return lists;
+  for (const KeyValue& value : sweep.layout["pipeline_layout"].values) {
+    layout.split = {parallel::SplitKind::layers, KeyType<parallel::StageLayout>::member_of(value).chunk_layers};
+    if (!layout.split.layers.empty()) place_among(lists, key.get(layout));
+  }
   return lists;
 }
 
@@ -89,7 +101,7 @@ void add_later_columns(const std::vector<Row>& table, std::vector<LaterColumn>& 
   for (const Row& key : table) {
     if (released_place(key.name) < kFirstReleaseColumns) continue;
     const KeyValue implied = key.get(Owner{});
-    later.push_back({key_column<Owner>(key, {implied}), takes_lists(key) ? 0 : implied.number});
+    later.push_back({key_column<Owner>(key, {implied}), takes_lists(key.measure) ? 0 : implied.number});
   }
 }
 
@@ -129,6 +141,7 @@ DeclaredColumns::DeclaredColumns(const Sweep& sweep) {
   for (const auto& key : parallel::layout_keys()) declare_key(key, lists_on_axis(key, sweep));
   visit_figure_columns(declare, 0, {});
   visit_run_columns(declare, {});
+  visit_host_columns(declare, {});
 
   std::vector<std::pair<std::size_t, std::size_t>> places(columns.size());
   for (std::size_t index = 0; index < columns.size(); ++index)
@@ -145,11 +158,14 @@ std::vector<Column> result_columns(const Sweep& sweep) {
   return columns;
 }
 
-std::vector<LaterColumn> later_key_columns() {
+std::vector<LaterColumn> later_columns() {
   std::vector<LaterColumn> later;
   add_later_columns<model::Model>(layers::model_keys(), later);
   add_later_columns<parallel::Training>(parallel::training_keys(), later);
   add_later_columns<parallel::Layout>(parallel::layout_keys(), later);
+  visit_host_columns([&](std::string_view name, std::string_view unit, std::string_view meaning,
+                         double implied) { later.push_back({column_of<double>(name, unit, meaning), implied}); },
+                     {});
   std::ranges::stable_sort(later, {}, [](const LaterColumn& each) { return released_place(each.column.name); });
   return later;
 }

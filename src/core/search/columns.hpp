@@ -13,15 +13,15 @@ inline constexpr std::size_t kFirstReleaseColumns = 109;
 
 std::vector<Column> result_columns(const Sweep& sweep);
 
-// A key's column that the first release did not have, and the value that a file without it implies.
+// A column that the first release did not have, and the value that a file without it implies.
 struct LaterColumn {
   Column column;
   double implied = 0;  // or its index into the column's categories
 };
-std::vector<LaterColumn> later_key_columns();
+std::vector<LaterColumn> later_columns();
 
 // The columns in the order in which they are filled: those of column_list.hpp for the setting, the model's keys, the
-// training's, the grid's own, the layout's keys, the figures and the run's.
+// training's, the grid's own, the layout's keys, the figures, the run's and the host's.
 struct DeclaredColumns {
   explicit DeclaredColumns(const Sweep& sweep);
 

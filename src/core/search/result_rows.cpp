@@ -8,6 +8,21 @@
 
 namespace ranksweep::search {
 
+namespace {
+
+bool spans_offload(const Sweep& sweep, std::int64_t setting) {
+  for (const parallel::LayoutKey& key : parallel::layout_keys()) {
+    if (key.name.find("offload") == std::string_view::npos) continue;
+    const Axis& axis = sweep.layout[key];
+    for (const KeyValue& value : axis.automatic ? key.automatic_values(sweep.setting(setting)) : axis.values) {
+      if (value != key.get(parallel::Layout{})) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
 class ResultRows::Writer {
  public:
   explicit Writer(const Sweep& sweep)
@@ -20,6 +35,7 @@ class ResultRows::Writer {
     first_figure_column_ = index_of_column("point");
     tokens_per_s_column_ = index_of_column("tokens_per_s");
     first_run_column_ = index_of_column("train_days");
+    first_host_column_ = index_of_column("time_host_link_s");
     for (const parallel::LayoutKey& key : parallel::layout_keys())
       key_columns_.push_back({.key = &key, .index = index_of_column(key.name)});
   }
@@ -36,6 +52,7 @@ class ResultRows::Writer {
       const auto is_elsewhere = [&](const ChosenPoint& point) { return point.setting != setting; };
       const auto own = chosen.first(std::ranges::find_if(chosen, is_elsewhere) - chosen.begin());
       add_setting(setting, own.size(), [&] {
+        may_offload_ = std::ranges::any_of(own, [](const ChosenPoint& point) { return point.layout.offloads(); });
         for (const ChosenPoint& point : own) {
           add_keys(point.layout);
           add_figures(point.number, estimates.empty() ? estimator().evaluate(point.layout, 0) : estimates[row_]);
@@ -53,6 +70,7 @@ class ResultRows::Writer {
       if (std::exchange(listed_, setting) != setting) points_.list(setting);
       forget_option_lists();
       add_setting(setting, static_cast<std::size_t>(stop - first), [&] {
+        may_offload_ = spans_offload(sweep_, setting);
         for (const GridPoints* grid = &points_.holding(first - base); first < stop; ++grid) {
           const std::int64_t grid_base = base + grid->first;
           const std::int64_t grid_stop = std::min(stop, grid_base + grid->size());
@@ -117,6 +135,8 @@ class ResultRows::Writer {
     const std::size_t first_row = row_;
     add_points();
     add_run_costs(training::RunRates(setting), first_row);
+    next = first_host_column_;
+    if (!may_offload_) visit_host_columns(filler(next, first_row, count), {});
   }
 
   // The grid's points from `first` up to `end`. Its point 0 has the number `base`.
@@ -197,6 +217,8 @@ class ResultRows::Writer {
       (next++)->write(row, value);
     };
     visit_figure_columns(write, number, estimate);
+    std::size_t host_column = first_host_column_;
+    if (may_offload_) visit_host_columns(filler(host_column, row_ - 1, 1), estimate);
   }
 
   void add_run_costs(const training::RunRates& rates, std::size_t first_row) {
@@ -220,6 +242,8 @@ class ResultRows::Writer {
   std::size_t first_figure_column_ = 0;
   std::size_t tokens_per_s_column_ = 0;
   std::size_t first_run_column_ = 0;
+  std::size_t first_host_column_ = 0;
+  bool may_offload_ = false;  // in the setting in hand; else its host columns are filled at once
   std::vector<KeyColumn> key_columns_;
   std::size_t row_ = 0;
 

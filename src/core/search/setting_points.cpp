@@ -11,8 +11,7 @@ namespace {
 // The axes of one group of keys in one setting, with `auto` written out.
 class GroupAxes {
  public:
-  GroupAxes(parallel::KeyGroup group, const LayoutAxes& axes, const parallel::Setting& setting)
-      : stack_(setting.training->stack) {
+  GroupAxes(parallel::KeyGroup group, const LayoutAxes& axes, const parallel::Setting& setting) : setting_(setting) {
     for (const parallel::LayoutKey& key : parallel::layout_keys()) {
       const Axis& axis = axes[key];
       if (key.group != group || (!axis.automatic && axis.values.empty())) continue;
@@ -41,7 +40,7 @@ class GroupAxes {
   // `auto` spans only what the stack can launch.
   bool spans(const parallel::Layout& layout) const {
     return std::ranges::all_of(
-        axes_, [&](const Written& axis) { return !axis.automatic || axis.key->is_offered(stack_, layout); });
+        axes_, [&](const Written& axis) { return !axis.automatic || axis.key->is_spanned(setting_, layout); });
   }
 
  private:
@@ -51,7 +50,7 @@ class GroupAxes {
     bool automatic = false;
   };
 
-  hardware::Stack stack_;
+  parallel::Setting setting_;
   std::vector<Written> axes_;  // the slowest first
 };
 

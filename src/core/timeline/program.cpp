@@ -43,7 +43,7 @@ class StageCompiler {
     add_list(plan_.opening, -1, -1);
     end_task();
     for (std::span<const schedules::Task> left = plan_.tasks; !left.empty();) {
-      const std::span<const schedules::Task> together = left.first(left.front().paired ? 2 : 1);
+      const std::span<const schedules::Task> together = schedules::first_together(left);
       for (const schedules::Task& task : together) add_receive(task);
       for (const schedules::Task& task : together) add_work(task);
       for (const schedules::Task& task : together) add_send(task);
@@ -56,6 +56,10 @@ class StageCompiler {
   }
 
  private:
+  int microbatch_of(const schedules::Task& task) const {
+    return plan_.chunks[task.slot].first_microbatch + task.microbatch;
+  }
+
   void add_receive(const schedules::Task& task) {
     if (task.pass == schedules::Pass::weight_gradient) return;
     const schedules::Heading heading = map_.input_of(task.pass, map_.chunk_at(stage_, task.slot));
@@ -67,7 +71,7 @@ class StageCompiler {
     for (std::size_t index = 0; index < parts.size(); ++index) {
       const training::ChunkPlan::Part& part =
           parts[task.pass == schedules::Pass::forward ? index : parts.size() - 1 - index];
-      add_list(plan_.work[part.piece][index_of(task.pass)], task.microbatch, part.layer);
+      add_list(plan_.work_of(part)[index_of(task.pass)], microbatch_of(task), part.layer);
     }
   }
 
@@ -86,7 +90,7 @@ class StageCompiler {
     }
     add_to_order(known->second);
     add_message(send, task.pass == schedules::Pass::forward ? Purpose::pp_forward : Purpose::pp_backward,
-                task.microbatch, -1);
+                microbatch_of(task), -1);
   }
 
   void add_list(const kernels::Activities& list, int microbatch, int layer) {
@@ -182,7 +186,7 @@ EventCounts count_stage_events(const training::StagePlan& plan) {
   for (std::size_t chunk = 0; chunk < times.size(); ++chunk) {
     for (std::size_t pass = 0; pass < kCountOf<schedules::Pass>; ++pass) {
       for (const training::ChunkPlan::Part& part : plan.chunks[chunk].parts) {
-        add_counts(counts, plan.work[part.piece][pass], times[chunk][pass]);
+        add_counts(counts, plan.work_of(part)[pass], times[chunk][pass]);
       }
       if (plan.chunks[chunk].sends[pass].is_message) counts.messages += times[chunk][pass];
     }

@@ -34,7 +34,7 @@ void Balancer::begin(const PipelineCut& cut, const parallel::LayerOptions& layer
   cut_ = cut;
   layer_ = layer;
   data_ = data;
-  policy_ = parallel::StatePolicy(*setting.training, data);
+  policy_ = parallel::StatePolicy(setting, grid, data);
   memory_share_ = memory_share;
   layers_ = setting.model->layers;
   free_layers_ = setting.free_layers;
@@ -77,7 +77,7 @@ bool Balancer::fill_evenly() {
 }
 
 Balancer::Score Balancer::score(const std::vector<int>& split) {
-  parallel::spread_over_chunks(split, *cut_.map, trial_chunks_);
+  parallel::spread_over_chunks(split, *cut_.map, cut_.setting().model->mtp_layers, trial_chunks_);
   evaluator_.plan(cut_, trial_chunks_);
   const Estimate& estimate = evaluator_.evaluate(layer_, data_);
   return {.excess_memory = std::max(0.0, estimate.utilization.memory - memory_share_), .seconds = estimate.step_time};
@@ -246,7 +246,7 @@ void Balancer::balance(const PipelineCut& cut, const parallel::LayerOptions& lay
     }
     return true;
   });
-  parallel::spread_over_chunks(best_split, *cut_.map, trial_chunks_);
+  parallel::spread_over_chunks(best_split, *cut_.map, cut_.setting().model->mtp_layers, trial_chunks_);
   evaluator_.plan(best_cut, trial_chunks_);
 }
 

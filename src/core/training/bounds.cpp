@@ -9,6 +9,7 @@ void PipelineClass::join(const PipelineClass& other) {
   least_chunk_share = std::min(least_chunk_share, other.least_chunk_share);
   ends_share_stage = ends_share_stage || other.ends_share_stage;
   exposed_sends = std::min(exposed_sends, other.exposed_sends);
+  keeps_layers = keeps_layers && other.keeps_layers;
   is_even = is_even && other.is_even;
   first_stage_holds = std::min(first_stage_holds, other.first_stage_holds);
 }
@@ -22,7 +23,7 @@ void Bounds::reset(GridPlan& grid) {
   const SettingPlan& setting = grid.setting();
   grid_ = &grid;
   counts_ = setting.pattern->whole_model();
-  is_uniform_ = setting.pools() == 1 && setting.pattern->kinds().size() == 1;
+  is_uniform_ = setting.pools() == 1 && setting.pattern->kinds().size() == (setting.pattern->has_mtp() ? 2 : 1);
   microbatches_ = 1.0 * setting.training->global_batch / grid.grid().micro_batch;
   replica_memory_ = 0;
   for (const hardware::Pool& pool : setting.cluster->pools) replica_memory_ += pool.device.usable_memory * pool.gpus;
@@ -41,9 +42,10 @@ PipelineClass Bounds::class_of(const schedules::Method& method, const parallel::
   PipelineClass pipeline{.method = &method,
                          .least_chunk_share = 1.0 / options.vpp,
                          .ends_share_stage = method.last_chunks_stage(grid.pp, options.vpp) == 0,
-                         .is_even = options.split.kind == parallel::SplitKind::even && !options.ends_as_layers};
+                         .is_even = options.split.kind == parallel::SplitKind::even && !options.ends_as_layers,
+                         .keeps_layers = options.recompute_layers == 0 && options.offload_layers == 0};
   if (method.lower_bound && has_like_stages(pipeline)) {
-    const schedules::PipelineShape shape{grid.pp, options.vpp, static_cast<int>(replica_microbatches_)};
+    const schedules::PipelineShape shape{grid.pp, options.vpp, static_cast<int>(replica_microbatches_) / method.copies};
     pipeline.first_stage_holds = method.lower_bound->chunks_in_flight(shape, 0) / options.vpp;
     // In a loop, every chunk of that stage sends both ways, but for the model's last.
     if (method.lower_bound->has_bubble && grid.pp > 1)
@@ -57,8 +59,9 @@ const Bounds::Held& Bounds::held(bool ends_share_stage) {
   if (known) return *known;
   const layers::PieceHoldings& each = entry(0, ends_share_stage).holdings();
   model::PerPiece<double> mean{1};
-  for (model::Piece piece = model::kEmbedding + 1; piece < grid_->setting().pattern->head(); ++piece)
-    mean[piece] = 1.0 * counts_[piece] / grid_->grid().pp;
+  const model::LayerPattern& pattern = *grid_->setting().pattern;
+  for (model::Piece piece = model::kEmbedding + 1; piece < pattern.head(); ++piece)
+    mean[piece] = pattern.is_mtp(piece) ? 0 : 1.0 * counts_[piece] / grid_->grid().pp;
   return known.emplace(Held{.all_stages = layers::holdings_of(counts_, each),
                             .first_stage = layers::holdings_of(mean, each),
                             .embedding = each[model::kEmbedding].dense});
@@ -68,10 +71,10 @@ const LeastState& Bounds::least_state(const PipelineClass& pipeline, const paral
   static constexpr LeastState kNothing;
   if (!pipeline.method->lower_bound) return kNothing;
   return states_.find({pipeline.ends_share_stage, data}, [&](LeastState& state) {
-    const parallel::StatePolicy policy(*grid_->setting().training, data);
+    const parallel::StatePolicy policy(grid_->setting(), grid_->grid(), data);
     const Held& own = held(pipeline.ends_share_stage);
-    state = {.all_stages = policy.memory(own.all_stages, grid_->grid()).lasting(),
-             .first_stage = policy.memory(own.first_stage, grid_->grid()).lasting()};
+    state = {.all_stages = policy.memory(own.all_stages).lasting(),
+             .first_stage = policy.memory(own.first_stage).lasting()};
   });
 }
 
@@ -81,7 +84,8 @@ double Bounds::least_memory_share(const PipelineClass& pipeline, const parallel:
   const layers::PieceCosts& costs = pieces(0, pipeline, layer);
   const model::PieceCounts& main_layers = grid_->setting().main_layers;
   double kept = 0;  // by one microbatch
-  for (model::Piece piece = 0; piece < costs.size(); ++piece) kept += main_layers[piece] * costs[piece].kept_bytes;
+  for (model::Piece piece = 0; piece < costs.size() && pipeline.keeps_layers; ++piece)
+    kept += main_layers[piece] * costs[piece].kept_bytes;
   // Interleaving may start one chunk's backward pass before another's forward, but every stage holds half a microbatch.
   if (!has_like_stages(pipeline)) return (state.all_stages + kept / 2) / replica_memory_;
   return (state.first_stage * grid_->grid().pp + pipeline.first_stage_holds * kept) / replica_memory_;
@@ -143,12 +147,10 @@ double Bounds::least_step_end(const PipelineClass& pipeline, const parallel::Dat
   const std::optional<schedules::LowerBound>& bound = pipeline.method->lower_bound;
   if (!bound || !bound->has_bubble || !has_like_stages(pipeline)) return 0;
   return step_ends_.find({pipeline.ends_share_stage, data}, [&](double& seconds) {
-    const parallel::StatePolicy policy(*grid_->setting().training, data);
+    const parallel::StatePolicy policy(grid_->setting(), grid_->grid(), data);
     const Held& own = held(pipeline.ends_share_stage);
     // One chunk a stage makes the fewest buckets, which are the quickest.
-    const StateSite site{.setting = grid_->setting(),
-                         .grid = grid_->grid(),
-                         .routes = grid_->routes(),
+    const StateSite site{.grid = *grid_,
                          .held = own.first_stage,
                          .embedding = own.embedding,
                          .tied = pipeline.ends_share_stage ? TiedGradients{} : grid_->links().tied};

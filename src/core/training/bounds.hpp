@@ -2,7 +2,7 @@
 // 0 for a schedule that gives no lower bound.
 #pragma once
 
-#include "core/training/grid_plan.hpp"
+#include "core/training/pipeline_plan.hpp"
 
 namespace ranksweep::training {
 
@@ -13,6 +13,7 @@ struct PipelineClass {
   double exposed_sends = 0;      // of the last stage, for each microbatch
   bool ends_share_stage = true;
   bool is_even = true;           // every stage has as many layers
+  bool keeps_layers = true;      // none is recomputed or offloaded whole
   double first_stage_holds = 0;  // microbatches, at its peak
 
   // The bounds then hold for both.
@@ -67,7 +68,8 @@ class Bounds {
     return *known;
   }
   const layers::PieceCosts& pieces(int pool, const PipelineClass& pipeline, const parallel::LayerOptions& layer) {
-    return entry(pool, pipeline.ends_share_stage).costs({layer, pipeline.method->defers_weight_gradients});
+    const parallel::LayerOptions least = pipeline.keeps_layers ? layer : without_modules(layer);
+    return entry(pool, pipeline.ends_share_stage).costs(steady_options(least, *pipeline.method, grid_->grid()));
   }
   const Held& held(bool ends_share_stage);
   double seconds_with_bubble(const PipelineClass& pipeline, const parallel::LayerOptions& layer);

@@ -23,16 +23,16 @@ class BucketRule {
   Equal equal_buckets(double elements, int vpp, double embedding) const;
 
   struct Bucket {
-    parallel::Group group = parallel::Group::dp;
+    bool of_experts = false;
     std::int64_t elements = 0;
   };
   struct Weight {
     layers::Tensor tensor;
     bool is_tied = false;  // to a table on another stage
   };
-  // Appends the buckets of a group of so many `members`, in the order in which their gradients are ready. `weights` are
-  // one chunk's, in model order.
-  void cut_chunk(const std::vector<Weight>& weights, bool is_first_chunk, parallel::Group group, int members,
+  // Appends the dense or the experts' buckets, which so many `members` share, in the order in which their gradients are
+  // ready. `weights` are one chunk's, in model order.
+  void cut_chunk(const std::vector<Weight>& weights, bool is_first_chunk, bool of_experts, int members,
                  std::vector<Bucket>& buckets) const;
 
  private:
@@ -45,14 +45,13 @@ class BucketRule {
 struct BucketTraffic {
   kernels::Collective collective = kernels::Collective::all_reduce;
   double element_bytes = 0;
+  double shard_sum_bytes = 0;  // of an element of a shard that is then summed over the sets of shards
   kernels::Transfer transfer;
   double hideable = 0;  // seconds: all but the last bucket
   double inter_node_share = 0;
-};
 
-// Nothing when `element_bytes` is 0.
-BucketTraffic bucket_traffic(const GridRoutes::OfPool& routes, kernels::Collective collective,
-                             const parallel::ParameterCounts& parameters, double element_bytes,
-                             const BucketRule::Equal& buckets);
+  // Fills the three above from the others.
+  void time(const StateRoutes& routes, const parallel::DenseAndExpert& elements, const BucketRule::Equal& buckets);
+};
 
 }  // namespace ranksweep::training

@@ -7,9 +7,9 @@
 
 namespace ranksweep::training {
 
-enum class Bottleneck : std::uint8_t { memory, compute, local_bandwidth, network, pipeline_bubble };
-constexpr std::array<std::string_view, 5> names_of(Bottleneck /*tag*/) {
-  return {"memory", "compute", "local_bandwidth", "network", "pipeline_bubble"};
+enum class Bottleneck : std::uint8_t { memory, compute, local_bandwidth, network, pipeline_bubble, host_link };
+constexpr std::array<std::string_view, 6> names_of(Bottleneck /*tag*/) {
+  return {"memory", "compute", "local_bandwidth", "network", "pipeline_bubble", "host_link"};
 }
 
 // Seconds of the critical path.
@@ -19,6 +19,7 @@ struct TimeBreakdown {
   double intra_node = 0;  // exposed traffic inside a link domain
   double inter_node = 0;
   double bubble = 0;
+  double host_link = 0;  // waiting for copies to and from the host, and for an update there
 };
 
 // Bytes on one GPU.
@@ -41,7 +42,7 @@ struct Utilization {
 };
 
 struct Estimate {
-  bool fits = false;
+  bool fits = false;  // on the GPUs and on their hosts
   Bottleneck bottleneck = Bottleneck::compute;
   double step_time = 0;
   double tokens_per_s = 0;
@@ -50,6 +51,8 @@ struct Estimate {
   MemoryBreakdown memory;   // of the GPU that is fullest for its size
   int fullest_stage = 0;    // where that GPU is
   Utilization utilization;  // each on its busiest GPU or link
+  double host_bytes = 0;    // offloaded, on the node that is fullest for its size
+  double host_share = 0;    // of its memory
 };
 
 // The GPUs of one pipeline stage in one lane.

@@ -1,6 +1,14 @@
 #include "core/training/estimator.hpp"
 
 namespace ranksweep::training {
+namespace {
+
+// With two copies of the model, a stage's layers are those of two chunks that are far apart, so it cannot move them.
+bool needs_balancer(const parallel::PipelineOptions& pipeline) {
+  return pipeline.split.kind == parallel::SplitKind::balanced && pipeline.method().copies == 1;
+}
+
+}  // namespace
 
 void Estimator::set_setting(const parallel::Setting& setting) {
   cache_.set_setting(setting);
@@ -24,20 +32,25 @@ PipelineCut Estimator::cut_of(const parallel::Grid& grid, const parallel::Pipeli
   const schedules::ChunkMap& map =
       maps_.find(key, [&](schedules::ChunkMap& made) { made = schedules::ChunkMap(*key.method, key.pp, key.vpp); });
   GridPlan& plan = grid_plan(grid);
-  return {.grid = &plan, .links = &plan.links(), .method = key.method, .map = &map};
+  return {.grid = &plan,
+          .links = &plan.links(),
+          .method = key.method,
+          .map = &map,
+          .treated = {pipeline.recompute_layers, pipeline.offload_layers},
+          .mtp_chunk = pipeline.pipeline_layout.mtp_layers > 0 ? pipeline.pipeline_layout.mtp_chunk : -1};
 }
 
 void Estimator::plan_listed(const parallel::Grid& grid, const parallel::PipelineOptions& pipeline) {
   grid_plan(grid);
   if (planned_ == pipeline) return;
   const PipelineCut cut = cut_of(grid, pipeline);
-  parallel::cut_layers(setting_.model->layers, pipeline, *cut.map, chunk_layers_);
+  parallel::cut_layers(*setting_.model, pipeline, *cut.map, chunk_layers_);
   evaluator_.plan(cut, chunk_layers_);
   planned_ = pipeline;
 }
 
 const Estimate& Estimator::evaluate(const parallel::Layout& layout, double headroom) {
-  if (layout.split.kind == parallel::SplitKind::balanced) {
+  if (needs_balancer(layout)) {
     balancer_.balance(cut_of(layout, layout), layout, layout, 1 - headroom);
     planned_.reset();
   } else {
@@ -47,7 +60,7 @@ const Estimate& Estimator::evaluate(const parallel::Layout& layout, double headr
 }
 
 void Estimator::evaluate(const Batch& batch, double headroom, Estimate* estimates) {
-  if (batch.pipeline.split.kind != parallel::SplitKind::balanced) {
+  if (!needs_balancer(batch.pipeline)) {
     plan_listed(batch.grid, batch.pipeline);
     return evaluator_.evaluate(batch.layer_options, batch.data_options, estimates);
   }
@@ -64,7 +77,8 @@ const Estimate& Estimator::evaluate(const parallel::Setting& setting, const para
 }
 
 bool Estimator::balance_might_reach(const parallel::Layout& layout, double headroom, double seconds) {
-  return balancer_.might_reach(cut_of(layout, layout), layout, layout, 1 - headroom, seconds);
+  return !needs_balancer(layout) ||
+         balancer_.might_reach(cut_of(layout, layout), layout, layout, 1 - headroom, seconds);
 }
 
 DetailedEstimate Estimator::evaluate_in_detail(const parallel::Layout& layout, double headroom) {

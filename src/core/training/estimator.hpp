@@ -52,7 +52,7 @@ class Estimator {
 
   // With the pools in the cluster's own order.
   PipelineCut cut_of(const parallel::Grid& grid, const parallel::PipelineOptions& pipeline);
-  // For a split that is not balanced.
+  // For a split that needs no search.
   void plan_listed(const parallel::Grid& grid, const parallel::PipelineOptions& pipeline);
 
   PieceCache cache_;

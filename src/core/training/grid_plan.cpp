@@ -11,6 +11,7 @@ void GridPlan::reset(const parallel::Grid& grid) {
   cache_.trim();
   pieces_.clear();
   links_.clear();
+  state_routes_.clear();
   has_routes_ = false;
   listed_order_.resize(setting_.pools());
   std::iota(listed_order_.begin(), listed_order_.end(), 0);
@@ -19,22 +20,24 @@ void GridPlan::reset(const parallel::Grid& grid) {
 // A group that the pieces do not use keeps the span of one rank, so that more grids share an entry.
 PieceCache::Entry& GridPlan::find_pieces(const PiecesKey& key) {
   layers::PieceGrid wanted{.degrees = grid_, .ends_share_stage = key.ends_share_stage, .state_traffic = key.traffic};
-  const auto use = [&](parallel::Group group) { wanted.spans[index_of(group)] = span_in(group, key.pool); };
+  const auto use = [&](parallel::Group group) {
+    wanted.spans[index_of(group)] = span_in(group, key.pool, key.traffic.shard_replicas);
+  };
   const bool moves_state = key.traffic != parallel::StateTraffic{};
   use(parallel::Group::tp);
   use(parallel::Group::cp);
-  if (moves_state) use(parallel::Group::dp);
+  if (moves_state) use(key.traffic.dense_group());
   if (setting_.model->has_experts()) {
     for (const parallel::Group group : {parallel::Group::ep, parallel::Group::etp, parallel::Group::etp_ep}) use(group);
-    if (moves_state) use(parallel::Group::expert_dp);
+    if (moves_state) use(key.traffic.expert_group());
   }
   return cache_.entry(key.pool, wanted);
 }
 
-kernels::Route GridPlan::route_of(parallel::Group group, int pool) const {
+kernels::Route GridPlan::route_of(parallel::Group group, int pool, int shard_replicas) const {
   const double share = setting_.training->profile.collective_share;
   const bool stays_in_pool = lanes() == 1 || group == parallel::Group::tp || group == parallel::Group::model;
-  if (stays_in_pool) return {setting_.pool(pool), span_in(group, pool), share};
+  if (stays_in_pool) return {setting_.pool(pool), span_in(group, pool, shard_replicas), share};
   std::vector<parallel::Span> spans(setting_.pools());
   for (int other = 0; other < setting_.pools(); ++other) spans[other] = span_in(group, other);
   return kernels::Route::across_pools(*setting_.cluster, spans, share);
@@ -54,17 +57,24 @@ kernels::Route GridPlan::slowest_route(parallel::Group group) const {
 const GridRoutes& GridPlan::routes() {
   if (has_routes_) return routes_;
   has_routes_ = true;
-  for (int pool = 0; pool < setting_.pools(); ++pool) {
-    routes_.pools[pool] = {
-        .dp = route_of(parallel::Group::dp, pool),
-        .expert_dp = setting_.model->has_experts() ? route_of(parallel::Group::expert_dp, pool) : kernels::Route(),
-        .tp = route_of(parallel::Group::tp, pool)};
-  }
+  for (int pool = 0; pool < setting_.pools(); ++pool) routes_.tp[pool] = route_of(parallel::Group::tp, pool);
   const kernels::Route world = slowest_route(parallel::Group::world);
   routes_.model_scalar = slowest_route(parallel::Group::model).transfer(kernels::Collective::all_reduce, 4);
   routes_.world_scalar = world.transfer(kernels::Collective::all_reduce, 4);
   routes_.world_uses_network = world.uses_network();
   return routes_;
+}
+
+const StateRoutes& GridPlan::state_routes(int pool, int shard_replicas) {
+  return state_routes_.find({pool, shard_replicas}, [&](StateRoutes& routes) {
+    const parallel::StateTraffic traffic{.shard_replicas = shard_replicas};
+    const auto route_if = [&](bool is_used, parallel::Group group) {
+      return is_used ? route_of(group, pool, shard_replicas) : kernels::Route();
+    };
+    routes = {.dense = route_if(true, traffic.dense_group()),
+              .expert = route_if(setting_.model->has_experts(), traffic.expert_group()),
+              .replica = route_if(shard_replicas > 1, parallel::Group::replica)};
+  });
 }
 
 const StageLinks& GridPlan::links(const std::vector<int>& pool_order) {
@@ -74,14 +84,19 @@ const StageLinks& GridPlan::links(const std::vector<int>& pool_order) {
 
     const model::Model& model = *setting_.model;
     links.tied = {};
-    if (!model.tied_embeddings || grid_.pp == 1) return;
+    if (grid_.pp == 1) return;
     const double table = 1.0 * layers::padded_vocab(model, grid_.tp) / grid_.tp * model.hidden;
-    links.tied.bytes = table * hardware::stored_bytes(setting_.training->grad_dtype);
-    for (std::size_t first = 0; first < links.sites.size(); first += grid_.pp) {
+    const double bytes = table * hardware::stored_bytes(setting_.training->grad_dtype);
+    const bool is_tied = (model.tied_embeddings || model.mtp_layers > 0) && !setting_.training->has_adapters();
+    links.across = links.boundaries[links.sites.front().previous].route;
+    const auto sum_over = [&](const kernels::Route& route) {
+      return route.transfer(kernels::Collective::all_reduce, bytes);
+    };
+    for (std::size_t first = grid_.pp; first < links.sites.size(); first += grid_.pp) {
       const kernels::Route& route = links.boundaries[links.sites[first].previous].route;
-      const kernels::Transfer sum = route.transfer(kernels::Collective::all_reduce, links.tied.bytes);
-      if (sum.seconds > links.tied.sum.seconds) links.tied.sum = sum;
+      if (sum_over(route).seconds > sum_over(links.across).seconds) links.across = route;
     }
+    if (is_tied) links.tied = {bytes, sum_over(links.across)};
   });
 }
 
@@ -134,7 +149,7 @@ int GridPlan::boundary_between(StageLinks& links, int pool, int next_pool, paral
     if (hardware::scatters_pipeline_sends(recipe.stack)) {
       boundary.whole = boundary.sequence_shard;
       boundary.whole.transfer.seconds +=
-          routes().pools[next_pool].tp.transfer(kernels::Collective::all_gather, bytes).seconds;
+          routes().tp[next_pool].transfer(kernels::Collective::all_gather, bytes).seconds;
     } else {
       boundary.whole = send_of(bytes);
     }

@@ -8,15 +8,16 @@
 
 namespace ranksweep::training {
 
-// Of the groups that act once a step.
-struct GridRoutes {
-  struct OfPool {
-    kernels::Route dp;
-    kernels::Route expert_dp;
-    kernels::Route tp;
-  };
+// Of the groups that sum a stage's gradients and gather its weights.
+struct StateRoutes {
+  kernels::Route dense;
+  kernels::Route expert;
+  kernels::Route replica;  // between the sets of shards
+};
 
-  std::array<OfPool, hardware::kMostPools> pools;
+// Of the other groups that act once a step.
+struct GridRoutes {
+  std::array<kernels::Route, hardware::kMostPools> tp;
   // An all-reduce of one number, in the slowest pool.
   kernels::Transfer model_scalar;
   kernels::Transfer world_scalar;
@@ -55,7 +56,7 @@ struct StageSite {
   bool operator==(const StageSite&) const = default;
 };
 
-// The sum of a tied embedding's gradients between the first and the last stage, in the slowest lane.
+// The sum of the embedding's gradients between the first and the last stage, in the slowest lane, where both have it.
 struct TiedGradients {
   double bytes = 0;  // 0 when they are not tied
   kernels::Transfer sum;
@@ -67,6 +68,7 @@ struct StageLinks {
   std::vector<StageSite> sites;  // by lane, then by stage
   std::vector<Boundary> boundaries;
   TiedGradients tied;
+  kernels::Route across;  // from the last stage to the first, in the slowest lane
 };
 
 class GridPlan {
@@ -90,6 +92,7 @@ class GridPlan {
     return *pieces_.find(key, [&](PieceCache::Entry*& entry) { entry = &find_pieces(key); });
   }
   const GridRoutes& routes();
+  const StateRoutes& state_routes(int pool, int shard_replicas);
   const StageLinks& links(const std::vector<int>& pool_order);
   // With the pools in the cluster's own order.
   const StageLinks& links() { return links(listed_order_); }
@@ -104,10 +107,10 @@ class GridPlan {
   };
 
   PieceCache::Entry& find_pieces(const PiecesKey& key);
-  parallel::Span span_in(parallel::Group group, int pool) const {
-    return parallel::span_of(group, grid_, replicas_in(pool), setting_.pool(pool));
+  parallel::Span span_in(parallel::Group group, int pool, int shard_replicas = 1) const {
+    return parallel::span_of(group, grid_, replicas_in(pool), setting_.pool(pool), shard_replicas);
   }
-  kernels::Route route_of(parallel::Group group, int pool) const;
+  kernels::Route route_of(parallel::Group group, int pool, int shard_replicas = 1) const;
   kernels::Route slowest_route(parallel::Group group) const;
   void place_stages(StageLinks& links);
   int boundary_between(StageLinks& links, int pool, int next_pool, parallel::Hop hop);
@@ -119,6 +122,7 @@ class GridPlan {
   SmallCache<PiecesKey, PieceCache::Entry*> pieces_;
   bool has_routes_ = false;
   GridRoutes routes_;
+  SmallCache<std::pair<int, int>, StateRoutes> state_routes_;
   SmallCache<std::vector<int>, StageLinks> links_;
 };
 

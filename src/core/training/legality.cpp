@@ -12,12 +12,14 @@ namespace {
 constexpr Rule kExpertsCoverTopK{"experts_cover_top_k",
                                  "top_k must not exceed experts, and dense_layers must be below layers",
                                  "top_k experts dense_layers layers"};
-constexpr Rule kFewKindsOfLayer{"few_kinds_of_layer", "layer_types and ffn_types may make at most 6 kinds of layer",
-                                ""};
+constexpr Rule kFewKindsOfLayer{
+    "few_kinds_of_layer", "layer_types and ffn_types may make at most 6 kinds of layer, or 5 with mtp_layers", ""};
 static_assert(model::kMostLayerKinds == 6);
 constexpr Rule kLayerHasABlock{"layer_has_a_block", "no layer may be none in both layer_types and ffn_types",
                                "layer_types ffn_types"};
-constexpr Rule kDeviceHasDtype{"device_has_dtype", "every device must have the dtype", "dtype cluster"};
+constexpr Rule kGroupsCoverTopGroups{"groups_cover_top_groups",
+                                     "expert_groups must divide experts, and top_groups must not exceed it",
+                                     "expert_groups experts top_groups"};
 
 // A key's value, or one of the few other figures that rules name.
 std::string figure(std::string_view name, const parallel::Setting& setting, const parallel::Layout& layout) {
@@ -28,6 +30,7 @@ std::string figure(std::string_view name, const parallel::Setting& setting, cons
   if (name == "cluster") return setting.cluster->name;
   if (name == "gpus") return std::to_string(setting.cluster->gpus());
   if (name == "stage_gpus") return std::to_string(setting.cluster->gpus() / layout.pp);
+  if (name == "parts") return std::to_string(layout.pipeline_layout.chunk_layers.size());
   if (name == "entries") return std::to_string(split.size());
   if (name == "sum") return std::to_string(std::accumulate(split.begin(), split.end(), std::int64_t{0}));
   broken_invariant("a rule names a figure that does not exist");
@@ -55,10 +58,9 @@ const Rule* Legality::check_setting(const model::LayerPattern& pattern) const {
   }
   if (model.has_experts() && (model.top_k > model.experts || model.dense_layers >= model.layers))
     return &kExpertsCoverTopK;
-  for (const hardware::Pool& pool : setting_.cluster->pools) {
-    if (pool.device.peak_for(setting_.training->dtype) <= 0) return &kDeviceHasDtype;
-  }
-  return nullptr;
+  if (model.expert_groups > 0 && (model.experts % model.expert_groups != 0 || model.top_groups > model.expert_groups))
+    return &kGroupsCoverTopGroups;
+  return parallel::check_training(*setting_.training, *setting_.cluster);
 }
 
 const Rule* Legality::check(const parallel::Grid& grid) const {
@@ -102,7 +104,8 @@ std::string explain_rule(const Rule& rule, const parallel::Setting& setting, con
   std::string figures;
   for (std::string_view names = rule.figures; !names.empty();) {
     const std::string_view name = names.substr(0, names.find(' '));
-    figures += (figures.empty() ? " (here " : ", ") + std::string(name) + " " + figure(name, setting, layout);
+    const std::string value = figure(name, setting, layout);
+    figures += (figures.empty() ? " (here " : ", ") + std::string(name) + " " + (value.empty() ? "none" : value);
     names.remove_prefix(std::min(names.size(), name.size() + 1));
   }
   return std::string(rule.text) + figures + (figures.empty() ? "" : ")");

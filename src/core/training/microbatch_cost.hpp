@@ -64,13 +64,18 @@ class MicrobatchTimer {
   Number stretch_of(Number device, Number host) const {
     const Number unhindered = repeated<Number>(setting_.straggler_stretch);
     const Number margin = kHostMargin * host;
-    const auto waits = device < host + margin;
+    const auto waits = device < host + margin && device > 0;
     if (!holds_for_any(waits)) return unhindered;
     const Number closeness = at_least_zero(margin - larger(device - host, host - device));
     return waits ? unhindered * ((larger(device, host) + closeness * closeness / (4 * margin)) / device) : unhindered;
   }
 
-  double pass_launch_seconds() const { return plan_.vpp() * setting_.training->profile.pass_launch_us * kMicrosecond; }
+  double pass_launch_seconds() const {
+    const parallel::Training& training = *setting_.training;
+    return training.cuda_graphs == parallel::CudaGraphs::full
+               ? 0
+               : plan_.vpp() * training.profile.pass_launch_us * kMicrosecond;
+  }
 
   // The host runs ahead of the device until something makes it wait, as each pipeline send does. So the two race over a
   // whole microbatch without a pipeline, and over a pass with one.
@@ -98,7 +103,7 @@ class MicrobatchTimer {
 
   // Where a stage has several chunks they are short, and each piece races alone.
   void race_in_each_piece() {
-    const double launches_per_layer = pass_launch_seconds() / group_.layers;
+    const double launches_per_layer = pass_launch_seconds() / std::max(1, group_.layers);
     for (model::Piece piece = 0; piece < pattern_.pieces(); ++piece) {
       if (group_.all[piece] == 0) continue;
       const auto race = [&](schedules::Pass pass, double launches) {

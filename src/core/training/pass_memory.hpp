@@ -1,6 +1,8 @@
 // What the passes of a stage need on one GPU, beyond its state.
 #pragma once
 
+#include <numeric>
+
 #include "core/schedules/task_walk.hpp"
 #include "core/training/pieces_of_points.hpp"
 #include "core/training/pipeline_plan.hpp"
@@ -11,6 +13,7 @@ template <typename Number>
 struct PassMemory {
   Number activations{};
   Number buffers{};
+  double microbatches = 0;  // in flight
 };
 
 template <typename Number>
@@ -52,7 +55,9 @@ PassMemory<Number> looped_pass_memory(const PipelinePlan& plan, const StageGroup
   }
   const double at_ends = plan.vpp() == 1 ? chunks : 1;
   if (group.has_embedding()) activations += at_ends * pieces.kept_bytes(model::kEmbedding);
-  return {.activations = activations, .buffers = working_buffers(pattern, group, pieces, at_ends)};
+  return {.activations = activations,
+          .buffers = working_buffers(pattern, group, pieces, at_ends),
+          .microbatches = chunks / plan.vpp()};
 }
 
 // Of a group of one stage, from walking its tasks.
@@ -62,15 +67,21 @@ PassMemory<Number> walked_pass_memory(const PipelinePlan& plan, const StageGroup
   const model::LayerPattern& pattern = *plan.setting().pattern;
   Number activations{};
   double at_head = 1;
+  double chunks = 0;
   for (const std::vector<double>& peak : walk.peaks) {
-    Number bytes = group.has_embedding() ? peak.front() * pieces.kept_bytes(model::kEmbedding) : Number{};
+    Number bytes{};
     for (int slot = 0; slot < plan.vpp(); ++slot) {
-      bytes += peak[slot] * kept_by_layers(pattern, plan.chunk_pieces[plan.map->chunk_at(group.first, slot)], pieces);
+      const model::PieceCounts& counts = plan.chunk_pieces[plan.map->chunk_at(group.first, slot)];
+      bytes += peak[slot] * (kept_by_layers(pattern, counts, pieces) +
+                             counts[model::kEmbedding] * pieces.kept_bytes(model::kEmbedding));
+      if (counts[pattern.head()] > 0) at_head = std::max(at_head, peak[slot]);
     }
     activations = larger(activations, bytes);
-    at_head = std::max(at_head, peak.back());
+    chunks = std::max(chunks, std::accumulate(peak.begin(), peak.end(), 0.0));
   }
-  return {.activations = activations, .buffers = working_buffers(pattern, group, pieces, at_head)};
+  return {.activations = activations,
+          .buffers = working_buffers(pattern, group, pieces, at_head),
+          .microbatches = chunks / plan.vpp()};
 }
 
 }  // namespace ranksweep::training

@@ -91,7 +91,7 @@ void take_clocks(const PipelinePlan& plan, Passes<Number>& passes) {
   auto clock = passes.clocks.begin();
   for (std::size_t index = 0; index < plan.groups.size(); ++index) {
     GroupPasses<Number>& own = passes.groups[index];
-    own.microbatches = passes.lane_microbatches[plan.groups[index].lane];
+    own.microbatches = passes.lane_microbatches[plan.groups[index].lane] / plan.method->copies;
     own.start = clock->start;
     own.end = Number{};
     for (int stage = 0; stage < plan.groups[index].count; ++stage) own.end = larger(own.end, (clock++)->end);
@@ -123,7 +123,7 @@ void fill_from_walks(const PipelinePlan& plan, TaskTimer& timer, Passes<double>&
 }  // namespace
 
 bool passes_can_be_packed(const PipelinePlan& plan) {
-  return plan.method->closed_form && plan.grid->lanes() == 1 && !may_stall(plan);
+  return plan.method->closed_form && plan.grid->lanes() == 1 && !may_stall(plan) && !plan.has_mean_pieces();
 }
 
 void time_passes(const PipelinePlan& plan, const parallel::LayerOptions& options, TaskWorkspace& workspace,
@@ -133,7 +133,7 @@ void time_passes(const PipelinePlan& plan, const parallel::LayerOptions& options
   share_microbatches(plan, passes);
   const bool runs_tasks = !closed_form || may_stall(plan) || has_long_end(plan, passes);
   for (int lane = 0; lane < plan.grid->lanes(); ++lane) {
-    const int microbatches = passes.lane_microbatches[lane];
+    const int microbatches = passes.lane_microbatches[lane] / plan.method->copies;
     schedules::StageClock<double>* clocks = &passes.clocks[static_cast<std::size_t>(lane) * plan.pp()];
     if (runs_tasks) list_chunk_seconds(plan, passes, lane, workspace.chunks);
     if (closed_form) {

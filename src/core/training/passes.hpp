@@ -11,7 +11,7 @@ template <typename Number>
 struct GroupPasses {
   PiecesOfPoints<Number> pieces;
   MicrobatchCost<Number> microbatch;
-  int microbatches = 0;
+  int microbatches = 0;       // through each of its chunks
   PassMemory<Number> memory;  // of the group's first stage, which holds the most
   Number start{};             // of the group's first pass
   Number end{};               // of its last

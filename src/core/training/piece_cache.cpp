@@ -8,10 +8,13 @@ namespace {
 constexpr std::size_t kMostCachedBytes = std::size_t{16} << 20;
 constexpr std::size_t kMostKindsOfHardware = 64;
 
+constexpr std::array kExpertModules{parallel::RecomputedModule::moe_act, parallel::RecomputedModule::moe,
+                                    parallel::RecomputedModule::shared_experts};
+
 layers::PieceGrid without_expert_groups(layers::PieceGrid grid) {
   grid.degrees.ep = grid.degrees.etp = 1;
-  for (const parallel::Group group :
-       {parallel::Group::ep, parallel::Group::etp, parallel::Group::etp_ep, parallel::Group::expert_dp})
+  for (const parallel::Group group : {parallel::Group::ep, parallel::Group::etp, parallel::Group::etp_ep,
+                                      parallel::Group::expert_dp, parallel::Group::expert_shard})
     grid.spans[index_of(group)] = {};
   return grid;
 }
@@ -25,6 +28,9 @@ void PieceCache::Entry::describe(const layers::PieceOptions& options, layers::Pi
   } else {
     layers::PieceOptions plain = options;
     plain.moe_dispatcher = {};
+    plain.pairs_passes = false;
+    plain.paired_share = 0;
+    for (const parallel::RecomputedModule module : kExpertModules) plain.recompute_modules.remove(module);
     costs = without_experts_->costs(plain);
   }
   for (model::Piece piece = 0; piece < pattern.pieces(); ++piece) {
@@ -61,8 +67,10 @@ void PieceCache::set_setting(const parallel::Setting& setting) {
   }
   for (std::size_t index = 0; index < setting.cluster->pools.size(); ++index) {
     const hardware::Pool& pool = setting.cluster->pools[index];
-    const layers::PieceHardware wanted{
-        .device = pool.device, .network = pool.network_rates(), .recipe = *setting.training};
+    const layers::PieceHardware wanted{.device = pool.device,
+                                       .network = pool.network_rates(),
+                                       .host_link = pool.host_link,
+                                       .recipe = *setting.training};
     const auto known = std::ranges::find(hardware_, wanted);
     pool_hardware_[index] = known != hardware_.end() ? &*known : &hardware_.emplace_back(wanted);
   }
@@ -91,10 +99,12 @@ PieceCache::Entry& PieceCache::find(const EntryKey& key) {
   entry.owner_ = this;
   entry.hardware_ = &on;
   entry.grid_ = &found->first.grid;
-  entry.holdings_ = layers::piece_holdings(model_, pattern_, grid.degrees, grid.ends_share_stage, on.recipe.seq_len);
+  entry.holdings_ = layers::piece_holdings(model_, pattern_, grid.degrees, grid.ends_share_stage, on.recipe);
   const hardware::StackProfile& stack = on.recipe.profile;
   for (std::size_t group = 0; group < grid.spans.size(); ++group) {
-    const bool shards_state = group == index_of(parallel::Group::dp) || group == index_of(parallel::Group::expert_dp);
+    if (grid.spans[group].members == 1) continue;
+    const bool shards_state =
+        group == index_of(grid.state_traffic.dense_group()) || group == index_of(grid.state_traffic.expert_group());
     const double share = shards_state ? stack.sharded_collective_share : stack.collective_share;
     entry.routes_[group] = kernels::Route(on.device, on.network, grid.spans[group], share);
   }

@@ -26,12 +26,46 @@ void PipelineEvaluator::take_pieces(const StatePlan& state,
   }
 }
 
+void PipelineEvaluator::take_mean_pieces(const StatePlan& state, const parallel::LayerOptions& layer) {
+  const std::size_t pieces = plan_.setting().pattern->pieces();
+  const layers::PieceOptions steady = plan_.piece_options(layer);
+  const double paired = steady.pairs_passes ? plan_.paired_share() : 0;
+  passes_.groups.resize(plan_.groups.size());
+  mean_pieces_.resize(plan_.groups.size());
+  for (std::size_t index = 0; index < plan_.groups.size(); ++index) {
+    const StageGroup& group = plan_.groups[index];
+    layers::PieceCosts& means = mean_pieces_[index];
+    means.assign(pieces, {});
+    passes_.groups[index].pieces.points[0] = &means;
+    const auto add = [&](const layers::PieceOptions& options, const model::PieceCounts& counts, double share) {
+      if (share == 0 || counts == model::PieceCounts{}) return;
+      const layers::PieceCosts& costs = state.pieces[group.site.pool]->costs(options);
+      for (model::Piece piece = 0; piece < pieces; ++piece) {
+        if (counts[piece] > 0) add_to_mean(means[piece], share * counts[piece] / group.all[piece], costs[piece]);
+      }
+    };
+    for (Treatment treatment = 0; treatment < (plan_.treated.any() ? kTreatments : 1); ++treatment) {
+      const model::PieceCounts& counts = plan_.treated.any() ? plan_.stage_treated[group.first][treatment] : group.all;
+      layers::PieceOptions options = treated_options(steady, treatment);
+      add(options, counts, paired);
+      options.paired_share = 0;
+      add(options, counts, 1 - paired);
+    }
+    const hardware::Pool& pool = plan_.setting().pool(group.site.pool);
+    for (layers::PieceCost& mean : means) layers::add_copy_waits(pool.host_link, pool.device, mean, nullptr);
+  }
+}
+
 void PipelineEvaluator::evaluate_alone(const parallel::LayerOptions& layer, const parallel::DataOptions& data,
                                        Estimate& estimate) {
   const StatePlan& own_state = state(data);
   if (const PassesKey key{layer, own_state.policy.each_microbatch()}; key != timed_) {
     timed_ = key;
-    take_pieces<double>(own_state, {&layer}, passes_);
+    if (plan_.has_mean_pieces()) {
+      take_mean_pieces(own_state, layer);
+    } else {
+      take_pieces<double>(own_state, {&layer}, passes_);
+    }
     time_passes(plan_, layer, workspace_, passes_);
   }
   estimate_step<double>(plan_, own_state, passes_, {&layer}, {&estimate});

@@ -37,6 +37,8 @@ class PipelineEvaluator {
   void take_pieces(const StatePlan& state, const PerPoint<Number, const parallel::LayerOptions*>& options,
                    Passes<Number>& passes) const;
 
+  void take_mean_pieces(const StatePlan& state, const parallel::LayerOptions& layer);
+
   // The data options reach the passes only through this traffic.
   struct PassesKey {
     parallel::LayerOptions layer;
@@ -49,6 +51,7 @@ class PipelineEvaluator {
   SmallCache<parallel::DataOptions, StatePlan> states_;
   std::optional<PassesKey> timed_;  // what `passes_` is for
   Passes<double> passes_;
+  std::vector<layers::PieceCosts> mean_pieces_;  // of each group, where the plan has such
   Passes<Pack> packed_passes_;
   TaskWorkspace workspace_;
   Estimate estimate_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/training/grid_plan.hpp"
+#include "core/training/treatments.hpp"
 
 namespace ranksweep::training {
 
@@ -21,8 +22,19 @@ struct StageGroup {
   int layers = 0;
   bool has_head = false;
 
-  bool has_embedding() const { return first == 0; }
+  bool has_embedding() const { return all[model::kEmbedding] > 0; }
 };
+
+inline bool pairs_passes(const schedules::Method& method, const parallel::Grid& grid) {
+  return grid.ep_overlap || (method.pairs_passes && grid.ep > 1);
+}
+
+// Of a layer without a treatment, in the steady state. No other takes less time.
+inline layers::PieceOptions steady_options(const parallel::LayerOptions& options, const schedules::Method& method,
+                                           const parallel::Grid& grid) {
+  const bool pairs = pairs_passes(method, grid);
+  return {options, method.defers_weight_gradients, pairs, pairs ? 1.0 : 0.0};
+}
 
 // The choices that a plan is made from, all of which must outlive it.
 struct PipelineCut {
@@ -30,6 +42,8 @@ struct PipelineCut {
   const StageLinks* links = nullptr;
   const schedules::Method* method = nullptr;
   const schedules::ChunkMap* map = nullptr;
+  TreatedLayers treated;
+  int mtp_chunk = -1;  // below 0, the last
   // Without it, what would take running tasks is only guessed, which is enough to steer a search.
   bool precise = true;
 
@@ -41,8 +55,15 @@ struct PipelineCut {
   // The same in every pool.
   const layers::PieceHoldings& holdings() const { return grid->pieces(0, ends_share_stage()).holdings(); }
   layers::PieceOptions piece_options(const parallel::LayerOptions& options) const {
-    return {options, method->defers_weight_gradients};
+    return steady_options(options, *method, grid->grid());
   }
+  // Passes have no partner while the pipeline fills and drains, which on the mean stage is pp microbatches.
+  double paired_share() const {
+    const parallel::Grid& own = grid->grid();
+    return std::max(0.0, 1 - 1.0 * own.pp * own.dp * own.micro_batch / setting().training->global_batch);
+  }
+  // Whether the cost of a stage's piece is a mean over layers or passes that differ.
+  bool has_mean_pieces() const { return treated.any() || pairs_passes(*method, grid->grid()); }
   TiedGradients tied_gradients() const { return ends_share_stage() ? TiedGradients{} : links->tied; }
 };
 
@@ -51,6 +72,9 @@ struct PipelinePlan : PipelineCut {
   std::vector<model::PieceCounts> chunk_pieces;  // likewise
   bool has_like_chunks = true;                   // but for the embedding and the head
   std::vector<StageGroup> groups;                // by lane, then by stage
+  // These two are filled only where some layers have a treatment.
+  std::vector<Treatment> treatments;                            // of each layer
+  std::vector<PerTreatment<model::PieceCounts>> stage_treated;  // each stage's pieces
 };
 
 // Overwrites `plan`, whose memory it uses again.

@@ -27,7 +27,7 @@ SettingPlan::SettingPlan(const parallel::Setting& setting, const model::LayerPat
                          .network_byte = 1 / pool(index).network};
   }
   step_tokens = 1.0 * training->global_batch * training->seq_len;
-  ideal_seconds = step_tokens * layers::model_flops_per_token(*model, training->seq_len) / cluster_peak;
+  ideal_seconds = step_tokens * layers::model_flops_per_token(*model, *training) / cluster_peak;
   straggler_stretch = 1 + training->profile.straggler_loss * doublings(cluster->gpus());
 
   const model::FeedForward main = model->kind_of(model->layers - 1).feed_forward;

@@ -17,7 +17,7 @@ double exposed_seconds(const kernels::Activities& activities) {
 schedules::ChunkSeconds seconds_of_chunk(const StagePlan& stage, const ChunkPlan& chunk) {
   schedules::ChunkSeconds seconds;
   for (std::size_t pass = 0; pass < kCountOf<schedules::Pass>; ++pass) {
-    for (const ChunkPlan::Part& part : chunk.parts) seconds.pass[pass] += exposed_seconds(stage.work[part.piece][pass]);
+    for (const ChunkPlan::Part& part : chunk.parts) seconds.pass[pass] += exposed_seconds(stage.work_of(part)[pass]);
     const kernels::Activity& send = chunk.sends[pass];
     seconds.pass[pass] += send.exposed_seconds();
     seconds.transit[pass] = send.seconds - send.exposed_seconds();
@@ -53,17 +53,19 @@ struct ClosingStage {
 struct Participants {
   static constexpr int kAll = -1;
 
-  explicit Participants(const ClosingStage& at) : group(at.next->is_message ? at.next->group : parallel::Group::tp) {
+  Participants(const ClosingStage& at, int pp) : group(at.next->is_message ? at.next->group : parallel::Group::tp) {
     lane = group == parallel::Group::dp || group == parallel::Group::expert_dp || group == parallel::Group::world
                ? kAll
                : at.lane;
     stage = group == parallel::Group::embedding || group == parallel::Group::model || group == parallel::Group::world
                 ? kAll
                 : at.stage;
+    if (group == parallel::Group::mirror) stage = std::min(stage, pp - 1 - stage);
   }
 
   std::size_t count(const StepPlan& plan) const {
-    const std::size_t stages = group == parallel::Group::embedding ? 2 : stage == kAll ? plan.map.pp() : 1;
+    const bool is_pair = group == parallel::Group::embedding || group == parallel::Group::mirror;
+    const std::size_t stages = is_pair ? 2 : stage == kAll ? plan.map.pp() : 1;
     return stages * (lane == kAll ? plan.lanes.size() : 1);
   }
   auto operator<=>(const Participants&) const = default;
@@ -103,7 +105,7 @@ double simulate_step(const StepPlan& plan) {
     moved = false;
     std::map<Participants, std::vector<ClosingStage*>> waiting;
     for (ClosingStage& stage : stages) {
-      if (stage.next != stage.end) waiting[Participants(stage)].push_back(&stage);
+      if (stage.next != stage.end) waiting[Participants(stage, plan.map.pp())].push_back(&stage);
     }
     for (const auto& [participants, present] : waiting) {
       if (present.size() < participants.count(plan)) continue;

@@ -23,8 +23,9 @@ StateLine state_line(const PipelineCut& cut, const parallel::StatePolicy& policy
     model::PieceCounts counts{};
     counts[model::kEmbedding] = has_embedding ? 1 : 0;
     counts[setting.pattern->head()] = has_head ? 1 : 0;
+    if (setting.pattern->has_mtp()) counts[setting.pattern->mtp()] = has_head ? 1 : 0;
     counts[kind] = count;
-    return policy.memory(layers::holdings_of(counts, each), cut.grid->grid()).total();
+    return policy.memory(layers::holdings_of(counts, each)).total();
   };
   StateLine line;
   for (model::Piece piece = 0; piece < model::kMostPieces; ++piece) {
@@ -80,10 +81,11 @@ void draw_stage_lines(const PipelineCut& cut, const parallel::LayerOptions& opti
     for (int stage = 0; stage < cut.pp(); ++stage) {
       const int pool = cut.site(lane, stage).pool;
       if (stage == 0 || pool != cut.site(lane, stage - 1).pool) {
-        pieces =
-            &cut.grid->pieces(pool, cut.ends_share_stage(), policy.each_microbatch()).costs(cut.piece_options(options));
+        pieces = &cut.grid->pieces(pool, cut.ends_share_stage(), policy.each_microbatch())
+                      .costs(cut.piece_options(cut.treated.any() ? without_modules(options) : options));
       }
-      const LightestLayer layer(setting, *pieces);
+      LightestLayer layer(setting, *pieces);
+      if (cut.treated.any()) layer.kept_bytes = 0;
       const layers::PieceCost& head = (*pieces)[setting.pattern->head()];
       StageLine& line = lines[stage];
       line.pool = pool;
@@ -100,8 +102,9 @@ void draw_stage_lines(const PipelineCut& cut, const parallel::LayerOptions& opti
       }
 
       // Lanes share the batch by speed, so together they act as one with their mean speed.
-      const double ends =
-          (stage == 0 ? (*pieces)[model::kEmbedding].seconds() : 0) + (stage == head_stage ? head.seconds() : 0);
+      const double mtp_seconds = setting.pattern->has_mtp() ? (*pieces)[setting.pattern->mtp()].seconds() : 0;
+      const double ends = (stage == 0 ? (*pieces)[model::kEmbedding].seconds() : 0) +
+                          (stage == head_stage ? head.seconds() + mtp_seconds : 0);
       const double rate = cut.grid->replicas_in(pool) / (grid.dp * layer.seconds * setting.straggler_stretch);
       line.ends_as_layers = lane == 0 ? ends / layer.seconds : std::min(line.ends_as_layers, ends / layer.seconds);
       line.layer_seconds = 1 / (rate + (lane == 0 ? 0 : 1 / line.layer_seconds));
@@ -114,11 +117,7 @@ double least_update_seconds(const PipelineCut& cut, const parallel::StatePolicy&
   model::PerPiece<double> mean{};
   for (model::Piece piece = 0; piece < model::kMostPieces; ++piece)
     mean[piece] = 1.0 * setting.main_layers[piece] / cut.pp();
-  StateSite site{.setting = setting,
-                 .grid = cut.grid->grid(),
-                 .routes = cut.grid->routes(),
-                 .vpp = cut.vpp(),
-                 .held = layers::holdings_of(mean, cut.holdings())};
+  StateSite site{.grid = *cut.grid, .vpp = cut.vpp(), .held = layers::holdings_of(mean, cut.holdings())};
   double least = kNoLimit;
   for (site.pool = 0; site.pool < setting.pools(); ++site.pool) {
     least = std::min(least, stage_state(site, policy).step_end({})[StepPart::update]);

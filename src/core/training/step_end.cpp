@@ -6,52 +6,67 @@ namespace {
 
 constexpr double kUpdateLaunches = 10;
 constexpr double kScalarBytes = 4;
+// Of its memory's rate, what a host's cores reach in Adam.
+constexpr double kHostMemoryEfficiency = 0.6;
 
 class StepEnd {
  public:
   // `listed` is null unless the recorder lists.
   StepEnd(const StateSite& site, const parallel::StatePolicy& policy, const StageState& state,
           const ListedBuckets* listed, kernels::Recorder<StepPart>& recorder)
-      : site_(site), policy_(policy), state_(state), listed_(listed), recorder_(recorder) {}
+      : site_(site),
+        scalars_(site.grid.routes()),
+        policy_(policy),
+        state_(state),
+        listed_(listed),
+        recorder_(recorder) {}
 
   void record(bool sequence_parallel) {
     begin(StepPart::reduce, kernels::Component::gradients);
     send_buckets(state_.reduce);
 
     begin(StepPart::partial, kernels::Component::gradients);
-    if (sequence_parallel)
+    if (sequence_parallel && site_.held.replicated > 0)
       all_reduce(parallel::Group::tp, site_.held.replicated * policy_.gradient_bytes(), state_.replicated_sum);
     begin(StepPart::tied, kernels::Component::gradients);
     if (site_.embedding > 0 || site_.has_head) all_reduce(parallel::Group::embedding, site_.tied.bytes, site_.tied.sum);
+    if (site_.mirror != nullptr) {
+      const double elements = policy_.shards_update() ? policy_.shard_of(site_.held) : site_.held.total();
+      const double bytes = elements * policy_.gradient_bytes();
+      if (bytes > 0)
+        all_reduce(parallel::Group::mirror, bytes, site_.mirror->transfer(kernels::Collective::all_reduce, bytes));
+    }
 
     // The overflow flag of fp16, and the gradient norm.
     begin(StepPart::norm, kernels::Component::optimizer);
-    recorder_.repeat(site_.setting.training->dtype == hardware::Dtype::fp16 ? 2 : 1, [&] {
+    recorder_.repeat(site_.grid.setting().training->dtype == hardware::Dtype::fp16 ? 2 : 1, [&] {
       if (policy_.shards_update()) {
-        all_reduce(parallel::Group::world, kScalarBytes, site_.routes.world_scalar);
+        all_reduce(parallel::Group::world, kScalarBytes, scalars_.world_scalar);
       } else {
-        all_reduce(parallel::Group::model, kScalarBytes, site_.routes.model_scalar);
+        all_reduce(parallel::Group::model, kScalarBytes, scalars_.model_scalar);
       }
     });
 
     begin(StepPart::update, kernels::Component::optimizer);
     recorder_.compute(state_.update);
+    recorder_.begin(kernels::Component::offload);
+    recorder_.compute({.seconds = state_.host_seconds});
     begin(policy_.each_step().overlaps ? StepPart::opening : StepPart::update, kernels::Component::parameters);
     send_buckets(state_.gather);
 
     // Whether the update succeeded, and the norm for the log.
     begin(StepPart::flags, kernels::Component::optimizer);
-    recorder_.repeat(2, [&] { all_reduce(parallel::Group::model, kScalarBytes, site_.routes.model_scalar); });
+    recorder_.repeat(2, [&] { all_reduce(parallel::Group::model, kScalarBytes, scalars_.model_scalar); });
 
     // The loss and its count of tokens. Only a trace shows them.
     if (listed_ == nullptr || !site_.has_head) return;
     begin(StepPart::logging, kernels::Component::loss);
-    all_reduce(parallel::Group::dp, 2 * kScalarBytes,
-               routes().dp.transfer(kernels::Collective::all_reduce, 2 * kScalarBytes));
+    all_reduce(
+        parallel::Group::dp, 2 * kScalarBytes,
+        site_.grid.state_routes(site_.pool, 1).dense.transfer(kernels::Collective::all_reduce, 2 * kScalarBytes));
   }
 
  private:
-  const GridRoutes::OfPool& routes() const { return site_.routes.pools[site_.pool]; }
   void begin(StepPart part, kernels::Component component) { recorder_.begin(part, kernels::Phase::update, component); }
   void all_reduce(parallel::Group group, double bytes, const kernels::Transfer& transfer) {
     recorder_.send({kernels::Collective::all_reduce, group, bytes}, transfer);
@@ -71,10 +86,19 @@ class StepEnd {
     };
     const bool gathers = traffic.collective == kernels::Collective::all_gather;
     std::vector<Send> sends;
+    const auto add = [&](const kernels::Message& message, const kernels::Route& route) {
+      if (route.members() > 1 && message.bytes > 0)
+        sends.push_back({message, route.transfer(message.collective, message.bytes)});
+    };
+    const parallel::StateTraffic& groups = policy_.each_step();
+    const StateRoutes& routes = site_.grid.state_routes(site_.pool, groups.shard_replicas);
     for (const BucketRule::Bucket& bucket : listed_->buckets) {
-      const kernels::Message message{traffic.collective, bucket.group, bucket.elements * traffic.element_bytes};
-      const kernels::Route& route = bucket.group == parallel::Group::dp ? routes().dp : routes().expert_dp;
-      if (route.members() > 1) sends.push_back({message, route.transfer(message.collective, message.bytes)});
+      const kernels::Route& route = bucket.of_experts ? routes.expert : routes.dense;
+      const parallel::Group group = bucket.of_experts ? groups.expert_group() : groups.dense_group();
+      add({traffic.collective, group, bucket.elements * traffic.element_bytes}, route);
+      add({kernels::Collective::all_reduce, parallel::Group::replica,
+           bucket.elements * traffic.shard_sum_bytes / route.members()},
+          routes.replica);
     }
     // The weights are needed in the order opposite to that in which their gradients are ready.
     if (gathers) std::ranges::reverse(sends);
@@ -95,6 +119,7 @@ class StepEnd {
   }
 
   const StateSite& site_;
+  const GridRoutes& scalars_;
   const parallel::StatePolicy& policy_;
   const StageState& state_;
   const ListedBuckets* listed_;
@@ -105,7 +130,7 @@ class StepEnd {
 [[gnu::flatten]] StepEndSeconds time_step_end(const StateSite& site, const parallel::StatePolicy& policy,
                                               const StageState& state, bool sequence_parallel) {
   kernels::Cost<StepPart> cost;
-  kernels::Recorder<StepPart> recorder(site.setting.training->profile, cost, nullptr);
+  kernels::Recorder<StepPart> recorder(*site.grid.setting().training, cost, nullptr);
   StepEnd(site, policy, state, nullptr, recorder).record(sequence_parallel);
   return {cost.device};
 }
@@ -113,23 +138,32 @@ class StepEnd {
 }  // namespace
 
 StageState stage_state(const StateSite& site, const parallel::StatePolicy& policy) {
-  const parallel::Training& recipe = *site.setting.training;
-  const GridRoutes::OfPool& routes = site.routes.pools[site.pool];
+  const parallel::Training& recipe = *site.grid.setting().training;
+  const hardware::Pool& pool = site.grid.setting().pool(site.pool);
   const parallel::StateTraffic& traffic = policy.each_step();
+  const StateRoutes& routes = site.grid.state_routes(site.pool, traffic.shard_replicas);
   const BucketRule::Equal buckets =
-      BucketRule(site.grid, policy).equal_buckets(site.held.total(), site.vpp, site.embedding);
-  const kernels::Collective sum =
-      policy.shards_update() ? kernels::Collective::reduce_scatter : kernels::Collective::all_reduce;
-  const kernels::KernelTimer timer(site.setting.pool(site.pool).device, recipe);
-
-  StageState state{
-      .memory = policy.memory(site.held, site.grid),
-      .reduce = bucket_traffic(routes, sum, site.held, traffic.reduced_bytes, buckets),
-      .gather = bucket_traffic(routes, kernels::Collective::all_gather, site.held, traffic.gathered_bytes, buckets),
-      .update =
-          timer.streaming(policy.update_bytes(site.held, site.grid), kUpdateLaunches, recipe.profile.optimizer_traffic),
-      .replicated_sum =
-          routes.tp.transfer(kernels::Collective::all_reduce, site.held.replicated * policy.gradient_bytes())};
+      BucketRule(site.grid.grid(), policy).equal_buckets(site.held.total(), site.vpp, site.embedding);
+  const kernels::KernelTimer timer(pool.device, recipe);
+  const parallel::UpdateWork update = policy.update(site.held);
+  StageState state{.memory = policy.memory(site.held),
+                   .reduce = {.collective = policy.shards_update() ? kernels::Collective::reduce_scatter
+                                                                   : kernels::Collective::all_reduce,
+                              .element_bytes = traffic.reduced_bytes,
+                              .shard_sum_bytes = traffic.shard_replicas > 1 ? policy.gradient_bytes() : 0},
+                   .gather = {.collective = kernels::Collective::all_gather,
+                              .element_bytes = traffic.mean_gathered_bytes(site.held)},
+                   .update = timer.streaming(update.bytes, kUpdateLaunches, recipe.profile.optimizer_traffic),
+                   .replicated_sum = site.grid.routes().tp[site.pool].transfer(
+                       kernels::Collective::all_reduce, site.held.replicated * policy.gradient_bytes())};
+  state.reduce.time(routes, site.held, buckets);
+  state.gather.time(routes, site.held, buckets);
+  if (update.flops > 0) state.update += timer.products(update.flops);
+  // The gradients go to the host, its cores share its memory's rate, and the weights come back.
+  if (update.host_bytes > 0) {
+    state.host_seconds = update.host_link_bytes / (pool.host_link * pool.device.profile.host_link_efficiency) +
+                         update.host_bytes * pool.gpus_on_host() / (pool.host_bandwidth * kHostMemoryEfficiency);
+  }
   state.update.seconds += recipe.profile.step_overhead_us * kMicrosecond;
   state.without_sequence_parallel = time_step_end(site, policy, state, false);
   state.with_sequence_parallel = time_step_end(site, policy, state, true);
@@ -141,7 +175,7 @@ kernels::ActivityLists<StepPart> list_step_end(const StateSite& site, const para
                                                const ListedBuckets& listed) {
   kernels::Cost<StepPart> cost;
   kernels::ActivityLists<StepPart> lists;
-  kernels::Recorder<StepPart> recorder(site.setting.training->profile, cost, &lists);
+  kernels::Recorder<StepPart> recorder(*site.grid.setting().training, cost, &lists);
   StepEnd(site, policy, state, &listed, recorder).record(options.sequence_parallel);
   return lists;
 }

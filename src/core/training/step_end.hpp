@@ -10,7 +10,7 @@ enum class StepPart : std::uint8_t {
   opening,  // gathers that run beside the step's first passes
   reduce,   // of the gradients' buckets, which may run beside its last passes
   partial,  // the sum of the gradients that sequence parallelism leaves partial
-  tied,     // the sum of a tied embedding's gradients between the first and the last stage
+  tied,     // the sum of the gradients of weights that another stage has too
   norm,     // where every stage waits for the slowest
   update,   // with the gathers, unless they open the next step
   flags,    // every stage meets again
@@ -29,15 +29,14 @@ struct StepEndSeconds {
 
 // All that the state of a stage depends on, beside its policy.
 struct StateSite {
-  const SettingPlan& setting;
-  const parallel::Grid& grid;
-  const GridRoutes& routes;
+  GridPlan& grid;
   int pool = 0;
   int vpp = 1;
   parallel::Holdings held;
   double embedding = 0;  // its elements if the stage has it
   bool has_head = false;
   TiedGradients tied;
+  const kernels::Route* mirror = nullptr;  // to another stage that has the same chunks
 };
 
 // A stage's weights, gradients and optimizer state, and what they cost once a step.
@@ -46,6 +45,7 @@ struct StageState {
   BucketTraffic reduce;
   BucketTraffic gather;
   kernels::Kernels update;
+  double host_seconds = 0;  // of an update there, with its copies
   kernels::Transfer replicated_sum;
   StepEndSeconds without_sequence_parallel;
   StepEndSeconds with_sequence_parallel;

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "core/layers/experts.hpp"
+#include "core/layers/dispatch.hpp"
 #include "core/training/estimator.hpp"
 
 namespace ranksweep::training {
@@ -20,7 +20,9 @@ class StagePlanner {
         passes_(evaluator.passes().groups[index]) {}
 
   StagePlan plan(int stage) const {
-    StagePlan plan{.pool = group_.site.pool, .work = stretched_work()};
+    StagePlan plan{.pool = group_.site.pool};
+    for (Treatment treatment = 0; treatment < (plan_.treated.any() ? kTreatments : 1); ++treatment)
+      plan.work[treatment] = stretched_work(treatment);
     for (int slot = 0; slot < plan_.vpp(); ++slot) plan.chunks.push_back(chunk_plan(plan_.map->chunk_at(stage, slot)));
     plan.tasks = plan_.method->tasks({plan_.pp(), plan_.vpp(), passes_.microbatches}, stage);
 
@@ -35,15 +37,26 @@ class StagePlanner {
 
  private:
   // The time that the device waits, for its host or for a straggler, is spread over the compute.
-  layers::PieceLists stretched_work() const {
-    layers::PieceLists work = state_plan_.pieces[group_.site.pool]->lists(plan_.piece_options(layout_));
+  layers::PieceLists stretched_work(Treatment treatment) const {
+    layers::PieceOptions options = plan_.piece_options(layout_);
+    if (plan_.has_mean_pieces()) options = treated_options(options, treatment);
+    if (options.pairs_passes) options.paired_share = plan_.paired_share();
+    PieceCache::Entry& pieces = *state_plan_.pieces[group_.site.pool];
+    layers::PieceLists work = pieces.lists(options);
+    const layers::PieceCosts& costs = pieces.costs(options);
     for (model::Piece piece = 0; piece < model::kMostPieces; ++piece) {
-      for (std::size_t pass = 0; pass < kCountOf<schedules::Pass> && group_.all[piece] > 0; ++pass) {
+      if (group_.all[piece] == 0) continue;
+      schedules::PerPass<double> seconds = costs[piece].device;
+      if (!options.waits_for_copies) {
+        const layers::PieceCost& mean = (*passes_.pieces.points[0])[piece];
+        layers::list_copy_waits(mean, work[piece]);
+        for (std::size_t pass = 0; pass < mean.copy_waits.size(); ++pass) seconds[pass] += mean.copy_waits[pass];
+      }
+      for (std::size_t pass = 0; pass < kCountOf<schedules::Pass>; ++pass) {
         double computing = 0;
         for (const kernels::Activity& activity : work[piece][pass])
           computing += activity.is_message ? 0 : activity.seconds;
-        const double waiting = (passes_.microbatch.stretch[piece][pass] - 1) *
-                               passes_.pieces.device(piece, static_cast<schedules::Pass>(pass));
+        const double waiting = (passes_.microbatch.stretch[piece][pass] - 1) * seconds[pass];
         for (kernels::Activity& activity : work[piece][pass]) {
           if (!activity.is_message) activity.seconds *= 1 + waiting / computing;
         }
@@ -65,12 +78,18 @@ class StagePlanner {
 
   ChunkPlan chunk_plan(int chunk) const {
     const model::LayerPattern& pattern = *plan_.setting().pattern;
-    const int first_layer = std::accumulate(plan_.chunk_layers.begin(), plan_.chunk_layers.begin() + chunk, 0);
-    ChunkPlan plan;
-    if (chunk == 0) plan.parts.push_back({model::kEmbedding});
-    for (int layer = first_layer; layer < first_layer + plan_.chunk_layers[chunk]; ++layer)
-      plan.parts.push_back({pattern.piece_of(layer), layer});
-    if (chunk == plan_.map->chunks() - 1) plan.parts.push_back({pattern.head()});
+    const int copy = chunk / plan_.map->model_chunks();
+    const auto own_layers = plan_.chunk_layers.begin() + chunk;
+    const int first_layer = std::accumulate(own_layers - chunk % plan_.map->model_chunks(), own_layers, 0);
+    const model::PieceCounts& counts = plan_.chunk_pieces[chunk];
+    ChunkPlan plan{.first_microbatch = copy * passes_.microbatches};
+    if (counts[model::kEmbedding] > 0) plan.parts.push_back({model::kEmbedding});
+    for (int layer = first_layer; layer < first_layer + *own_layers; ++layer)
+      plan.parts.push_back(
+          {pattern.piece_of(layer), layer, plan_.treated.any() ? plan_.treatments[layer] : Treatment{0}});
+    if (pattern.has_mtp() && counts[pattern.mtp()] > 0)
+      plan.parts.push_back({pattern.mtp(), plan_.setting().model->layers});
+    if (counts[pattern.head()] > 0) plan.parts.push_back({pattern.head()});
     for (const schedules::Pass pass : schedules::kSendingPasses) {
       const schedules::Heading heading = plan_.map->output_of(pass, chunk);
       if (heading != schedules::Heading::nowhere) plan.sends[index_of(pass)] = send_after(pass, heading);
@@ -84,7 +103,8 @@ class StagePlanner {
     std::vector<BucketRule::Weight> weights;
     for (const ChunkPlan::Part& part : chunk.parts) {
       for (const layers::Tensor& tensor : layers::local_tensors(*setting.model, *setting.pattern, part.piece, layout_,
-                                                                plan_.ends_share_stage(), setting.training->seq_len)) {
+                                                                plan_.ends_share_stage(), *setting.training)) {
+        if (!tensor.is_trained) continue;
         weights.push_back({.tensor = tensor,
                            .is_tied = ties_stages && part.layer < 0 && tensor.sharding == layers::Sharding::tensor});
       }
@@ -94,15 +114,15 @@ class StagePlanner {
 
   ListedBuckets listed_buckets(const std::vector<ChunkPlan>& chunks) const {
     const parallel::StatePolicy& policy = state_plan_.policy;
-    const GridRoutes::OfPool& routes = plan_.grid->routes().pools[group_.site.pool];
+    const StateRoutes& routes = plan_.grid->state_routes(group_.site.pool, policy.each_step().shard_replicas);
     const BucketRule rule(layout_, policy);
     ListedBuckets listed{.hidden_reduce_seconds = hidden_bucket_seconds(plan_, policy, group_, passes_, state_.reduce),
                          .hidden_gather_seconds = hidden_bucket_seconds(plan_, policy, group_, passes_, state_.gather)};
     for (std::size_t slot = chunks.size(); slot-- > 0;) {
       const std::vector<BucketRule::Weight> weights = weights_of(chunks[slot]);
       const bool is_first_chunk = chunks[slot].parts.front().piece == model::kEmbedding;
-      rule.cut_chunk(weights, is_first_chunk, parallel::Group::dp, routes.dp.members(), listed.buckets);
-      rule.cut_chunk(weights, is_first_chunk, parallel::Group::expert_dp, routes.expert_dp.members(), listed.buckets);
+      rule.cut_chunk(weights, is_first_chunk, false, routes.dense.members(), listed.buckets);
+      rule.cut_chunk(weights, is_first_chunk, true, routes.expert.members(), listed.buckets);
     }
     return listed;
   }

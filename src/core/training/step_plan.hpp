@@ -5,16 +5,19 @@
 
 #include "core/layers/pieces.hpp"
 #include "core/training/estimate.hpp"
+#include "core/training/treatments.hpp"
 
 namespace ranksweep::training {
 
 struct ChunkPlan {
   struct Part {
     model::Piece piece = model::kEmbedding;
-    int layer = -1;  // -1 for the embedding and the head
+    int layer = -1;  // -1 for the embedding and the head; multi-token prediction follows the last
+    Treatment treatment = 0;
   };
 
-  std::vector<Part> parts;  // in forward order; the other passes go through them in reverse
+  int first_microbatch = 0;  // that its tasks count from
+  std::vector<Part> parts;   // in forward order; the other passes go through them in reverse
   // The p2p that follows each pass, where the chunk map has one. It starts at once, and the task that needs it starts
   // after it has ended.
   schedules::PerPass<kernels::Activity> sends;
@@ -23,11 +26,13 @@ struct ChunkPlan {
 // A rank runs `opening`, then each of `tasks`, then `closing`. Groups of one rank have no activities.
 struct StagePlan {
   int pool = 0;
-  layers::PieceLists work;
+  PerTreatment<layers::PieceLists> work;
   std::vector<ChunkPlan> chunks;  // by slot
   kernels::Activities opening;    // parameter gathers that run beside the first forward passes
   std::vector<schedules::Task> tasks;
   kernels::Activities closing;  // gradient reductions, the update and the step's small collectives
+
+  const layers::PieceWork& work_of(const ChunkPlan::Part& part) const { return work[part.treatment][part.piece]; }
 };
 
 // All members of a group list its collectives in the same order, also when they are in different stages or lanes.

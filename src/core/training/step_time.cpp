@@ -75,7 +75,7 @@ PeakSeconds<Number> peak_seconds(const PeakTimes& peak, const StageState& state,
   const double on_network = state.reduce.transfer.network_bytes + state.gather.transfer.network_bytes;
   const Number link_bytes = microbatches * load.link_bytes + (wire - on_network);
   const Number network_bytes = microbatches * load.network_bytes + on_network;
-  return {.compute = microbatches * load.flops * peak.flop,
+  return {.compute = (microbatches * load.flops + state.update.flops) * peak.flop,
           .local_bandwidth = (microbatches * load.memory_bytes + state.update.bytes) * peak.memory_byte,
           .network = larger(link_bytes * peak.link_byte, network_bytes * peak.network_byte)};
 }
@@ -111,11 +111,14 @@ void break_down(const PipelinePlan& plan, const StatePlan& state, const Passes<N
                      .local_bandwidth = in_all_passes(load.local_bandwidth) + update.memory_seconds,
                      .intra_node = in_all_passes(load.intra_node),
                      .inter_node = in_all_passes(load.inter_node),
-                     .bubble = plan.pp() > 1 ? std::max(0.0, passes_end - path.busy.value_at(point)) : 0};
-  const bool ties_over_network = !plan.ends_share_stage() && plan.links->tied.sum.network_bytes > 0;
+                     .bubble = plan.pp() > 1 ? std::max(0.0, passes_end - path.busy.value_at(point)) : 0,
+                     .host_link = last_to_update.host_seconds};
+  const bool ties_over_network = plan.ends_share_stage() ? plan.map->copies() > 1 && plan.links->across.uses_network()
+                                                         : plan.links->tied.sum.network_bytes > 0;
   const double sum_share = std::max(last_to_sum.reduce.inter_node_share, last_to_sum.gather.inter_node_share);
   add_traffic(time, path.summed.value_at(point) - passes_end, ties_over_network ? 1 : sum_share);
-  add_traffic(time, path.updated.value_at(point) - update.seconds, last_to_update.gather.inter_node_share);
+  add_traffic(time, path.updated.value_at(point) - (update.seconds + time.host_link),
+              last_to_update.gather.inter_node_share);
   const StepEndSeconds& step_end = last_to_update.step_end(options);
   const double scalars = step_end[StepPart::norm] + step_end[StepPart::flags];
   add_traffic(time, scalars, plan.grid->routes().world_uses_network ? 1 : 0);
@@ -124,8 +127,34 @@ void break_down(const PipelinePlan& plan, const StatePlan& state, const Passes<N
   estimate.step_time = path.summed.value_at(point) + path.updated.value_at(point) + scalars;
 }
 
+// Sets what the hosts hold, and moves the waits for their link out of the compute.
+template <typename Number>
+void add_offload(const PipelinePlan& plan, const StatePlan& state, const Passes<Number>& passes, std::size_t busiest,
+                 std::size_t point, Estimate& estimate) {
+  for (std::size_t index = 0; index < plan.groups.size(); ++index) {
+    const StageGroup& group = plan.groups[index];
+    const GroupPasses<Number>& own = passes.groups[index];
+    const layers::PieceCosts& pieces = *own.pieces.points[point];
+    double bytes = state.groups[index]->memory.on_host;
+    double waits = 0;
+    for (model::Piece piece = 0; piece < pieces.size(); ++piece) {
+      bytes += own.memory.microbatches * group.all[piece] * pieces[piece].offloaded_bytes;
+      waits += 1.0 * own.microbatches * group.all[piece] * (pieces[piece].copy_waits[0] + pieces[piece].copy_waits[1]);
+    }
+    const hardware::Pool& pool = plan.setting().pool(group.site.pool);
+    if (bytes * pool.gpus_on_host() > estimate.host_share * pool.host_memory) {
+      estimate.host_bytes = bytes * pool.gpus_on_host();
+      estimate.host_share = estimate.host_bytes / pool.host_memory;
+    }
+    if (index != busiest) continue;
+    estimate.time.host_link += waits;
+    estimate.time.compute -= waits;
+  }
+}
+
 Bottleneck largest_share(const TimeBreakdown& time) {
-  const std::array shares = {time.compute, time.local_bandwidth, time.intra_node + time.inter_node, time.bubble};
+  const std::array shares = {time.compute, time.local_bandwidth, time.intra_node + time.inter_node, time.bubble,
+                             time.host_link};
   return static_cast<Bottleneck>(index_of(Bottleneck::compute) + (std::ranges::max_element(shares) - shares.begin()));
 }
 
@@ -133,19 +162,18 @@ Bottleneck largest_share(const TimeBreakdown& time) {
 
 StateSite state_site(const PipelinePlan& plan, const StageGroup& group) {
   const layers::PieceHoldings& each = plan.holdings();
-  return {.setting = plan.setting(),
-          .grid = plan.grid->grid(),
-          .routes = plan.grid->routes(),
+  return {.grid = *plan.grid,
           .pool = group.site.pool,
           .vpp = plan.vpp(),
           .held = layers::holdings_of(group.all, each),
           .embedding = group.has_embedding() ? each[model::kEmbedding].dense : 0,
           .has_head = group.has_head,
-          .tied = plan.tied_gradients()};
+          .tied = plan.tied_gradients(),
+          .mirror = plan.map->copies() > 1 ? &plan.links->across : nullptr};
 }
 
 void start_state(const PipelineCut& cut, const parallel::DataOptions& options, StatePlan& state) {
-  state.policy = parallel::StatePolicy(*cut.setting().training, options);
+  state.policy = parallel::StatePolicy(cut.setting(), cut.grid->grid(), options);
   for (int pool = 0; pool < cut.setting().pools(); ++pool) {
     state.pieces[pool] = &cut.grid->pieces(pool, cut.ends_share_stage(), state.policy.each_microbatch());
   }
@@ -197,7 +225,10 @@ void estimate_step(const PipelinePlan& plan, const StatePlan& state, const Passe
                             .compute = element_of(most.compute, point) * steps_per_s,
                             .local_bandwidth = element_of(most.local_bandwidth, point) * steps_per_s,
                             .network = element_of(most.network, point) * steps_per_s};
-    estimate.fits = estimate.utilization.memory <= 1;
+    estimate.host_bytes = estimate.host_share = 0;
+    if (estimate.time.host_link > 0 || plan.treated.offloaded > 0 || !options[point]->offload_modules.empty())
+      add_offload(plan, state, passes, path.busy.group_at(point), point, estimate);
+    estimate.fits = estimate.utilization.memory <= 1 && estimate.host_share <= 1;
     estimate.bottleneck = estimate.fits ? largest_share(estimate.time) : Bottleneck::memory;
   }
 }
@@ -225,12 +256,13 @@ StageEstimate estimate_stage(const PipelinePlan& plan, const StatePlan& state, c
     }
   }
   const double steps_per_s = 1 / step_time;
+  const parallel::Holdings held = state_site(plan, group).held;
   return {.lane = group.lane,
           .stage = stage,
           .pool = group.site.pool,
           .layers = group.layers,
-          .microbatches = own.microbatches,
-          .parameters = state_site(plan, group).held.total(),
+          .microbatches = own.microbatches * plan.method->copies,
+          .parameters = held.total() + held.frozen,
           .busy_seconds = own.microbatches * own.microbatch.seconds.total(),
           .memory = memory,
           .utilization = {.memory = memory.total() / setting.pool(group.site.pool).device.usable_memory,

@@ -98,7 +98,8 @@ void TaskTimer::time(const PipelinePlan& plan, int microbatches, const std::vect
   double arrival = 0;
   for (int chunk = 0; chunk < map.chunks(); ++chunk) {
     const int stage = map.stage_of(chunk);
-    if (chunk == map.chunk_at(stage, 0)) stages[stage].start = arrival;
+    if (map.starts_model(chunk)) arrival = 0;
+    stages[stage].start = chunk == map.chunk_at(stage, 0) ? arrival : std::min(stages[stage].start, arrival);
     arrival += chunks[chunk].pass[index_of(schedules::Pass::forward)] +
                chunks[chunk].transit[index_of(schedules::Pass::forward)];
   }

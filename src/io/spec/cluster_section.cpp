@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "io/spec/catalogue.hpp"
 #include "io/spec/entry_names.hpp"
 #include "io/text/errors.hpp"
 #include "io/text/text.hpp"
@@ -43,10 +44,28 @@ void open_pools(Node& pools) {
   pools = std::move(opened);
 }
 
+// A rack's name is also one of its GPU's, so a count before it could be of either.
+void check_rack_count(const Node& device, const Node& counts) {
+  constexpr int kRack = 72;
+  constexpr int kLeastGpusOfARack = 8;
+  if (!device.is_scalar() || !text::lower_case(device.text).ends_with("nvl72")) return;
+  const CatalogueDevice* listed = find_device(device.text);
+  if (listed == nullptr) return;
+  for (const double count : read_axis(counts, gpus_key())) {
+    if (std::fmod(count, kRack) == 0) continue;
+    const std::string advice = fmt::format("write '{0} x {2}' for {0} GPUs, or '{1} x {2}' for {0} racks", count,
+                                           count * kRack, listed->pool.device.name);
+    if (count < kLeastGpusOfARack)
+      device.fail(fmt::format("'{}' names a rack, but a cluster counts GPUs; {}", device.text, advice));
+    return text::warn(device.located(fmt::format("this counts GPUs, not racks; {}", advice)));
+  }
+}
+
 // A pool before the cluster's own keys are applied.
 struct PoolChoice {
   hardware::Pool pool;
   KeyValues own;
+  bool has_own_domain = false;
 };
 
 std::vector<PoolChoice> read_pool(const Node& pool, const Node& cluster, const DeviceLibrary& devices,
@@ -63,12 +82,15 @@ std::vector<PoolChoice> read_pool(const Node& pool, const Node& cluster, const D
   const std::vector<double> counts = gpus != nullptr ? read_axis(*gpus, gpus_key()) : std::vector<double>{0};
   const std::vector<KeyValues> combinations = read_combinations(pool, keys_of(hardware::pool_keys()));
   check_axis_size(pool, kinds.size() * counts.size() * combinations.size());
+  for (const Node* named : device->entries()) check_rack_count(*named, gpus != nullptr ? *gpus : *cluster.find("gpus"));
+  const bool gives_domain = pool.find("link_domain") != nullptr || cluster.find("link_domain") != nullptr;
   std::vector<PoolChoice> choices;
   for (DeviceChoice& kind : kinds) {
     profiles.fit(kind.pool.device, kind.base);
     for (const double count : counts) {
       kind.pool.gpus = static_cast<int>(count);
-      for (const KeyValues& own : combinations) choices.push_back({kind.pool, own});
+      for (const KeyValues& own : combinations)
+        choices.push_back({kind.pool, own, gives_domain || kind.has_own_domain});
     }
   }
   return choices;
@@ -141,6 +163,8 @@ void append_clusters(Node entry, const DeviceLibrary& devices, const ProfileLaye
       if (pool.gpus == 0) pool.gpus = static_cast<int>(size[0].number);
       assign_keys(hardware::pool_keys(), defaults, pool);
       assign_keys(hardware::pool_keys(), choice.own, pool);
+      if (!choice.has_own_domain)
+        pool.link_domain = hardware::gpus_taken_of_rack(pool.link_domain, pool.gpus, pool.gpus_per_node);
     }
     check_cluster(entry, cluster);
     clusters.push_back(std::move(cluster));

@@ -48,6 +48,25 @@ void check_peaks(const Node& map, const hardware::Device& device) {
   }
 }
 
+// The letters and the number that start a device's name, with a single letter that follows: h100, mi300x or rtx4090.
+std::string chip_of(std::string_view name) {
+  std::string letters = text::lower_case(name);
+  for (const std::string_view vendor : {"nvidia", "amd"}) {
+    if (letters.starts_with(vendor)) letters.erase(0, vendor.size());
+  }
+  const std::size_t digits = std::min(letters.size(), letters.find_first_of("0123456789"));
+  std::size_t end = std::min(letters.size(), letters.find_first_not_of("0123456789", digits));
+  const auto is_letter = [&](std::size_t at) {
+    return at < letters.size() && letters[at] >= 'a' && letters[at] <= 'z';
+  };
+  if (is_letter(end) && !is_letter(end + 1)) ++end;
+  letters.resize(end);
+  std::erase_if(letters, [](char letter) { return letter == '-' || letter == '_' || letter == ' '; });
+  return letters;
+}
+
+bool may_be_same_chip(std::string_view typed, std::string_view name) { return chip_of(typed) == chip_of(name); }
+
 std::string changes_from(const Node& map, const hardware::Device& base, const hardware::Device& device) {
   const KeyTexts usual = described_device(base);
   KeyTexts changed = described_device(device);
@@ -83,6 +102,7 @@ std::vector<DeviceChoice> read_device_map(const Node& map, const DeviceChoice* b
   }
   DeviceChoice start = base != nullptr ? *base : DeviceChoice{.pool = {.device = {.name = "custom"}}};
   const hardware::Device usual = start.pool.device;
+  start.has_own_domain = start.has_own_domain || map.find("link_domain") != nullptr;
   const Node* name = map.find("name");
   if (name != nullptr) start.pool.device.name = name->label();
   if (const Node* architecture = map.find("architecture")) {
@@ -143,8 +163,13 @@ std::vector<DeviceChoice> DeviceLibrary::named(const Node& name) const {
     if (same_word(own_name, text)) return choices;
     names.push_back(own_name);
   }
-  name.fail(fmt::format("unknown device {}; {} ('ranksweep devices' lists them)", tables::quoted_excerpt(text),
-                        text::suggestion(text, names)));
+  // Another chip is no slip of the finger, however near its name.
+  std::erase_if(names,
+                [&](const std::string& other) { return !own_.contains(other) && !may_be_same_chip(text, other); });
+  const std::string advice =
+      names.empty() ? "choose another, or describe it under 'devices'" : text::suggestion(text, names);
+  name.fail(
+      fmt::format("unknown device {}; {} ('ranksweep devices' lists them)", tables::quoted_excerpt(text), advice));
 }
 
 std::vector<DeviceChoice> DeviceLibrary::described(const Node& map) const {

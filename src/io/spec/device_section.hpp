@@ -12,8 +12,9 @@ const Key& compute_key();
 std::vector<std::string> device_key_names();
 
 struct DeviceChoice {
-  hardware::Pool pool;  // without GPUs
-  std::string base;     // the catalogue's device that it was made from, or empty
+  hardware::Pool pool;          // without GPUs
+  std::string base;             // the catalogue's device that it was made from, or empty
+  bool has_own_domain = false;  // the spec gives its link_domain
 };
 
 // The devices that `map` describes, starting from `base` when that is not null.

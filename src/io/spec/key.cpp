@@ -22,6 +22,10 @@ constexpr std::pair<std::string_view, std::string_view> kChoiceAliases[] = {
     {"alibi", "none"},
     {"false", "none"},
     {"off", "none"},
+    {"all_gather", "allgather"},
+    {"ulysses", "a2a"},
+    {"adamw", "adam"},
+    {"adamw-8bit", "adam-8bit"},
     {"mcore", "megatron-core"},
     {"fsdp", "pytorch-fsdp"},
     {"default", "tp-cp-ep-dp-pp"},
@@ -101,9 +105,18 @@ KeyValue read_choice_list(const Node& node, const Key& key) {
   std::string words = node.scalar(fmt::format("a list of {}", text::joined(key.choices)));
   std::ranges::replace(words, ',', ' ');
   for (const std::string& word : text::split(words, ' ')) {
-    if (!word.empty()) add({Node::Kind::scalar, node.key, word, {}, node.origin});
+    if (!word.empty() && !(same_word(word, "none") && std::ranges::count(key.choices, "none") == 0))
+      add({Node::Kind::scalar, node.key, word, {}, node.origin});
   }
   return list;
+}
+
+KeyValue read_text(const Node& node, const Key& key) {
+  const std::string& text = node.scalar(fmt::format("a text such as '{}'", key.form->example));
+  KeyValue value;
+  const std::string_view problem = key.form->read(text::trimmed(text), value);
+  if (!problem.empty()) node.fail(fmt::format("{} {}", tables::quoted_excerpt(text), problem));
+  return value;
 }
 
 // As a table's cell holds a list of numbers: "9/10/10/9".
@@ -195,9 +208,11 @@ std::vector<KeyValue> read_key_axis(const Node& node, const Key& key) {
   std::vector<KeyValue> values;
   const bool is_list_of_lists = std::ranges::any_of(node.items, &Node::is_list);
   if (key.measure == Measure::choice_list && !is_list_of_lists) return {read_choice_list(node, key)};
-  if (key.measure == Measure::choice_list || key.measure == Measure::choice_or_counts) {
+  if (takes_lists(key.measure)) {
     check_axis_size(node, node.items.size());
-    const auto read = key.measure == Measure::choice_list ? read_choice_list : read_choice_or_counts;
+    const auto read = key.measure == Measure::choice_list ? read_choice_list
+                      : key.measure == Measure::text      ? read_text
+                                                          : read_choice_or_counts;
     for (const Node* entry : node.entries()) values.push_back(read(*entry, key));
     drop_repeats(values);
   } else {
@@ -207,6 +222,7 @@ std::vector<KeyValue> read_key_axis(const Node& node, const Key& key) {
 }
 
 std::string value_text(const KeyValue& value, const Key& key) {
+  if (key.measure == Measure::text) return yaml_word(cell_text(key, value));
   const bool lists_choices = key.measure == Measure::choice_list;
   if (!lists_choices && value.items.empty()) return value_text(value.number, key);
   std::vector<std::string> items;

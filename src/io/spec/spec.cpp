@@ -132,11 +132,13 @@ Spec read_spec(Node root, const SpecOptions& options, const Launcher& launcher) 
 
   Spec spec;
   spec.sweep = read_settings(root, profiles);
+  apply_shard_replicas(launcher, spec.sweep.clusters.front(), root);
   spec.sweep.layout = read_layout_axes(section_of(root, "layout"), options.layout_defaults_to_auto);
   spec.sweep.keep_best = read_keep(root.find("keep"));
   spec.trace = read_trace(section_of(root, "trace"));
   for (const hardware::Profile& profile : own) warn_of_unknown_devices(profile, devices_of(spec.sweep.clusters));
   warn_of_short_positions(spec.sweep);
+  warn_of_idle_training_keys(section_of(root, "training"), spec.sweep.trainings);
   write_texts(spec);
   return spec;
 }

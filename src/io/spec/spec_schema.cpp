@@ -50,6 +50,7 @@ Schema text_such_as(const std::vector<std::string>& examples) {
 
 Schema value_schema(const Key& key) {
   if (key.measure == Measure::flag) return typed("boolean");
+  if (key.measure == Measure::text) return text_such_as({std::string(key.form->example)});
   if (!key.choices.empty()) return one_of_words(key.choices);
   // YAML readers differ on whether 8_192 and 1e3 are numbers.
   const char* unit = needs_unit(key.measure)         ? " *[A-Za-z/].*"

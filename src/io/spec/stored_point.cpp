@@ -9,6 +9,7 @@ namespace ranksweep::spec {
 namespace {
 
 KeyValue stored_value(const Node& row, const parallel::LayoutKey& key, const search::Axis& axis, const CellText& cell) {
+  if (key.name == "split" && !cell("pipeline_layout").value_or("").empty()) return key.get(parallel::Layout{});
   const std::optional<std::string> text = cell(key.name);
   if (!text) {
     if (axis.values.size() > 1)
@@ -20,7 +21,8 @@ KeyValue stored_value(const Node& row, const parallel::LayoutKey& key, const sea
     if (!listed.items.empty() && cell_text(key, listed) == *text) return listed;
   }
   const KeyValue value = read_key_axis({Node::Kind::scalar, std::string(key.name), *text, {}, row.origin}, key).front();
-  if (!value.items.empty()) row.fail(fmt::format("its {} is not among those of the file's spec", key.name));
+  const bool is_foreign = key.measure == Measure::choice_or_counts && !value.items.empty();
+  if (is_foreign) row.fail(fmt::format("its {} is not among those of the file's spec", key.name));
   return value;
 }
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "io/text/errors.hpp"
+
 namespace ranksweep::spec {
 namespace {
 
@@ -18,8 +20,8 @@ void convert_failure_rate(Node& section) {
   section.set("gpu_mtbf", std::move(times));
 }
 
-bool has_usual_gradients(const parallel::Training& training) {
-  return training.grad_dtype == hardware::default_grad_dtype(training.stack, training.dtype);
+bool has_usual_value(const parallel::TrainingKey& key, const parallel::Training& training) {
+  return key.get(training) == (key.usual != nullptr ? key.usual(training) : key.get(parallel::Training{}));
 }
 
 }  // namespace
@@ -43,18 +45,29 @@ std::vector<parallel::Training> read_trainings(const Node& section, const Profil
   for (const KeyValues& values : read_combinations(keys, keys_of(parallel::training_keys()))) {
     parallel::Training& training = trainings.emplace_back();
     assign_keys(parallel::training_keys(), values, training);
-    if (keys.find("grad_dtype") == nullptr)
-      training.grad_dtype = hardware::default_grad_dtype(training.stack, training.dtype);
+    for (const parallel::TrainingKey& key : parallel::training_keys()) {
+      if (key.usual != nullptr && keys.find(key.name) == nullptr) key.set(training, key.usual(training));
+    }
     training.profile = profiles.constants_of(training.stack);
   }
   return trainings;
 }
 
+void warn_of_idle_training_keys(const Node& section, const std::vector<parallel::Training>& trainings) {
+  for (const parallel::TrainingKey& key : parallel::training_keys()) {
+    const Node* given = section.find(key.name);
+    if (given == nullptr || key.need.is_met == nullptr || std::ranges::any_of(trainings, key.need.is_met)) continue;
+    if (std::ranges::all_of(trainings, [&](const auto& training) { return has_usual_value(key, training); })) continue;
+    text::warn(given->located(fmt::format("it has no effect without {}", key.need.text)));
+  }
+}
+
 KeyTexts training_axes(const std::vector<parallel::Training>& trainings) {
   KeyTexts texts;
   for (const parallel::TrainingKey& key : parallel::training_keys()) {
-    // Gradients that follow the dtype and the stack are no axis of their own.
-    if (key.name == "grad_dtype" && std::ranges::all_of(trainings, has_usual_gradients)) continue;
+    // A value that follows from other keys is no axis of its own.
+    const auto is_usual = [&](const parallel::Training& training) { return has_usual_value(key, training); };
+    if (key.usual != nullptr && std::ranges::all_of(trainings, is_usual)) continue;
     std::vector<KeyValue> values;
     for (const parallel::Training& training : trainings) {
       if (KeyValue value = key.get(training); value.is_given()) values.push_back(std::move(value));

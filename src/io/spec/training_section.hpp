@@ -15,4 +15,7 @@ std::vector<parallel::Training> read_trainings(const Node& section, const Profil
 // The axes whose product `trainings` is.
 KeyTexts training_axes(const std::vector<parallel::Training>& trainings);
 
+// Of keys that are given, but that no training reads.
+void warn_of_idle_training_keys(const Node& section, const std::vector<parallel::Training>& trainings);
+
 }  // namespace ranksweep::spec

@@ -182,7 +182,7 @@ StoredTable::StoredTable(std::shared_ptr<h5::OpenFile> file, std::string path)
 }
 
 void StoredTable::imply_later_keys() {
-  for (search::LaterColumn& later : search::later_key_columns()) {
+  for (search::LaterColumn& later : search::later_columns()) {
     if (find(later.column.name) != nullptr) continue;
     columns_.push_back(std::move(later.column));
     implied_.push_back(later.implied);

@@ -41,7 +41,7 @@ format::Table for_people(const format::Table& all) {
   for (const char* key : {"seq_len", "global_batch", "dtype"}) show_if_varied(key);
   for (const Key& key : parallel::layout_keys()) show_if_varied(key.name);
   // A model's name tells its own keys.
-  for (const search::LaterColumn& later : search::later_key_columns()) {
+  for (const search::LaterColumn& later : search::later_columns()) {
     if (find_key(parallel::training_keys(), later.column.name) != nullptr) show_if_varied(later.column.name);
   }
   shown.insert(shown.end(), {{"step_time_s", "step", format::Style::seconds},

@@ -46,7 +46,7 @@ format::Table table_of_traces(const store::ResultFile& file, const std::vector<s
   for (const Key& key : parallel::layout_keys()) add_key(key.name);
   for (const char* key : {"seq_len", "global_batch", "dtype", "steps", "jitter", "expert_skew", "seed"}) add_key(key);
   // For people, a model's name tells its own keys.
-  for (const search::LaterColumn& later : search::later_key_columns()) {
+  for (const search::LaterColumn& later : search::later_columns()) {
     if (!all_keys && find_key(parallel::training_keys(), later.column.name) != nullptr) add_key(later.column.name);
   }
   const std::ptrdiff_t keys = std::ssize(columns);

@@ -55,7 +55,7 @@ TEST(Recorder, SumsTheSameWhetherOrNotItLists) {
   ActivityLists<OnePart> lists;
   for (ActivityLists<OnePart>* into : {&lists, static_cast<ActivityLists<OnePart>*>(nullptr)}) {
     Cost<OnePart> cost;
-    Recorder<OnePart> recorder(stack, cost, into);
+    Recorder<OnePart> recorder({.profile = stack}, cost, into);
     recorder.repeat(3, [&] {
       recorder.compute({.seconds = 2, .flops = 10});
       recorder.send({.bytes = 8}, {.seconds = 5, .wire_bytes = 14, .network_bytes = 4}, 1, 0.5);

@@ -25,12 +25,14 @@ std::int64_t weights_of(const model::Model& model) {
 
 // A token's in the forward pass, with and without weights.
 double products_of(const model::Model& model) {
-  return (model_flops_per_token(model, kTokens) - model_flops_per_token(only(Mixer::none), kTokens)) / 6;
+  return (model_flops_per_token(model, {.seq_len = kTokens}) -
+          model_flops_per_token(only(Mixer::none), {.seq_len = kTokens})) /
+         6;
 }
 
 kernels::Activities forward_pass(const model::Model& model, int cp) {
   const hardware::Pool pool = test::pool_of(8);
-  const PieceHardware hardware{pool.device, pool.network_rates(), {.seq_len = kTokens}};
+  const PieceHardware hardware{pool.device, pool.network_rates(), pool.host_link, {.seq_len = kTokens}};
   kernels::Routes routes;
   routes[index_of(parallel::Group::cp)] = kernels::Route(pool, {cp, cp, cp}, 1);
   PieceWork work;
@@ -68,7 +70,7 @@ TEST(SparseAttention, ScoresEveryKeyAndAttendsToTheBest) {
   model::Model sparse = full;
   sparse.layer_types = {Mixer::sparse_attention};
   std::tie(sparse.index_heads, sparse.index_head_dim, sparse.index_top_k) = std::tuple(4, 32, 256);
-  constexpr std::int64_t kIndexer = 128 * 4 * 32 + kModelWidth * 32 + kModelWidth * 4;
+  constexpr int kIndexer = 128 * 4 * 32 + kModelWidth * 32 + kModelWidth * 4;
   EXPECT_EQ(weights_of(sparse) - weights_of(full), kIndexer + 64);
   // A query sees 256 x (1 - 256 / 2,048) = 224 keys in place of 512, after the indexer has scored all 512.
   EXPECT_DOUBLE_EQ(forward_pass(sparse, 1)[0].flops - forward_pass(full, 1)[0].flops,
@@ -78,7 +80,7 @@ TEST(SparseAttention, ScoresEveryKeyAndAttendsToTheBest) {
 TEST(Mamba, HasMegatronsWeightsAndScansChunksOf128) {
   const model::Model model = only(Mixer::mamba);
   // 16 heads of 64, and B and C of 8 x 128 each.
-  constexpr std::int64_t kProjections = kModelWidth * (2 * 1024 + 2 * 1024 + 16) + 1024 * kModelWidth;
+  constexpr int kProjections = kModelWidth * (2 * 1024 + 2 * 1024 + 16) + 1024 * kModelWidth;
   EXPECT_EQ(weights_of(model), kModelWidth + kProjections + (1024 + 2048) * (4 + 1) + 3 * 16 + 1024);
   EXPECT_DOUBLE_EQ(products_of(model), kProjections + 2 * 1024 * 128);
   EXPECT_DOUBLE_EQ(forward_pass(model, 1)[0].flops,
@@ -88,7 +90,7 @@ TEST(Mamba, HasMegatronsWeightsAndScansChunksOf128) {
 TEST(GatedDelta, HasMegatronsWeightsAndTradesTokensForHeads) {
   const model::Model model = only(Mixer::linear_attention);
   // Queries and keys of 16 x 128, values and their gate of 32 x 128, and two rates for each value head.
-  constexpr std::int64_t kInput = 2 * 2048 + 2 * 4096 + 2 * 32;
+  constexpr int kInput = 2 * 2048 + 2 * 4096 + 2 * 32;
   EXPECT_EQ(weights_of(model), kModelWidth + (kInput + 4096) * kModelWidth + (2 * 2048 + 4096) * 4 + 2 * 32 + 128);
   EXPECT_DOUBLE_EQ(products_of(model), (kInput + 4096) * kModelWidth + 3 * 4096 * 128);
   std::vector<double> exchanged;

@@ -25,7 +25,7 @@ Model sized_model(Family family, int layers, int hidden, int heads, int ffn, int
 std::int64_t elements_of(const Model& model, model::Piece piece, int tp) {
   std::int64_t sum = 0;
   for (const Tensor& tensor :
-       local_tensors(model, model::LayerPattern(model), piece, {.tp = tp, .etp = tp}, false, 2048))
+       local_tensors(model, model::LayerPattern(model), piece, {.tp = tp, .etp = tp}, false, {.seq_len = 2048}))
     sum += tensor.elements;
   return sum;
 }
@@ -70,12 +70,12 @@ TEST(ModelFlops, AreSixForEachWeightPlusCausalAttention) {
   Model model = sized_model(Family::gpt, 2, 1024, 16, 0, 1000);
   const double weights = 2 * 12.0 * 1024 * 1024 + 1000 * 1024;
   // In each of 2 layers a query sees half of 512 keys, in two products of the hidden width.
-  EXPECT_DOUBLE_EQ(model_flops_per_token(model, 512), 6 * (weights + 2 * 256 * 2 * 1024));
+  EXPECT_DOUBLE_EQ(model_flops_per_token(model, {.seq_len = 512}), 6 * (weights + 2 * 256 * 2 * 1024));
   model.sliding_window = 128;  // the first 128 queries see 64 keys on average, and the other 384 see 128
   const double keys = (128 * 64 + 384 * 128) / 512.0;
-  EXPECT_DOUBLE_EQ(model_flops_per_token(model, 512), 6 * (weights + 2 * keys * 2 * 1024));
+  EXPECT_DOUBLE_EQ(model_flops_per_token(model, {.seq_len = 512}), 6 * (weights + 2 * keys * 2 * 1024));
   model.layer_types = {model::Mixer::sliding_attention, model::Mixer::full_attention};
-  EXPECT_DOUBLE_EQ(model_flops_per_token(model, 512), 6 * (weights + (keys + 256) * 2 * 1024));
+  EXPECT_DOUBLE_EQ(model_flops_per_token(model, {.seq_len = 512}), 6 * (weights + (keys + 256) * 2 * 1024));
 }
 
 TEST(ConventionalModel, IsWithinEightPercentOfTheSizeAsked) {

@@ -9,10 +9,10 @@ namespace {
 
 PieceCosts costs_on_one_gpu(const model::Model& model, const PieceOptions& options, PieceLists* lists = nullptr) {
   const hardware::Pool pool = test::pool_of(1);
-  const PieceHardware hardware{pool.device, pool.network_rates(), {.seq_len = 2048}};
+  const PieceHardware hardware{pool.device, pool.network_rates(), pool.host_link, {.seq_len = 2048}};
   const PieceGrid grid{.degrees = {.etp = 1}};
   const model::LayerPattern pattern(model);
-  const PieceHoldings holdings = piece_holdings(model, pattern, grid.degrees, true, 2048);
+  const PieceHoldings holdings = piece_holdings(model, pattern, grid.degrees, true, hardware.recipe);
   PieceCosts costs;
   for (model::Piece piece = 0; piece < pattern.pieces(); ++piece) {
     PieceWork* work = lists == nullptr ? nullptr : &(*lists)[piece];

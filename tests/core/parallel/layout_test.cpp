@@ -3,7 +3,7 @@
 #include "core/parallel/arrangement.hpp"
 #include "core/parallel/launch.hpp"
 #include "core/parallel/rank_grid.hpp"
-#include "core/parallel/state_policy.hpp"
+#include "core/parallel/stage_layout.hpp"
 #include "core/samples.hpp"
 
 namespace ranksweep::parallel {
@@ -27,43 +27,31 @@ TEST(BatchShares, AddUpAndFollowSpeed) {
   EXPECT_EQ(shares, std::vector({8, 26}));
 }
 
-TEST(StatePolicy, ShardsExpertsOverTheirOwnReplicas) {
-  const Grid grid{{.ep = 4, .etp = 1}, 1, 8};
-  Holdings held;
-  held.dense = 800;
-  held.expert = 200;
-  const StateMemory memory = StatePolicy({}, {.zero = 1}).memory(held, grid);
-  EXPECT_EQ(memory.weights, 2 * 1000);
-  EXPECT_EQ(memory.gradients, 4 * 1000);
-  EXPECT_EQ(memory.optimizer, 12 * (800 / 8 + 200 / 2));
-}
-
-TEST(StatePolicy, Bf16MomentsSaveFourBytesAndTwiceThatInTraffic) {
-  Holdings held;
-  held.dense = 1000;
-  const Grid grid{{.etp = 1}, 1, 1};
-  const StatePolicy narrow({.optimizer_dtype = hardware::Dtype::bf16}, {});
-  EXPECT_EQ(narrow.memory(held, grid).optimizer, (2 + 2 + 4) * 1000);
-  EXPECT_EQ(StatePolicy({}, {}).update_bytes(held, grid) - narrow.update_bytes(held, grid), 2 * 4 * 1000);
-}
-
-TEST(StatePolicy, MovesTrafficIntoTheMicrobatchAsMoreIsSharded) {
-  const auto traffic = [](int zero) {
-    const StatePolicy policy({}, {.zero = zero});
-    return std::array{policy.each_step().reduced_bytes, policy.each_step().gathered_bytes,
-                      policy.each_microbatch().reduced_bytes, policy.each_microbatch().gathered_bytes};
-  };
-  EXPECT_EQ(traffic(0), (std::array<double, 4>{4, 0, 0, 0}));
-  EXPECT_EQ(traffic(1), (std::array<double, 4>{4, 2, 0, 0}));
-  EXPECT_EQ(traffic(2), (std::array<double, 4>{0, 2, 4, 0}));
-  EXPECT_EQ(traffic(3), (std::array<double, 4>{0, 0, 4, 2}));
-}
-
 TEST(LaunchGaps, NameWhatTheStackLacks) {
   Point job = test::reference_job();
   EXPECT_TRUE(launch_gaps(job).empty());
   job.layout.zero = 3;
   EXPECT_EQ(launch_gaps(job), std::vector<std::string>{"Stock megatron-core does not offer this layout's zero."});
+}
+
+std::string stage_layout_of(std::string_view text) {
+  KeyValue value;
+  const std::string_view problem = kStageLayoutForm.read(text, value);
+  return problem.empty() ? kStageLayoutForm.write(value) : std::string(problem);
+}
+
+TEST(StageLayout, ReadsMegatronsStrings) {
+  KeyValue value;
+  ASSERT_EQ(kStageLayoutForm.read("Et*3|(tt|)*29,m|L", value), "");
+  std::vector<int> layers(32, 2);
+  layers[0] = 3, layers[30] = layers[31] = 0;
+  EXPECT_EQ(KeyType<StageLayout>::member_of(value), (StageLayout{layers, 1, 30}));
+  EXPECT_EQ(stage_layout_of("Etttt|(tttt|)*14tmL"), "Et*4|(t*4|)*14tmL");
+  EXPECT_EQ(stage_layout_of(R"(Et\|tt\|L)"), "Et|tt|L");
+  EXPECT_TRUE(stage_layout_of("Et|x|L").starts_with("is not understood"));
+  EXPECT_TRUE(stage_layout_of("Et*99999999999999999999L").starts_with("is not understood"));
+  EXPECT_TRUE(stage_layout_of("tt|ttL").starts_with("must start"));
+  EXPECT_TRUE(stage_layout_of("Etm|ttL").starts_with("must have its m's"));
 }
 
 }  // namespace

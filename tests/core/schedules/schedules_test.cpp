@@ -36,8 +36,8 @@ void for_each_method_and_shape(Visit visit) {
     const Method& method = *kMethods[index];
     for (const int pp : {2, 3, 8}) {
       for (int vpp = 1; vpp <= 4; ++vpp) {
-        if (method.only_vpp > 0 && vpp != method.only_vpp) continue;
-        const int multiple = method.microbatch_multiple(pp, vpp);
+        if ((method.only_vpp > 0 && vpp != method.only_vpp) || pp % method.copies != 0) continue;
+        const int multiple = method.microbatch_multiple(pp, vpp) / method.copies;
         for (int microbatches = multiple; microbatches <= 5 * pp; microbatches += multiple) {
           SCOPED_TRACE(testing::Message()
                        << names_of(Schedule{})[index] << " pp " << pp << " vpp " << vpp << " m " << microbatches);
@@ -116,6 +116,33 @@ TEST(ZbV, HasNoBubbleAndTheMemoryOfOneFOneB) {
         EXPECT_LE(held[0] + held[1], 2 * pp);
     }
   }
+}
+
+// DeepSeek's table: over PP chunks the bubble is (PP / 2 - 1)(F&B + B - 3W), where B includes W, and a stage holds
+// PP + 1 chunks of activations.
+TEST(DualPipe, HasThePublishedBubbleAndMemory) {
+  constexpr double kForward = 3, kInputGradient = 3, kWeights = 2;
+  constexpr double kBackward = kInputGradient + kWeights;
+  for (const int chunks : {4, 8, 16}) {
+    for (const Method* method : {&kDualPipe, &kDualPipeV}) {
+      const PipelineShape shape{chunks / 2 * method->copies, 2, 3 * chunks};
+      const double end = std::ranges::max(run_evenly(*method, shape, {kForward, kInputGradient, kWeights}));
+      EXPECT_EQ(end - 2 * shape.microbatches * (kForward + kBackward),
+                (chunks / 2.0 - 1) * (kForward + 2 * kBackward - 3 * kWeights))
+          << chunks;
+      double most = 0;
+      for (const std::vector<double>& held : walk_tasks(method->tasks(shape, 0), 2, true).peaks)
+        most = std::max(most, held[0] + held[1]);
+      EXPECT_EQ(most, chunks + 1);
+    }
+  }
+}
+
+TEST(DualPipe, FeedsOneCopyFromEachEnd) {
+  const ChunkMap map(kDualPipe, 4, 2);
+  EXPECT_TRUE(map.starts_model(map.chunk_at(3, 1)) && map.ends_model(map.chunk_at(3, 0)));
+  EXPECT_EQ(map.output_of(Pass::forward, 3), Heading::nowhere);
+  EXPECT_EQ(map.output_of(Pass::forward, 4), Heading::back);
 }
 
 TEST(ScheduleRun, PairedTasksWaitForBothInputsAndEndTogether) {

@@ -20,7 +20,7 @@ Sweep random_sweep(test::RandomPoints& random, bool with_auto = true) {
     Axis& axis = sweep.layout[key];
     axis.values = {key.name == "dp" ? KeyValue{0} : key.get(point.layout)};
     const KeyValue other = random.value_of(key, point.setting());
-    if (other != axis.values[0] && !random.one_in(4)) axis.values.push_back(other);
+    if (other != axis.values[0] && random.one_in(2)) axis.values.push_back(other);
     axis.automatic = with_auto && random.one_in(8);
   }
   return sweep;
@@ -80,7 +80,7 @@ TEST(Space, SpansWithAutoOnlyWhatTheStackLaunches) {
       EXPECT_EQ(training::check_layout(spanned.setting(), layout), nullptr) << test::describe(spanned);
       EXPECT_EQ(layout, spanned.layout) << test::describe(spanned);
       for (const parallel::LayoutKey& key : parallel::layout_keys())
-        EXPECT_TRUE(key.is_offered(point.training.stack, layout)) << key.name << test::describe(spanned);
+        EXPECT_TRUE(key.is_offered(spanned.setting(), layout)) << key.name << test::describe(spanned);
     }
   }
   EXPECT_GT(points, 100);
@@ -90,7 +90,7 @@ TEST(Columns, OfTheFirstReleaseKeepTheirPlaces) {
   const std::vector<Column> columns = result_columns(sweep_of(test::reference_job()));
   EXPECT_EQ(columns.front().name, "setting");
   EXPECT_EQ(columns.at(kFirstReleaseColumns - 1).name, "energy_mwh");
-  EXPECT_EQ(columns.size(), kFirstReleaseColumns + later_key_columns().size());
+  EXPECT_EQ(columns.size(), kFirstReleaseColumns + later_columns().size());
 }
 
 TEST(Rows, AreTheSameFromAnyBlockAndFromALoneEstimate) {
@@ -117,10 +117,11 @@ TEST(BestSearch, FindsTheTopOfAllThePoints) {
       const std::size_t count = space.first_point(setting + 1) - first;
       if (count == 0) continue;
       const std::vector<double> speeds = column_of(space, "tokens_per_s", first, count);
+      const std::vector<double> fits = column_of(space, "fits", first, count);
       const std::vector<double> shares = column_of(space, "memory_utilization", first, count);
       std::vector<std::pair<double, std::int64_t>> expected;
       for (std::size_t row = 0; row < count; ++row) {
-        if (shares[row] <= 1) expected.emplace_back(-speeds[row], first + row);
+        if (fits[row] != 0) expected.emplace_back(-speeds[row], first + row);
       }
       std::ranges::sort(expected);
       expected.resize(std::min<std::size_t>(expected.size(), 4));

@@ -22,7 +22,7 @@ int count_messages(const StagePlan& stage, Collective collective, parallel::Grou
   int sum = count(stage.opening) + count(stage.closing);
   for (const schedules::Task& task : stage.tasks) {
     const ChunkPlan& chunk = stage.chunks[task.slot];
-    for (const ChunkPlan::Part& part : chunk.parts) sum += count(stage.work[part.piece][index_of(task.pass)]);
+    for (const ChunkPlan::Part& part : chunk.parts) sum += count(stage.work_of(part)[index_of(task.pass)]);
     sum += count({chunk.sends[index_of(task.pass)]});
   }
   return sum;

@@ -33,9 +33,11 @@ TEST(Spans, AgreeWithTheRanksThemselves) {
     const Point point = random.next();
     if (point.cluster.is_mixed()) continue;
     const RankGrid grid(point.cluster, point.layout, {0});
-    for (const Group group : {Group::tp, Group::cp, Group::dp, Group::ep, Group::etp_ep, Group::expert_dp}) {
-      if (group == Group::expert_dp && !point.model.has_experts()) continue;
-      const Span span = span_of(group, point.layout, point.layout.dp, point.cluster.pools[0]);
+    for (const Group group : {Group::tp, Group::cp, Group::dp, Group::ep, Group::etp_ep, Group::expert_dp,
+                              Group::dp_shard, Group::expert_shard, Group::replica}) {
+      if ((group == Group::expert_dp || group == Group::expert_shard) && !point.model.has_experts()) continue;
+      const Span span = span_of(group, point.layout, point.layout.dp, point.cluster.pools[0],
+                                point.layout.shard_replicas(point.layout));
       EXPECT_EQ(span.members, std::ssize(grid.groups(group)[0])) << test::describe(point);
       // Where groups fall unevenly on the nodes, the span may only be more careful.
       const int counted = least_members_in_a_domain(grid, group);
@@ -84,6 +86,38 @@ TEST(Rules, RefuseWhatMegatronRefuses) {
             "pools_take_whole_stages");
 }
 
+TEST(Rules, RefuseMethodsThatCannotRunTogether) {
+  using parallel::PrecisionRecipe;
+  const auto with_experts = [](const std::function<void(Point&)>& change) {
+    return rule_after([&](Point& p) {
+      p.model.experts = 8;
+      model::fill_defaults(p.model);
+      p.layout.ep = p.layout.vpp = 2;
+      p.layout.sequence_parallel = p.layout.ep_overlap = true;
+      change(p);
+    });
+  };
+  EXPECT_EQ(with_experts([](Point&) {}), "legal");
+  EXPECT_EQ(with_experts([](Point& p) { p.layout.vpp = 1; }), "ep_overlap_needs_interleaving");
+  EXPECT_EQ(with_experts([](Point& p) { p.layout.recompute = parallel::Recompute::full; }), "ep_overlap_keeps_experts");
+  EXPECT_EQ(with_experts([](Point& p) { p.layout.moe_dispatcher = parallel::Dispatcher::allgather; }),
+            "ep_overlap_needs_all_to_all");
+  EXPECT_EQ(with_experts([](Point& p) { p.layout.zero = p.layout.zero_group = 1; }), "zero_group_divides_dp");
+  const auto in_fp8 = [](PrecisionRecipe recipe) {
+    return rule_after([=](Point& p) { p.training.dtype = hardware::Dtype::fp8, p.training.precision_recipe = recipe; });
+  };
+  EXPECT_EQ(in_fp8(PrecisionRecipe::blockwise), "legal");
+  EXPECT_EQ(in_fp8(PrecisionRecipe::mxfp8), "device_has_microscaling");
+  EXPECT_EQ(in_fp8(PrecisionRecipe::nvfp4), "recipe_suits_dtype");
+  EXPECT_EQ(rule_after([](Point& p) { p.layout.recompute_layers = 33; }), "layers_cover_treated");
+  EXPECT_EQ(rule_after([](Point& p) { p.layout.pipeline_layout = {{16, 16}}; }), "layout_has_every_chunk");
+  EXPECT_EQ(rule_after([](Point& p) { p.layout.pipeline_layout = {std::vector(8, 4), 1, 7}; }),
+            "layout_has_every_layer");
+  EXPECT_EQ(
+      rule_after([](Point& p) { p.layout.schedule = schedules::Schedule::dualpipe, p.training.global_batch = 12; }),
+      "dualpipe_is_even");
+}
+
 TEST(Rules, AreExplainedWithThePointsOwnFigures) {
   Point point = test::reference_job();
   point.layout.micro_batch = 64;
@@ -94,14 +128,14 @@ TEST(Rules, AreExplainedWithThePointsOwnFigures) {
 // Otherwise the tests that use them would pass by absence.
 TEST(RandomPoints, ReachEveryChoiceOfEveryLayoutKey) {
   test::RandomPoints random(4);
-  std::map<std::string_view, std::set<double>> seen;
-  for (int round = 0; round < 400; ++round) {
+  std::map<std::string_view, std::set<std::string>> seen;
+  for (int round = 0; round < 800; ++round) {
     const Point point = random.next();
-    for (const parallel::LayoutKey& key : parallel::layout_keys()) seen[key.name].insert(key.get(point.layout).number);
+    for (const parallel::LayoutKey& key : parallel::layout_keys())
+      seen[key.name].insert(cell_text(key, key.get(point.layout)));
   }
   for (const parallel::LayoutKey& key : parallel::layout_keys()) {
-    const bool is_list = key.measure == Measure::choice_list;
-    EXPECT_GE(seen[key.name].size(), is_list ? 1 : std::max<std::size_t>(2, key.choices.size())) << key.name;
+    EXPECT_GE(seen[key.name].size(), std::max<std::size_t>(2, key.choices.size())) << key.name;
   }
 }
 

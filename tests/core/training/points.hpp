@@ -70,6 +70,7 @@ class RandomPoints {
       if (one_in(3)) std::tie(made.q_lora_rank, made.kv_lora_rank, made.rope_head_dim) = std::tuple(768, 256, 32);
       model::fill_defaults(made);
     }
+    if (one_in(6)) made.mtp_layers = pick({1, 2});
     vary_choices(layers::model_keys(), made);
     if (one_in(2)) {  // Most models have like layers, and the search has bounds of its own for those.
       made.layer_types.clear();
@@ -87,6 +88,7 @@ class RandomPoints {
       pool.network = pick({6.25e9, 25e9, 50e9});
       pool.gpus_per_node = pick({4, 8, 8});
       pool.oversubscription = pick({1.0, 1.0, 4.0});
+      pool.host_link = pick({16e9, 200e9});
       pool.device.link_kind = any<hardware::LinkKind>();
     }
     return made;
@@ -95,12 +97,16 @@ class RandomPoints {
   parallel::Training training() {
     parallel::Training made{{.seq_len = pick({1024, 2048, 8192})}, pick({16, 48, 64, 192, 512})};
     vary_choices(parallel::training_keys(), made);
+    if (one_in(5)) made.lora_rank = pick({8, 64});
+    if (one_in(5)) made.document_length = pick({300, 4096});
     return made;
   }
 
   // One of the key's choices, or a small one of the numbers that its `auto` tries.
   KeyValue value_of(const parallel::LayoutKey& key, const parallel::Setting& setting) {
+    if (key.measure == Measure::text) return stage_layout(*setting.model);
     if (!has_order(key.measure)) return any_choice(key);
+    if (key.least == 0 && key.most > 3) return {pick({0.0, 1.0, 2.0, 4.0, 8.0})};  // `auto` tries few of these
     constexpr double kMostDegree = 16;
     std::vector<KeyValue> values = key.automatic_values(setting);
     std::erase_if(values, [&](const KeyValue& value) { return value.number > (key.name == "pp" ? kMostDegree : 8); });
@@ -116,13 +122,26 @@ class RandomPoints {
     for (int round = 0; round < 2; ++round) {
       for (const parallel::LayoutKey& key : parallel::layout_keys()) {
         const bool is_default = key.get(made) == key.get(parallel::Layout{});
-        if (!is_default || (key.name != "pp" && !one_in(key.name == "split" ? 6 : 2))) continue;
+        const bool is_rare = key.name == "recompute_layers" || key.name.find("offload") != std::string_view::npos ||
+                             takes_lists(key.measure);
+        if (!is_default || (key.name != "pp" && !one_in(is_rare ? 6 : 2))) continue;
         parallel::Layout tried = made;
         key.set(tried, value_of(key, setting));
         if (is_legal(tried) || !is_legal(made)) made = tried;
       }
     }
     return made;
+  }
+
+  // Two, four or eight parts, of which the last but one may have only multi-token prediction.
+  KeyValue stage_layout(const model::Model& model) {
+    const int chunks = pick({2, 4, 8});
+    const bool stands_alone = model.mtp_layers > 0 && chunks > 2 && one_in(2);
+    const int filled = stands_alone ? chunks - 2 : chunks;
+    parallel::StageLayout made{std::vector<int>(chunks), model.mtp_layers};
+    for (int chunk = 0; chunk < filled; ++chunk) made.chunk_layers[chunk] = (model.layers + chunk) / filled;
+    if (model.mtp_layers > 0) made.mtp_chunk = chunks - (stands_alone ? 2 : 1);
+    return KeyType<parallel::StageLayout>::value_of(made);
   }
 
   KeyValue any_choice(const Key& key) {
@@ -136,7 +155,7 @@ class RandomPoints {
   template <typename Row, typename Owner>
   void vary_choices(const std::vector<Row>& table, Owner& owner) {
     for (const Row& key : table) {
-      if (!has_order(key.measure) && one_in(2)) key.set(owner, any_choice(key));
+      if (!has_order(key.measure) && key.measure != Measure::text && one_in(2)) key.set(owner, any_choice(key));
     }
   }
 

@@ -23,9 +23,12 @@ TEST(Properties, BreakdownsAddUpAndSharesStayBelowOne) {
     const Estimate estimate = estimate_point(point).estimate;
     const TimeBreakdown& time = estimate.time;
     EXPECT_NEAR(
-        (time.compute + time.local_bandwidth + time.intra_node + time.inter_node + time.bubble) / estimate.step_time, 1,
-        kRounding);
-    EXPECT_GE(std::min({time.compute, time.local_bandwidth, time.intra_node, time.inter_node, time.bubble}), 0);
+        (time.compute + time.local_bandwidth + time.intra_node + time.inter_node + time.bubble + time.host_link) /
+            estimate.step_time,
+        1, kRounding);
+    EXPECT_GE(
+        std::min({time.compute, time.local_bandwidth, time.intra_node, time.inter_node, time.bubble, time.host_link}),
+        0);
     EXPECT_GT(estimate.mfu, 0);
     EXPECT_LE(estimate.mfu, estimate.utilization.compute);
     EXPECT_LT(
@@ -36,8 +39,9 @@ TEST(Properties, BreakdownsAddUpAndSharesStayBelowOne) {
 }
 
 TEST(Properties, AFasterDeviceOrLinkIsNeverSlower) {
-  const std::array<std::function<void(hardware::Pool&)>, 4> upgrades = {
-      [](hardware::Pool& pool) { pool.network *= 1.5; }, [](hardware::Pool& pool) { pool.device.link *= 1.5; },
+  const std::array<std::function<void(hardware::Pool&)>, 5> upgrades = {
+      [](hardware::Pool& pool) { pool.host_link *= 1.5; }, [](hardware::Pool& pool) { pool.network *= 1.5; },
+      [](hardware::Pool& pool) { pool.device.link *= 1.5; },
       [](hardware::Pool& pool) { pool.device.memory_bandwidth *= 1.5; },
       [](hardware::Pool& pool) { std::ranges::for_each(pool.device.peak, [](double& peak) { peak *= 1.5; }); }};
   test::RandomPoints random(12);
@@ -67,12 +71,13 @@ TEST(Properties, MoreRecomputeNeverKeepsMoreActivations) {
   for (int round = 0; round < 500; ++round) {
     parallel::Point point = random.next();
     if (point.layout.split.kind == parallel::SplitKind::balanced ||
-        point.layout.placement == parallel::Placement::replicas)
+        point.layout.placement == parallel::Placement::replicas || !point.layout.offload_modules.empty())
       continue;
     double kept = std::numeric_limits<double>::infinity();
     for (const parallel::Recompute recompute :
          {parallel::Recompute::none, parallel::Recompute::selective, parallel::Recompute::full}) {
       point.layout.recompute = recompute;
+      if (check_layout(point.setting(), point.layout) != nullptr) continue;
       const double now = estimate_point(point).stages[0].memory.activations;
       EXPECT_LE(now, std::exchange(kept, now)) << test::describe(point);
     }
@@ -98,6 +103,7 @@ TEST(Properties, ABatchGivesTheBitsOfItsPointsAlone) {
   test::RandomPoints random(18);
   for (int round = 0; round < 300; ++round) {
     parallel::Point point = random.next();
+    point.layout.recompute_modules = {};
     std::vector<parallel::LayerOptions> layer_options(kCountOf<parallel::Recompute>, point.layout);
     for (std::size_t index = 0; index < layer_options.size(); ++index)
       layer_options[index].recompute = static_cast<parallel::Recompute>(index);
@@ -170,7 +176,8 @@ TEST(Properties, TheClosedFormAgreesWithRunningTheSchedule) {
     const parallel::Point point = random.next();
     const StepPlan plan = plan_step(point);
     const bool is_uneven = point.layout.split.kind != parallel::SplitKind::even || point.layout.ends_as_layers ||
-                           point.cluster.is_mixed() || model::LayerPattern(point.model).kinds().size() > 1;
+                           point.cluster.is_mixed() || point.layout.recompute_layers > 0 ||
+                           point.layout.offload_layers > 0 || model::LayerPattern(point.model).kinds().size() > 1;
     const double miss = std::abs(plan.detail.estimate.step_time / simulate_step(plan) - 1);
     EXPECT_LT(miss, is_uneven ? 0.05 : 0.02) << test::describe(point);
     sum += miss;
@@ -201,6 +208,7 @@ TEST(BalancedSplit, EqualsBruteForceOnSmallCases) {
     point.model.layers = random.pick({6, 9, 13, 16});
     point.layout.split = {parallel::SplitKind::balanced};
     for (hardware::Pool& pool : point.cluster.pools) pool.device.usable_memory *= random.pick({1.0, 0.3, 0.1});
+    if (point.layout.method().copies > 1) continue;  // Its split is not searched for.
     if (point.layout.pp < 2 || point.layout.pp > 4 || training::check_layout(point.setting(), point.layout) != nullptr)
       continue;
     const Estimate balanced = estimate_point(point).estimate;
@@ -222,7 +230,9 @@ TEST(BalancedSplit, IsNeverSlowerThanAnEvenOneThatFits) {
     const Estimate even = estimate_point(point).estimate;
     const bool has_empty_stage = point.layout.ends_as_layers && point.model.layers + 2 == point.layout.pp;
     point.layout.split = {parallel::SplitKind::balanced};
-    if (!even.fits || has_empty_stage || training::check_layout(point.setting(), point.layout) != nullptr) continue;
+    if (!even.fits || has_empty_stage || point.layout.method().copies > 1 ||
+        training::check_layout(point.setting(), point.layout) != nullptr)
+      continue;
     EXPECT_LE(estimate_point(point).estimate.step_time, even.step_time * (1 + kRounding)) << test::describe(point);
   }
 }

@@ -59,7 +59,7 @@ TEST(MegatronArguments, PatternsAreExpanded) {
 TEST(MegatronArguments, WhatIsNotFollowedIsNamed) {
   const auto with = [](const char* more) { return [more] { point_of_flags(std::string(kTinyArguments) + more); }; };
   const std::string warnings = warnings_of(with("--lr 1e-4 --cpu-offloading-num-layers 2 --optimizer sgd --sparkle"));
-  EXPECT_SAYS(warnings, "affect the cost but are not modelled: --cpu-offloading-num-layers, --optimizer\n");
+  EXPECT_SAYS(warnings, "affect the cost but are not modelled: --optimizer\n");
   EXPECT_SAYS(warnings, "not known, and are not modelled: --sparkle\n");
   EXPECT_SAYS(warnings_of(with("--cp-comm-type p2p a2a")), "not modelled: --cp-comm-type");
   EXPECT_SAYS(warnings_of(with("if true; then A+=\" --bf16\"; fi")), "job.args:3: the script is not run");
@@ -79,11 +79,34 @@ TEST(MegatronArguments, GiveSlidingLayersAndNarrowMoments) {
   EXPECT_SAYS(warnings_of([&] { with(moments + "fp8"); }), "--exp-avg-sq-dtype");
 }
 
+TEST(MegatronArguments, CarryEachMethodThatMegatronHasFlagsFor) {
+  const std::vector<std::vector<std::string>> methods = {
+      {"training.dtype=fp8", "training.precision_recipe=mxfp8", "training.fp8_parameters=true",
+       "training.fp8_attention=true"},
+      {"training.dtype=fp4", "training.fp8_parameters=true", "training.fused_loss=true", "training.cuda_graphs=full"},
+      {"training.optimizer=muon", "training.cuda_graphs=partial", "layout.recompute_layers=4"},
+      {"training.optimizer=adam-8bit", "layout.optimizer_offload=true", "layout.offload_layers=3"},
+      {"layout.recompute_modules=moe_act layernorm", "layout.offload_modules=expert_fc1", "training.cuda_graphs=layer"},
+      {"layout.recompute=selective", "layout.recompute_modules=mlp", "layout.cp=2", "layout.cp_comm=allgather"},
+      {"layout.ep=4", "layout.moe_dispatcher=deepep", "layout.ep_overlap=true", "training.routing=balanced"},
+      {"layout.ep=4", "layout.moe_dispatcher=hybridep", "model.expert_groups=4", "model.top_groups=2"},
+      {"model.mtp_layers=1", "layout.pp=4", "layout.pipeline_layout='Et*4|t*4|m|L'"}};
+  for (std::vector<std::string> settings : methods) {
+    settings.insert(settings.begin(),
+                    {"model={layers: 8, hidden: 512, heads: 8, experts: 8}", "cluster=8 x b200", "layout={zero: 1}"});
+    const parallel::Point point = search::Space(small_spec(settings).sweep).point(0);
+    const std::string text = megatron_arguments(point, training::estimate_point(point).arrangement);
+    for (const char* section : {"ranksweep: training.", "ranksweep: layout.", "ranksweep: model.mtp", "_groups="})
+      EXPECT_EQ(text.find(section), std::string::npos) << text;
+    EXPECT_EQ(warnings_of([&] { point_of_flags(text.substr(text.find("\n--"))); }), "");
+  }
+}
+
 TEST(MegatronArguments, CarryTheLayersThatMegatronHasFlagsFor) {
+  const char* hybrid =
+      "{layers: 6, hidden: 512, heads: 8, mamba_state_dim: 64, layer_types: mamba none full, ffn_types: none mlp none}";
   for (const std::string model :
-       {"gpt-oss-20b", "qwen3-next-80b-a3b", "glm-5", "{base: llama-4-maverick, layer_types: full}",
-        "{layers: 6, hidden: 512, heads: 8, mamba_state_dim: 64, layer_types: mamba none full, ffn_types: none mlp "
-        "none}"}) {
+       {"gpt-oss-20b", "qwen3-next-80b-a3b", "glm-5", "{base: llama-4-maverick, layer_types: full}", hybrid}) {
     const parallel::Point point = search::Space(small_spec({"model=" + model}).sweep).point(0);
     const std::string text = megatron_arguments(point, training::estimate_point(point).arrangement);
     const parallel::Point bare = point_of_flags(text.substr(text.find("\n--")));
@@ -178,7 +201,7 @@ TEST(MegatronArguments, PublishedListsAreRead) {
     EXPECT_FALSE(old.training.flash_attention);
     EXPECT_EQ(old.layout.recompute, parallel::Recompute::full);
   });
-  EXPECT_SAYS(warnings, "--cross-entropy-loss-fusion, --empty-unused-memory-level, --fp8-param-gather\n");
+  EXPECT_SAYS(warnings, "--cross-entropy-loss-fusion, --empty-unused-memory-level\n");
   EXPECT_EQ(warnings.find("not known"), std::string::npos) << warnings;
 }
 

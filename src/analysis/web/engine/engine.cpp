@@ -80,6 +80,7 @@ void add_estimate(const parallel::Point& point, JsonWriter& json) {
   const training::DetailedEstimate detailed = training::estimate_point(point);
   const MemberWriter figures{json.key("figures").open_object()};
   search::visit_figure_columns(figures, 0, detailed.estimate);
+  search::visit_host_columns(figures, detailed.estimate);
   search::visit_run_columns(figures, training::RunRates(point.setting()).at(detailed.estimate.tokens_per_s));
   json.close().key("stages").open_array();
   for (const training::StageEstimate& stage : detailed.stages) {

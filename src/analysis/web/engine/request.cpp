@@ -48,6 +48,8 @@ class RequestKeys {
       KeyValue value{0};
       if (key.measure == Measure::choice_list) {
         value.items = take_list(key.name);
+      } else if (key.measure == Measure::text) {
+        value = take_text(key);
       } else {
         take(key.name, value.number);
       }
@@ -55,7 +57,18 @@ class RequestKeys {
     }
   }
 
+  std::string problem;  // with the last text that was wrong
+
  private:
+  KeyValue take_text(const Key& key) {
+    std::string text;
+    take(key.name, text);
+    KeyValue value;
+    const std::string_view wrong = key.form->read(text, value);
+    if (!wrong.empty()) problem = std::string(key.name) + " “" + text + "” " + std::string(wrong) + ".";
+    return value;
+  }
+
   std::vector<int> take_list(std::string_view key) {
     std::string text;
     take(key, text);
@@ -100,6 +113,7 @@ void take_pool(RequestKeys& keys, hardware::Pool& pool) {
   keys.take("name", device.name);
   keys.take("architecture", device.architecture);
   keys.take_all(hardware::pool_keys(), pool);
+  pool.link_domain = hardware::gpus_taken_of_rack(pool.link_domain, pool.gpus, pool.gpus_per_node);
   keys.take_all(hardware::device_keys(), device);
   keys.take_all(hardware::peak_keys(), device);
   for (const auto& constant : hardware::device_constants()) keys.take(constant.name, device.profile.*constant.member);
@@ -123,9 +137,12 @@ std::string take_cluster(RequestKeys& keys, hardware::Cluster& cluster) {
 
 void take_training(RequestKeys& keys, parallel::Training& training) {
   keys.enter("training");
-  const bool gives_gradients = keys.has("grad_dtype");
+  std::vector<const parallel::TrainingKey*> following;
+  for (const parallel::TrainingKey& key : parallel::training_keys()) {
+    if (key.usual != nullptr && !keys.has(key.name)) following.push_back(&key);
+  }
   keys.take_all(parallel::training_keys(), training);
-  if (!gives_gradients) training.grad_dtype = hardware::default_grad_dtype(training.stack, training.dtype);
+  for (const parallel::TrainingKey* key : following) key->set(training, key->usual(training));
   for (const auto& constant : hardware::stack_constants()) keys.take(constant.name, training.profile.*constant.member);
 }
 
@@ -143,6 +160,7 @@ AnalyzerRequest read_analyzer_request(std::string_view text) {
   keys.take("headroom", request.headroom);
   keys.enter("layout");
   keys.take_all(parallel::layout_keys(), point.layout);
+  request.problem = keys.problem;
   if (!keys.unread().empty()) request.problem = "The analyzer does not know the key " + keys.unread() + ".";
   return request;
 }

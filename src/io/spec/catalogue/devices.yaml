@@ -1,6 +1,7 @@
 # Dense peaks, and link rates for each direction, from AMD's ROCm documentation, NVIDIA's aiconfigurator system files,
 # Stas Bekman's ml-engineering tables and vendors' data sheets. fp32 is the rate without tensor cores.
-# gpus_per_node and network are those of a usual installation. usable_memory is known for the H100, the A100 40GB and
+# gpus_per_node, network and the host are those of a usual installation; a device that names no host has PCIe 4.0.
+# usable_memory is known for the H100, the A100 40GB and
 # the L40S, and the other devices are given a like share.
 
 h100-sxm:
@@ -19,6 +20,9 @@ h100-sxm:
   link_kind: switched
   gpus_per_node: 8
   network: 400 Gb/s
+  host_link: 64 GB/s
+  host_memory: 2 TiB
+  host_bandwidth: 600 GB/s
 
 h100-pcie:
   title: H100 PCIe 80GB
@@ -35,6 +39,9 @@ h100-pcie:
   link_kind: pcie
   gpus_per_node: 8
   network: 100 Gb/s
+  host_link: 64 GB/s
+  host_memory: 2 TiB
+  host_bandwidth: 600 GB/s
 
 h100-nvl:
   title: H100 NVL 94GB
@@ -51,6 +58,9 @@ h100-nvl:
   link_kind: switched
   gpus_per_node: 2
   network: 100 Gb/s
+  host_link: 64 GB/s
+  host_memory: 2 TiB
+  host_bandwidth: 600 GB/s
 
 h200:
   title: H200 SXM 141GB
@@ -68,6 +78,9 @@ h200:
   link_kind: switched
   gpus_per_node: 8
   network: 400 Gb/s
+  host_link: 64 GB/s
+  host_memory: 2 TiB
+  host_bandwidth: 600 GB/s
 
 h800:
   title: H800 SXM5 80GB
@@ -85,6 +98,9 @@ h800:
   link_kind: switched
   gpus_per_node: 8
   network: 400 Gb/s
+  host_link: 64 GB/s
+  host_memory: 2 TiB
+  host_bandwidth: 600 GB/s
 
 # Its fp32 peak, cores and power are not known.
 h20:
@@ -100,6 +116,9 @@ h20:
   link_kind: switched
   gpus_per_node: 8
   network: 400 Gb/s
+  host_link: 64 GB/s
+  host_memory: 2 TiB
+  host_bandwidth: 600 GB/s
 
 gh200:
   title: GH200 96GB
@@ -117,6 +136,9 @@ gh200:
   link_peers: 3
   gpus_per_node: 4
   network: 200 Gb/s
+  host_link: 450 GB/s
+  host_memory: 480 GiB
+  host_bandwidth: 2000 GB/s
 
 # The H100 of torchtitan's tables. Its peaks are the H100's, which it is further from reaching at this power.
 h100-hbm2e-500w:
@@ -134,6 +156,9 @@ h100-hbm2e-500w:
   link_kind: switched
   gpus_per_node: 8
   network: 400 Gb/s
+  host_link: 64 GB/s
+  host_memory: 2 TiB
+  host_bandwidth: 600 GB/s
 
 b200:
   title: B200 SXM 180GB
@@ -146,12 +171,17 @@ b200:
   usable_memory: 178.3 GiB
   memory_bandwidth: 7700 GB/s
   # fp32 is assumed: the GB200's share of the 16-bit peak
-  compute: {fp32: 72 TFLOP/s, bf16: 2250 TFLOP/s, fp16: 2250 TFLOP/s, fp8: 4500 TFLOP/s, int8: 4500 TFLOP/s}
+  compute:
+    {fp32: 72 TFLOP/s, bf16: 2250 TFLOP/s, fp16: 2250 TFLOP/s, fp8: 4500 TFLOP/s, int8: 4500 TFLOP/s,
+     fp4: 9000 TFLOP/s}
   link: 900 GB/s
   link_name: NVLink 5
   link_kind: switched
   gpus_per_node: 8
   network: 400 Gb/s
+  host_link: 64 GB/s
+  host_memory: 2 TiB
+  host_bandwidth: 600 GB/s
 
 gb200:
   title: GB200 (one GPU)
@@ -163,13 +193,18 @@ gb200:
   memory: 185 GiB
   usable_memory: 183.2 GiB
   memory_bandwidth: 8000 GB/s
-  compute: {fp32: 80 TFLOP/s, bf16: 2500 TFLOP/s, fp16: 2500 TFLOP/s, fp8: 5000 TFLOP/s, int8: 5000 TFLOP/s}
+  compute:
+    {fp32: 80 TFLOP/s, bf16: 2500 TFLOP/s, fp16: 2500 TFLOP/s, fp8: 5000 TFLOP/s, int8: 5000 TFLOP/s,
+     fp4: 10000 TFLOP/s}
   link: 900 GB/s
   link_name: NVLink 5
   link_kind: switched
   gpus_per_node: 4
   link_domain: 72
   network: 400 Gb/s
+  host_link: 225 GB/s
+  host_memory: 960 GiB
+  host_bandwidth: 768 GB/s
 
 # The cores and the fp32 peaks of these two are assumed to be the B200's and the GB200's.
 b300:
@@ -181,15 +216,21 @@ b300:
   memory: 275040 MiB
   usable_memory: 266 GiB
   memory_bandwidth: 7750 GB/s
-  compute: {fp32: 72 TFLOP/s, bf16: 2250 TFLOP/s, fp16: 2250 TFLOP/s, fp8: 4500 TFLOP/s}
+  compute:
+    {fp32: 72 TFLOP/s, bf16: 2250 TFLOP/s, fp16: 2250 TFLOP/s, fp8: 4500 TFLOP/s,
+     fp4: 13500 TFLOP/s}
   link: 900 GB/s
   link_name: NVLink 5
   link_kind: switched
   gpus_per_node: 8
   network: 800 Gb/s
+  host_link: 64 GB/s
+  host_memory: 2 TiB
+  host_bandwidth: 600 GB/s
 
 gb300:
   title: GB300 (one GPU)
+  aliases: [gb300-nvl72]
   vendor: NVIDIA
   architecture: blackwell
   cores: 19456
@@ -197,13 +238,18 @@ gb300:
   memory: 284208 MiB
   usable_memory: 274.8 GiB
   memory_bandwidth: 8000 GB/s
-  compute: {fp32: 80 TFLOP/s, bf16: 2500 TFLOP/s, fp16: 2500 TFLOP/s, fp8: 5000 TFLOP/s}
+  compute:
+    {fp32: 80 TFLOP/s, bf16: 2500 TFLOP/s, fp16: 2500 TFLOP/s, fp8: 5000 TFLOP/s,
+     fp4: 15000 TFLOP/s}
   link: 900 GB/s
   link_name: NVLink 5
   link_kind: switched
   gpus_per_node: 4
   link_domain: 72
   network: 800 Gb/s
+  host_link: 225 GB/s
+  host_memory: 960 GiB
+  host_bandwidth: 768 GB/s
 
 a100-sxm-40gb:
   title: A100 SXM4 40GB
@@ -302,6 +348,9 @@ v100-sxm-16gb:
   link_peers: 3
   gpus_per_node: 8
   network: 50 Gb/s
+  host_link: 16 GB/s
+  host_memory: 512 GiB
+  host_bandwidth: 200 GB/s
 
 v100-sxm-32gb:
   title: V100 SXM2 32GB
@@ -319,6 +368,9 @@ v100-sxm-32gb:
   link_peers: 3
   gpus_per_node: 8
   network: 50 Gb/s
+  host_link: 16 GB/s
+  host_memory: 512 GiB
+  host_bandwidth: 200 GB/s
 
 l40s:
   title: L40S
@@ -399,6 +451,9 @@ rtx-4090:
   link_kind: pcie
   gpus_per_node: 8
   network: 12.5 Gb/s
+  host_link: 32 GB/s
+  host_memory: 128 GiB
+  host_bandwidth: 80 GB/s
 
 rtx-3090:
   title: RTX 3090
@@ -415,6 +470,9 @@ rtx-3090:
   link_kind: pcie
   gpus_per_node: 8
   network: 12.5 Gb/s
+  host_link: 32 GB/s
+  host_memory: 128 GiB
+  host_bandwidth: 80 GB/s
 
 rtx-3080:
   title: RTX 3080 10GB
@@ -431,6 +489,9 @@ rtx-3080:
   link_kind: pcie
   gpus_per_node: 8
   network: 12.5 Gb/s
+  host_link: 32 GB/s
+  host_memory: 128 GiB
+  host_bandwidth: 80 GB/s
 
 mi355x:
   title: MI355X
@@ -441,13 +502,18 @@ mi355x:
   memory: 288 GiB
   usable_memory: 285.1 GiB
   memory_bandwidth: 8000 GB/s
-  compute: {fp32: 157.3 TFLOP/s, bf16: 2500 TFLOP/s, fp16: 2500 TFLOP/s, fp8: 5000 TFLOP/s, int8: 5000 TFLOP/s}
+  compute:
+    {fp32: 157.3 TFLOP/s, bf16: 2500 TFLOP/s, fp16: 2500 TFLOP/s, fp8: 5000 TFLOP/s, int8: 5000 TFLOP/s,
+     fp4: 10000 TFLOP/s}
   link: 535.5 GB/s
   link_name: Infinity Fabric (7 links)
   link_kind: mesh
   link_peers: 7
   gpus_per_node: 8
   network: 400 Gb/s
+  host_link: 64 GB/s
+  host_memory: 2 TiB
+  host_bandwidth: 600 GB/s
 
 mi350x:
   title: MI350X
@@ -459,13 +525,18 @@ mi350x:
   usable_memory: 285.1 GiB
   memory_bandwidth: 8000 GB/s
   # fp32 is assumed: the MI355X's share of the 16-bit peak
-  compute: {fp32: 144.7 TFLOP/s, bf16: 2300 TFLOP/s, fp16: 2300 TFLOP/s, fp8: 4600 TFLOP/s, int8: 4600 TFLOP/s}
+  compute:
+    {fp32: 144.7 TFLOP/s, bf16: 2300 TFLOP/s, fp16: 2300 TFLOP/s, fp8: 4600 TFLOP/s, int8: 4600 TFLOP/s,
+     fp4: 9200 TFLOP/s}
   link: 535.5 GB/s
   link_name: Infinity Fabric (7 links)
   link_kind: mesh
   link_peers: 7
   gpus_per_node: 8
   network: 400 Gb/s
+  host_link: 64 GB/s
+  host_memory: 2 TiB
+  host_bandwidth: 600 GB/s
 
 mi325x:
   title: MI325X
@@ -483,6 +554,9 @@ mi325x:
   link_peers: 7
   gpus_per_node: 8
   network: 400 Gb/s
+  host_link: 64 GB/s
+  host_memory: 2 TiB
+  host_bandwidth: 600 GB/s
 
 mi300x:
   title: MI300X
@@ -500,6 +574,9 @@ mi300x:
   link_peers: 7
   gpus_per_node: 8
   network: 400 Gb/s
+  host_link: 64 GB/s
+  host_memory: 2 TiB
+  host_bandwidth: 600 GB/s
 
 mi300a:
   title: MI300A
@@ -517,6 +594,9 @@ mi300a:
   link_peers: 3
   gpus_per_node: 4
   network: 200 Gb/s
+  host_link: 64 GB/s
+  host_memory: 2 TiB
+  host_bandwidth: 600 GB/s
 
 mi250x:
   title: MI250X

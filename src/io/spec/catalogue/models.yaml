@@ -72,20 +72,20 @@ qwen3-next-80b-a3b:
 deepseek-v2: &deepseek
   {source: DeepSeek, family: llama, layers: 60, hidden: 5120, ffn: 12288, heads: 128, head_dim: 128, vocab: 102400,
    experts: 160, top_k: 6, expert_ffn: 1536, shared_expert_ffn: 3072, dense_layers: 1, q_lora_rank: 1536,
-   kv_lora_rank: 512, rope_head_dim: 64}
+   kv_lora_rank: 512, rope_head_dim: 64, expert_groups: 8, top_groups: 3}
 deepseek-v2-lite:
   {<<: *deepseek, layers: 27, hidden: 2048, ffn: 10944, heads: 16, experts: 64, expert_ffn: 1408,
-   shared_expert_ffn: 2816, q_lora_rank: 0}
+   shared_expert_ffn: 2816, q_lora_rank: 0, expert_groups: 0, top_groups: 0}
 deepseek-v3: &deepseek3
   {<<: *deepseek, layers: 61, hidden: 7168, ffn: 18432, vocab: 129280, experts: 256, top_k: 8, expert_ffn: 2048,
-   shared_expert_ffn: 2048, dense_layers: 3, router_bias: true}
+   shared_expert_ffn: 2048, dense_layers: 3, router_bias: true, top_groups: 4}
 deepseek-v3.2: {<<: *deepseek3, layer_types: [sparse]}
 kimi-k2:
   {<<: *deepseek3, source: Moonshot AI, heads: 64, vocab: 163840, experts: 384, dense_layers: 1,
-   aliases: [kimi-k2-instruct]}
+   expert_groups: 0, top_groups: 0, aliases: [kimi-k2-instruct]}
 glm-5:
   {<<: *deepseek3, source: Z.ai, layers: 78, hidden: 6144, ffn: 12288, heads: 64, head_dim: 192, value_head_dim: 256,
-   vocab: 154880, q_lora_rank: 2048, layer_types: [sparse], index_heads: 32}
+   vocab: 154880, q_lora_rank: 2048, layer_types: [sparse], index_heads: 32, expert_groups: 0, top_groups: 0}
 glm-4.5-air:
   {source: Z.ai, family: llama, layers: 46, hidden: 4096, ffn: 10944, heads: 96, kv_heads: 8, head_dim: 128,
    vocab: 151552, qkv_bias: true, experts: 128, top_k: 8, expert_ffn: 1408, shared_expert_ffn: 1408, dense_layers: 1,
@@ -107,3 +107,17 @@ gemma-3-1b:
 olmo-3-7b:
   {source: Ai2, family: llama, layers: 32, hidden: 4096, ffn: 11008, heads: 32, vocab: 100278, qk_norm: true,
    wide_qk_norm: true, sliding_window: 4096, layer_types: [sliding, sliding, sliding, full]}
+
+nemotron-4-340b:
+  {source: NVIDIA, family: llama, layers: 96, hidden: 18432, ffn: 73728, heads: 96, kv_heads: 8, vocab: 256000,
+   gated_mlp: false, norm: layer}
+nemotron-3-nano-30b-a3b:
+  {source: NVIDIA, family: llama, layers: 52, hidden: 2688, ffn: 1856, heads: 32, kv_heads: 2, head_dim: 128,
+   vocab: 131072, gated_mlp: false, positions: none, experts: 128, top_k: 6, shared_expert_ffn: 3712,
+   router_bias: true, mamba_heads: 64, layer_types: [mamba, none, mamba, none, mamba, full, none, mamba, none, mamba,
+   none, mamba, full, none, mamba, none, mamba, none, mamba, full, none, mamba, none, mamba, none, mamba, full, none,
+   mamba, none, mamba, none, mamba, full, none, mamba, none, mamba, none, mamba, none, mamba, full, none, mamba, none,
+   mamba, none], ffn_types: [none, experts, none, experts, none, none, experts, none, experts, none, experts, none,
+   none, experts, none, experts, none, experts, none, none, experts, none, experts, none, experts, none, none, experts,
+   none, experts, none, experts, none, none, experts, none, experts, none, experts, none, experts, none, none, experts,
+   none, experts, none, experts]}

@@ -7,6 +7,7 @@
 #include <map>
 #include <utility>
 
+#include "core/base/pattern.hpp"
 #include "io/spec/key.hpp"
 #include "io/tables/cell_text.hpp"
 #include "io/text/errors.hpp"
@@ -16,7 +17,7 @@ namespace ranksweep::spec {
 namespace {
 
 constexpr std::size_t kMostFlags = 2000;
-constexpr std::size_t kLongestPattern = 100'000;
+constexpr std::size_t kLongestVariable = 100'000;
 
 std::size_t variable_name_length(std::string_view text) {
   const auto in_name = [](char letter) {
@@ -95,7 +96,7 @@ class ShellScanner {
 
   void remember(const std::string& name, const std::string& value) {
     const auto [entry, is_new] = variables_.emplace(name, value);
-    if (value.size() > kLongestPattern || (!is_new && entry->second != value)) entry->second = "$" + name;
+    if (value.size() > kLongestVariable || (!is_new && entry->second != value)) entry->second = "$" + name;
   }
 
   // $NAME, ${NAME} or ${NAME:-default}, as a whole word.
@@ -136,10 +137,12 @@ ArgumentList::ArgumentList(std::string_view text, const Origin& origin) {
       value.text = words[index + 1].text;
     }
     if (!value.text.empty()) value.kind = Node::Kind::scalar;
-    const std::string first = value.text;
     Flag& flag = add(std::move(value));
-    for (std::size_t next = index + 1; next < words.size() && !words[next].text.starts_with("--"); ++next) {
-      flag.mixed = flag.mixed || (words[next].origin.line == words[index].origin.line && words[next].text != first);
+    flag.words.assign(flag.value.text.empty() ? 0 : 1, flag.value.text);
+    for (std::size_t next = index + (equals == std::string::npos ? 2 : 1); !flag.words.empty() && next < words.size();
+         ++next) {
+      if (words[next].text.starts_with("--") || words[next].origin.line != words[next - 1].origin.line) break;
+      flag.words.push_back(words[next].text);
     }
   }
 }
@@ -188,7 +191,21 @@ std::optional<int> ArgumentList::whole(std::string_view name, int least) {
   return static_cast<int>(read_value(*node, {name, Measure::whole, 1.0 * least, 1 << 26}));
 }
 
-bool ArgumentList::has_mixed_values(std::string_view name) { return has(name) && find(name)->mixed; }
+std::vector<std::string> ArgumentList::values(std::string_view name) {
+  std::vector<std::string> all;
+  if (!has(name) || find(name)->words.empty() || value(name) == nullptr) return all;
+  for (const std::string& word : find(name)->words) {
+    for (const std::string& part : text::split(word, ',')) {
+      if (!part.empty()) all.push_back(text::lower_case(part));
+    }
+  }
+  return all;
+}
+
+bool ArgumentList::has_mixed_values(std::string_view name) {
+  const std::vector<std::string> all = values(name);
+  return std::ranges::adjacent_find(all, std::not_equal_to()) != all.end();
+}
 
 void ArgumentList::put_back(std::string_view name) {
   if (Flag* flag = find(name)) flag->read = false;
@@ -212,38 +229,9 @@ std::vector<Node> ArgumentList::comments_after(std::string_view marker) const {
 }
 
 std::string expand_pattern(const Node& pattern, std::string_view letters) {
-  const auto refuse = [&] {
-    pattern.fail(fmt::format("the pattern {} is not understood", tables::quoted_excerpt(pattern.text)));
-  };
-  std::string expanded;
-  std::vector<std::size_t> open;
-  std::size_t last_unit = 0;  // where the letter or the group starts that a following * repeats
-  for (std::string_view rest = pattern.text; !rest.empty();) {
-    const char letter = rest.front();
-    rest.remove_prefix(1);
-    if (letter == '(' || letter == '[') {
-      open.push_back(expanded.size());
-    } else if ((letter == ')' || letter == ']') && !open.empty()) {
-      last_unit = open.back();
-      open.pop_back();
-    } else if (letter == '*') {
-      rest = text::trimmed(rest);
-      const std::string_view digits = rest.substr(0, rest.find_first_not_of("0123456789"));
-      rest.remove_prefix(digits.size());
-      const double times = parse_quantity(digits, Measure::whole).value_or(INFINITY);
-      const std::string unit = expanded.substr(last_unit);
-      if (unit.empty() || times * unit.size() + last_unit > kLongestPattern) refuse();
-      expanded.resize(last_unit);
-      for (int count = 0; count < times; ++count) expanded += unit;
-    } else if (letters.find(letter) != std::string_view::npos) {
-      last_unit = expanded.size();
-      expanded += letter;
-    } else if (letter != ',' && letter != '+' && letter != ' ') {
-      refuse();
-    }
-  }
-  if (!open.empty()) refuse();
-  return expanded;
+  std::optional<std::string> expanded = expanded_pattern(pattern.text, letters);
+  if (!expanded) pattern.fail(fmt::format("the pattern {} is not understood", tables::quoted_excerpt(pattern.text)));
+  return std::move(*expanded);
 }
 
 }  // namespace ranksweep::spec

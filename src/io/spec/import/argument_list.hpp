@@ -20,6 +20,8 @@ class ArgumentList {
   std::string word(std::string_view name, std::string_view otherwise = "");
   std::optional<int> whole(std::string_view name, int least = 1);
 
+  // All that follow the flag, on its line or with commas between, in lower case.
+  std::vector<std::string> values(std::string_view name);
   // Whether other values follow the flag's first, on its line.
   bool has_mixed_values(std::string_view name);
 
@@ -34,8 +36,8 @@ class ArgumentList {
   struct Flag {
     Node value;
     bool read = false;
-    bool mixed = false;
-    int first_line = 0;  // where it stood earlier with another value
+    std::vector<std::string> words;  // on its line
+    int first_line = 0;              // where it stood earlier with another value
   };
 
   Flag* find(std::string_view name);
@@ -45,8 +47,7 @@ class ArgumentList {
   std::vector<Node> comments_;
 };
 
-// Writes out the repeats of a pattern such as "Et*3|(tt|)*2L" or "[0]*3+[1]*58", without its brackets, commas and
-// plus signs. Any other character must be among `letters`.
+// As `expanded_pattern`, but it refuses what that cannot write out.
 std::string expand_pattern(const Node& pattern, std::string_view letters);
 
 }  // namespace ranksweep::spec

@@ -275,6 +275,9 @@ void read_deepseek_v2(ConfigReader& config) {
   config.require("kv_lora_rank", {"kv_lora_rank"});
   config.copy("q_lora_rank", {"q_lora_rank"});
   read_deepseek_experts(config);
+  if (config.number({"topk_group"}, 1) >= config.number({"n_group"}, 1)) return;
+  config.copy("expert_groups", {"n_group"});
+  config.copy("top_groups", {"topk_group"});
 }
 
 void read_deepseek_v3(ConfigReader& config) {

@@ -11,6 +11,7 @@
 #include "io/spec/cluster_section.hpp"
 #include "io/spec/import/megatron_flags.hpp"
 #include "io/spec/import/megatron_layers.hpp"
+#include "io/spec/import/megatron_methods.hpp"
 #include "io/spec/layout_section.hpp"
 #include "io/spec/model_section.hpp"
 #include "io/spec/sections.hpp"
@@ -19,29 +20,6 @@
 
 namespace ranksweep::spec {
 namespace {
-
-class FlagWriter {
- public:
-  const std::string& text() const { return text_; }
-
-  void when(bool wanted, std::string_view flag) {
-    if (wanted) text_ += fmt::format("--{}\n", flag);
-  }
-  void word(std::string_view flag, std::string_view value) {
-    text_ += fmt::format("--{} {}\n", flag, text::shell_word(value));
-  }
-  void number(std::string_view flag, std::int64_t value) { word(flag, std::to_string(value)); }
-  // Those of the table whose keys have a value other than 0.
-  void table(std::span<const ValueFlag> flags, const KeyTexts& keys) {
-    for (const auto& [flag, key] : flags) {
-      const auto found = std::ranges::find(keys, key, &KeyTexts::value_type::first);
-      if (found != keys.end() && found->second != "0") word(flag, found->second);
-    }
-  }
-
- private:
-  std::string text_;
-};
 
 KeyTexts keys_of_training(const parallel::Training& training) {
   KeyTexts keys;
@@ -95,18 +73,6 @@ void write_training_flags(const parallel::Training& training, FlagWriter& flags)
   if (!std::isnan(training.tokens)) {
     flags.number("train-iters", std::llround(std::ceil(training.tokens / training.seq_len / training.global_batch)));
   }
-  const bool fp16 = training.dtype == hardware::Dtype::fp16;
-  const bool bf16 = !fp16 && training.dtype != hardware::Dtype::fp32;
-  flags.when(fp16, "fp16");
-  flags.when(bf16, "bf16");
-  if (training.dtype == hardware::Dtype::fp8) flags.word("fp8-format", "hybrid");
-  flags.when(bf16 && training.grad_dtype == hardware::Dtype::bf16, "grad-reduce-in-bf16");
-  flags.when(fp16 && training.grad_dtype == hardware::Dtype::fp32, "accumulate-allreduce-grads-in-fp32");
-  if (training.optimizer_dtype != hardware::Dtype::fp32) {
-    flags.when(true, "use-precision-aware-optimizer");
-    for (const char* moment : {"exp-avg-dtype", "exp-avg-sq-dtype"})
-      flags.word(moment, name_of(training.optimizer_dtype));
-  }
   flags.when(training.stack == hardware::Stack::megatron_deepspeed, "deepspeed");
   if (training.stack == hardware::Stack::megatron_core) {
     flags.word("attention-backend", training.flash_attention ? "auto" : "unfused");
@@ -118,11 +84,11 @@ void write_training_flags(const parallel::Training& training, FlagWriter& flags)
 void write_pipeline_flags(const parallel::Point& point, const std::vector<int>& chunk_layers, FlagWriter& flags) {
   const parallel::Layout& layout = point.layout;
   if (layout.split.kind != parallel::SplitKind::even) {
-    std::vector<std::string> chunks(chunk_layers.size());
-    std::ranges::transform(chunk_layers, chunks.begin(), [](int count) {
-      return count < 3 ? std::string(static_cast<std::size_t>(count), 't') : fmt::format("t*{}", count);
-    });
-    flags.word("pipeline-model-parallel-layout", "E" + text::joined(chunks, "|") + "L");
+    const int chunks = layout.method().model_chunks(layout.pp, layout.vpp);
+    const parallel::StageLayout cut{
+        {chunk_layers.begin(), chunk_layers.begin() + chunks}, point.model.mtp_layers, chunks - 1};
+    flags.word("pipeline-model-parallel-layout",
+               (layout.pipeline_layout.is_given() ? layout.pipeline_layout : cut).text());
     return;
   }
   flags.when(layout.ends_as_layers, "account-for-embedding-in-pipeline-split");
@@ -136,7 +102,7 @@ void write_pipeline_flags(const parallel::Point& point, const std::vector<int>& 
 void write_data_parallel_flags(const parallel::Layout& layout, hardware::Stack stack, FlagWriter& flags) {
   if (stack == hardware::Stack::megatron_deepspeed) {
     flags.number("zero-stage", layout.zero);
-  } else if (stack == hardware::Stack::pytorch_fsdp && layout.zero > 1) {
+  } else if (!hardware::is_megatron(stack) && layout.zero > 1) {
     flags.when(true, "use-torch-fsdp2");
     flags.when(layout.zero == 2, "torch-fsdp2-no-reshard-after-forward");
   } else if (layout.zero > 0) {
@@ -149,6 +115,7 @@ void write_data_parallel_flags(const parallel::Layout& layout, hardware::Stack s
     }
   }
   flags.when(layout.dp_overlap, "overlap-grad-reduce");
+  if (layout.zero_group > 0) flags.number("num-distributed-optimizer-instances", layout.shard_replicas(layout));
 }
 
 std::string flags_of(const parallel::Point& point, const std::vector<int>& chunk_layers) {
@@ -156,22 +123,18 @@ std::string flags_of(const parallel::Point& point, const std::vector<int>& chunk
   FlagWriter flags;
   write_model_flags(point.model, point.training.seq_len, flags);
   write_training_flags(point.training, flags);
+  write_method_flags(point, flags);
   KeyTexts degrees = layout_texts(layout);
   std::erase_if(degrees, [&](const auto& key) {
     return key.first == "cp" ? layout.cp == 1 : key.first.starts_with('e') && !point.model.has_experts();
   });
   flags.table(kLayoutFlags, degrees);
   write_pipeline_flags(point, chunk_layers, flags);
-  if (point.model.has_experts()) flags.word("moe-token-dispatcher-type", name_of(layout.moe_dispatcher));
-  if (layout.cp > 1) flags.word("cp-comm-type", name_of(layout.cp_comm));
+  if (layout.cp > 1)
+    flags.word("cp-comm-type", layout.cp_comm == parallel::CpComm::allgather ? "all_gather" : name_of(layout.cp_comm));
   flags.when(layout.rank_order == parallel::RankOrder::dp_last, "use-tp-pp-dp-mapping");
   flags.when(layout.sequence_parallel, "sequence-parallel");
   flags.when(layout.tp_overlap, "tp-comm-overlap");
-  if (layout.recompute != parallel::Recompute::none) flags.word("recompute-granularity", name_of(layout.recompute));
-  if (layout.recompute == parallel::Recompute::full) {
-    flags.word("recompute-method", "uniform");
-    flags.number("recompute-num-layers", 1);
-  }
   write_data_parallel_flags(layout, point.training.stack, flags);
   return flags.text();
 }
@@ -270,8 +233,10 @@ std::string launcher_comments(const parallel::Point& point, const parallel::Arra
 
 // The point with its arrangement written in.
 parallel::Point as_launched(parallel::Point point, const parallel::Arrangement& arrangement) {
-  if (point.layout.split.kind == parallel::SplitKind::balanced)
+  if (point.layout.split.kind == parallel::SplitKind::balanced) {
     point.layout.split = {parallel::SplitKind::layers, arrangement.chunk_layers};
+    point.layout.split.layers.resize(point.layout.method().model_chunks(point.layout.pp, point.layout.vpp));
+  }
   if (point.layout.placement == parallel::Placement::stages) {
     const std::vector<hardware::Pool> listed = point.cluster.pools;
     for (std::size_t index = 0; index < arrangement.pool_order.size(); ++index) {

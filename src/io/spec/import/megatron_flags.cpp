@@ -27,7 +27,7 @@ constexpr std::string_view kHarmlessWords =
     "hysteresis epsilon rotary rope mscale yarn layernorm-1p profile timing timeout backend master rdzv rank "
     "standalone max-restarts tee manual-gc finetune per-token-loss aux-loss z-loss moe-router moe-grouped-gemm "
     "softmax-in-fp32 query-key-layer-scaling fp8-amax fp8-margin fp8-interval straggler override scheduler "
-    "cpu-initialization check-for-nan deepspeed-config train";
+    "mtp-loss cuda-graph-warmup rng-tracker cpu-initialization check-for-nan deepspeed-config train";
 
 bool holds_word(const std::string& flag, std::string_view words) {
   std::string padded = "-" + text::lower_case(flag) + "-";
@@ -37,6 +37,29 @@ bool holds_word(const std::string& flag, std::string_view words) {
 }
 
 }  // namespace
+
+void FlagWriter::when(bool wanted, std::string_view flag) {
+  if (wanted) words(flag, {});
+}
+
+void FlagWriter::words(std::string_view flag, const std::vector<std::string>& values) {
+  text_ += fmt::format("--{}", flag);
+  for (const std::string& value : values) text_ += " " + text::shell_word(value);
+  text_ += '\n';
+}
+
+void FlagWriter::table(std::span<const ValueFlag> flags, const KeyTexts& keys) {
+  for (const auto& [flag, key] : flags) {
+    const auto found = std::ranges::find(keys, key, &KeyTexts::value_type::first);
+    if (found != keys.end() && found->second != "0") word(flag, found->second);
+  }
+}
+
+void set_switch(Node& section, std::string_view key, bool value) { section.set(key, value ? "true" : "false"); }
+
+bool has_any(ArgumentList& flags, std::initializer_list<std::string_view> names) {
+  return std::ranges::count_if(names, [&](std::string_view name) { return flags.has(name); }) > 0;
+}
 
 void copy_flags(ArgumentList& flags, std::span<const ValueFlag> table, Node& section) {
   for (const auto& [flag, key] : table) {

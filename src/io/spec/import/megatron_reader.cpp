@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <span>
 
+#include "core/layers/kinds.hpp"
 #include "core/parallel/arrangement.hpp"
 #include "io/spec/cluster_section.hpp"
 #include "io/spec/import/argument_list.hpp"
 #include "io/spec/import/megatron_flags.hpp"
 #include "io/spec/import/megatron_layers.hpp"
+#include "io/spec/import/megatron_methods.hpp"
 #include "io/spec/layout_section.hpp"
 #include "io/spec/overrides.hpp"
 #include "io/text/errors.hpp"
@@ -17,13 +19,6 @@
 
 namespace ranksweep::spec {
 namespace {
-
-void set_switch(Node& section, std::string_view key, bool value) { section.set(key, value ? "true" : "false"); }
-
-// Reads every one of the flags, so that none is left unread.
-bool has_any(ArgumentList& flags, std::initializer_list<std::string_view> names) {
-  return std::ranges::count_if(names, [&](std::string_view name) { return flags.has(name); }) > 0;
-}
 
 void read_expert_flags(ArgumentList& flags, Node& model) {
   if (!flags.has("num-experts")) return;
@@ -107,29 +102,10 @@ hardware::Stack stack_of_flags(ArgumentList& flags) {
                         : hardware::Stack::megatron_core;
 }
 
-// Only moments that are both bf16 are modelled.
-void read_moment_flags(ArgumentList& flags, Node& training) {
-  const std::array names{"exp-avg-dtype", "exp-avg-sq-dtype", "use-precision-aware-optimizer"};
-  if (flags.word(names[0]) == "bf16" && flags.word(names[1]) == "bf16" && flags.has(names[2])) {
-    training.set("optimizer_dtype", "bf16");
-  } else {
-    for (const char* name : names) flags.put_back(name);
-  }
-}
-
 void read_training_flags(ArgumentList& flags, Node& training) {
   copy_flags(flags, kTrainingFlags, training);
   const hardware::Stack stack = stack_of_flags(flags);
   training.set("stack", std::string(name_of(stack)));
-  const bool bf16 = flags.has("bf16");
-  const bool fp16 = flags.has("fp16");
-  const bool fp8 = has_any(flags, {"fp8-format", "fp8-hybrid", "fp8-e4m3"});
-  training.set("dtype", fp8 ? "fp8" : bf16 ? "bf16" : fp16 ? "fp16" : "fp32");
-  if (flags.has("grad-reduce-in-bf16")) training.set("grad_dtype", "bf16");
-  if (flags.has("accumulate-allreduce-grads-in-fp32")) training.set("grad_dtype", "fp32");
-  read_moment_flags(flags, training);
-  if (flags.word("optimizer", "adam") != "adam") flags.put_back("optimizer");
-
   const std::string backend = flags.word("attention-backend", "auto");
   const bool engine = flags.word("transformer-impl") != "local" && stack == hardware::Stack::megatron_core;
   const bool asked = has_any(flags, {"use-flash-attn", "use-flash-attn-v2"});
@@ -145,18 +121,6 @@ void read_training_flags(ArgumentList& flags, Node& training) {
   };
   const double samples = std::max(number("train-samples"), number("train-iters") * number("global-batch-size"));
   if (samples * number("seq-length") > 0) training.set("tokens", fmt::format("{}", samples * number("seq-length")));
-}
-
-const char* recompute_of_flags(ArgumentList& flags) {
-  const std::string granularity = flags.word("recompute-granularity");
-  if (flags.word("recompute-method") == "block" || flags.word("recompute-num-layers", "1") != "1") {
-    flags.put_back("recompute-method");
-    flags.put_back("recompute-num-layers");
-  }
-  if (flags.has("recompute-activations") || granularity == "selective") return "selective";
-  if (flags.has("checkpoint-activations") || granularity == "full") return "full";
-  if (!granularity.empty()) flags.value("recompute-granularity")->fail("give full or selective");
-  return "none";
 }
 
 std::string zero_of_flags(ArgumentList& flags) {
@@ -193,9 +157,8 @@ std::vector<int> layers_between_ends(const Node& layout, std::optional<int> firs
   return stages;
 }
 
-void read_pipeline_flags(ArgumentList& flags, Node& layout) {
+void read_pipeline_flags(ArgumentList& flags, int layers, Node& layout) {
   const int pp = read_one_layout(layout).pp;
-  const int layers = *flags.whole("num-layers");
   const int embedding = flags.has("account-for-embedding-in-pipeline-split") ? 1 : 0;
   const int loss = flags.has("account-for-loss-in-pipeline-split") ? 1 : 0;
   const int slots = layers + embedding + loss;
@@ -213,6 +176,10 @@ void read_pipeline_flags(ArgumentList& flags, Node& layout) {
   if (const Node* pattern = flags.value("pipeline-model-parallel-layout")) {
     listed = layers_of_pattern(*pattern, pp);
     vpp = static_cast<int>(listed.size()) / pp;
+    // A split cannot say that multi-token prediction has a chunk of its own, or that a stage has only an end.
+    const std::string letters = expand_pattern(*pattern, "EtmL|");
+    if (letters.find('m') < letters.rfind('|') + 1 || (vpp == 1 && std::ranges::count(listed, 0) > 0))
+      layout.set("pipeline_layout", *pattern);
   } else if (first || last) {
     listed = layers_between_ends(layout, first, last, layers, pp);
   } else if (embedding != loss) {
@@ -228,25 +195,23 @@ void read_pipeline_flags(ArgumentList& flags, Node& layout) {
   }
 }
 
-Node read_layout_flags(ArgumentList& flags, const Origin& origin) {
+Node read_layout_flags(ArgumentList& flags, int layers, const Origin& origin) {
   Node layout{.origin = origin};
   if (const Node* old = flags.value("model-parallel-size")) layout.set("tp", *old);
   copy_flags(flags, kLayoutFlags, layout);
-  read_pipeline_flags(flags, layout);
+  read_pipeline_flags(flags, layers, layout);
   set_switch(layout, "sequence_parallel", flags.has("sequence-parallel"));
   set_switch(layout, "tp_overlap", flags.has("tp-comm-overlap"));
   flags.has("overlap-param-gather");
   set_switch(layout, "dp_overlap", flags.has("overlap-grad-reduce") || flags.word("DDP-impl") == "torch");
-  layout.set("recompute", recompute_of_flags(flags));
   layout.set("zero", zero_of_flags(flags));
   if (flags.has("use-tp-pp-dp-mapping")) layout.set("rank_order", std::string(name_of(parallel::RankOrder::dp_last)));
 
-  const std::string exchange = flags.word("cp-comm-type", "p2p");
-  if (flags.has_mixed_values("cp-comm-type") || !enum_named<parallel::CpComm>(exchange)) flags.put_back("cp-comm-type");
-  layout.set("cp_comm", exchange == "a2a" ? "a2a" : "p2p");
-  const std::string dispatcher = flags.word("moe-token-dispatcher-type", "allgather");
-  if (!enum_named<parallel::Dispatcher>(dispatcher)) flags.put_back("moe-token-dispatcher-type");
-  layout.set("moe_dispatcher", dispatcher == "allgather" ? "allgather" : "alltoall");
+  std::string exchange = flags.word("cp-comm-type", "p2p");
+  std::erase(exchange, '_');
+  const bool is_known = enum_named<parallel::CpComm>(exchange).has_value();
+  if (flags.has_mixed_values("cp-comm-type") || !is_known) flags.put_back("cp-comm-type");
+  layout.set("cp_comm", is_known ? exchange : "p2p");
   return layout;
 }
 
@@ -265,13 +230,29 @@ Launcher read_megatron_arguments(std::string_view text, const Origin& origin, No
   ArgumentList flags(text, origin);
   const Origin file{origin.source, 0};
   root.set("model", read_model_flags(flags, file));
-  root.set("layout", read_layout_flags(flags, file));
+  const int layers =
+      static_cast<int>(read_value(*root.find("model")->find("layers"), *find_key(layers::model_keys(), "layers")));
+  root.set("layout", read_layout_flags(flags, layers, file));
   root.member("training").origin = file;
   read_training_flags(flags, root.member("training"));
-  const Launcher launcher{launcher_count(flags, "nproc-per-node"), launcher_count(flags, "nnodes")};
+  read_method_flags(flags, root);
+  const Launcher launcher{launcher_count(flags, "nproc-per-node"), launcher_count(flags, "nnodes"),
+                          flags.whole("num-distributed-optimizer-instances").value_or(1)};
   warn_of_unread_flags(origin.source->name, flags.unread());
   for (const Node& comment : flags.comments_after(kSettingComment)) apply_setting(root, comment.text, comment.origin);
   return launcher;
+}
+
+void apply_shard_replicas(const Launcher& launcher, const hardware::Cluster& cluster, Node& root) {
+  Node& layout = root.member("layout");
+  if (launcher.shard_replicas == 1 || layout.find("zero_group") != nullptr) return;
+  const parallel::Layout grid = read_one_layout(layout);
+  const std::int64_t width = std::int64_t{grid.tp} * grid.cp * grid.pp;
+  if (cluster.gpus() % width != 0 || cluster.gpus() / width % launcher.shard_replicas != 0) {
+    layout.fail(fmt::format("--num-distributed-optimizer-instances {} must divide dp, which is {} GPUs over {}",
+                            launcher.shard_replicas, cluster.gpus(), width));
+  }
+  layout.set("zero_group", std::to_string(cluster.gpus() / width / launcher.shard_replicas));
 }
 
 void apply_launcher(const Launcher& launcher, Node& root) {

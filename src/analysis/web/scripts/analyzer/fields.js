@@ -20,7 +20,7 @@ const WITHOUT_INPUT = `max_positions gated_mlp tied_embeddings shared_expert_ffn
   rope_head_dim norm positions qkv_bias linear_bias dropout qk_norm embedding_norm router_bias norms_per_layer
   value_head_dim wide_qk_norm attention_gate keys_as_values attention_sinks shared_expert_gate sliding_kv_heads
   sliding_head_dim index_heads index_head_dim linear_key_head_dim linear_value_head_dim mamba_head_dim mamba_groups
-  grad_dtype gpu_mtbf checkpoint_time restart_time`.split(/\s+/);
+  expert_groups top_groups grad_dtype gpu_mtbf checkpoint_time restart_time`.split(/\s+/);
 
 /**
  * The fields that are laid out here, then a folded one for each of the section's other keys.
@@ -81,6 +81,7 @@ export const DEVICE_FIELDS = [
   { key: "memory_bandwidth", label: "Local bandwidth", ...GIGABYTES },
   { key: "bf16", label: "16-bit compute", twins: ["fp16"], ...TFLOPS },
   { key: "fp8", label: "8-bit compute", twins: ["int8"], ...TFLOPS },
+  { key: "fp4", label: "4-bit compute", ...TFLOPS },
   { key: "fp32", label: "32-bit compute", ...TFLOPS },
   { key: "link", label: "Link in a node", ...GIGABYTES },
 ];
@@ -90,6 +91,8 @@ export const POOL_FIELDS = [
   { key: "gpus", label: "GPUs", usual: "8" },
   { key: "network", label: "Network per GPU", unit: "Gb/s", size: 1e9 / 8, suffix: " Gb/s", rare: true },
   { key: "gpus_per_node", label: "GPUs in a node", rare: true },
+  { key: "host_link", label: "Link to the host", ...GIGABYTES },
+  { key: "host_memory", label: "Host memory", unit: "GiB", size: 2 ** 30, suffix: " GiB", rare: true },
   { key: "price", label: "Price of a GPU-hour", rare: true },
 ];
 
@@ -130,10 +133,11 @@ export class FieldProblem extends Error {
 /** @param {string} text */
 export const listedWords = (text) => text.toLowerCase().match(/[^\s,[\]]+/g) ?? [];
 
-// The engine's number, or list of numbers, for what was typed.
+// The engine's number, list of numbers or text for what was typed.
 /** @param {Field} field @param {string} name of the input @param {string} text */
 export function engineValue({ key, label, size = 1 }, name, text) {
   const { least, most, whole, flag, list, choices } = catalogue.keys[key];
+  if (catalogue.keys[key].text) return text.replace(/\s/g, " "); // The engine reads it.
   const words = flag ? ["false", "true"] : choices;
   /** @param {string} word */
   const position = (word) => {

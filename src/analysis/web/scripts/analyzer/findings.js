@@ -20,6 +20,9 @@ const ADVICE = {
   pipeline_bubble:
     "Stages spend the largest share of the step waiting for each other. " +
     "More chunks, a balanced split, a lower PP or a larger batch may help.",
+  host_link:
+    "Copies to and from the host, or an update there, take the largest share of the step. " +
+    "Offloading less, recompute or a larger batch may help.",
   memory_weights_gib: "More TP or PP, or ZeRO stage 3, would spread them.",
   memory_gradients_gib: "More TP or PP, or ZeRO stage 2, would spread them.",
   memory_optimizer_gib: "ZeRO stage 1, or more TP or PP, would spread it.",
@@ -49,6 +52,12 @@ export const verdictCard = (headline, bad, about, ...more) =>
 
 /** @param {Answer} answer @param {Result} figures */
 function whyItDoesNotFit(answer, figures) {
+  if (figures.memory_utilization <= 1) {
+    return (
+      `It offloads ${number(figures.offloaded_gib)} GiB to a node, which is ` +
+      `${percent(figures.host_memory_utilization)} of its host memory. Offload less, or give the nodes more.`
+    );
+  }
   const pool = fullestPool(answer);
   const largest = MEMORY_PARTS.reduce((one, other) => (figures[other.name] > figures[one.name] ? other : one));
   return (
@@ -104,7 +113,8 @@ function breakdown(parts, figures, format, limit) {
     limit !== undefined && el("i", { style: `left:${(100 * limit) / span}%;background:${INK}` }),
   );
   bar.setAttribute("aria-hidden", "true");
-  const rows = parts.map(({ name, label, color }) =>
+  const shown = parts.filter(({ name, rare }) => !rare || figures[name] > 0);
+  const rows = shown.map(({ name, label, color }) =>
     el(
       "tr",
       {},

@@ -98,7 +98,8 @@ export class State {
       for (const key of [field.key, ...(field.twins ?? [])]) {
         record[key] = value;
         const plain = /^[\d.]/.test(text) && Number.isFinite(Number(text)) ? Number(text) : text;
-        spec[key] = Array.isArray(value) ? `[${listedWords(text).join(", ")}]` : plain + (field.suffix ?? "");
+        if (typeof value === "string") spec[key] = JSON.stringify(value);
+        else spec[key] = Array.isArray(value) ? `[${listedWords(text).join(", ")}]` : plain + (field.suffix ?? "");
       }
     }
     return spec;

@@ -11,10 +11,11 @@ export const BOTTLENECKS = {
   local_bandwidth: { label: "Local bandwidth", color: SKY, shape: "rect", letter: "L" },
   network: { label: "Network", color: ORANGE, shape: "triangle", letter: "N" },
   pipeline_bubble: { label: "Pipeline bubble", color: PURPLE, shape: "rectRot", letter: "P" },
+  host_link: { label: "Host link", color: GREEN, shape: "star", letter: "H" },
   memory: { label: "Out of memory", color: GREY, shape: "circle", letter: "M" },
 };
 
-/** @typedef {{name: string, label: string, color: string}} Part */
+/** @typedef {{name: string, label: string, color: string, rare?: boolean}} Part */
 
 /** @type {Part[]} */
 export const TIME_PARTS = [
@@ -23,6 +24,7 @@ export const TIME_PARTS = [
   { name: "time_network_intra_node_s", label: "Network in a node", color: ORANGE },
   { name: "time_network_inter_node_s", label: "Network between nodes", color: VERMILION },
   { name: "time_pipeline_bubble_s", ...BOTTLENECKS.pipeline_bubble },
+  { name: "time_host_link_s", ...BOTTLENECKS.host_link, rare: true },
 ];
 
 /** @type {Part[]} */

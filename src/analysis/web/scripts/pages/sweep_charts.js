@@ -113,7 +113,8 @@ export function breakdowns(points) {
         (index < listed.length ? `${index + 1}. ` : "Chosen: ") +
         degreesOf(points.result(point)).replace(/\u00a0| ×/g, ""),
     );
-    const series = parts.map(({ name, label, color }) => ({
+    const shown = parts.filter(({ name, rare }) => !rare || rows.some((point) => points.column(name).at(point) > 0));
+    const series = shown.map(({ name, label, color }) => ({
       label,
       color,
       values: rows.map((point) => points.column(name).at(point) / size),
