@@ -198,13 +198,16 @@ def test_several_traces_go_in_a_folder(corpus, tmp_path):
     assert results.trace.tolist() == [1, 2] and results.seed.tolist() == [2, 1]
 
 
+MAY_BE_EMPTY = ["layer_types", "ffn_types", "recompute_modules", "offload_modules", "pipeline_layout"]
+
+
 def test_a_sweep_exports_whole_and_its_text_stays_text(tmp_path):
     model = {"name": '=SUM(1,"2")', "family": "gpt", "layers": 8, "hidden": 2048, "heads": 16, "vocab": 32000}
     ranksweep("run", write_spec(tmp_path, model=model, layout="auto"), "--set", "layout.zero=1", "--set", "layout.cp=1",
               "--set", "layout.micro_batch=1", "-o", tmp_path / "s.h5")
     stored = read_results(tmp_path / "s.h5").query("pp > 1").reset_index(drop=True)
     written = pd.read_csv(export(tmp_path / "s.h5", "csv", tmp_path / "s.csv", "--where", "pp > 1"),
-                          float_precision="round_trip", converters={"layer_types": str, "ffn_types": str})
+                          float_precision="round_trip", converters=dict.fromkeys(MAY_BE_EMPTY, str))
     assert set(written) == set(stored) and len(written) > 100
     assert set(written.model) == {"'" + model["name"]}
     for name in set(stored) - {"model"}:

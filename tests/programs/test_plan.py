@@ -95,12 +95,14 @@ def test_plan_offers_only_what_the_stack_launches():
     assert {(each["tp"], each["pp"], each["cp"]) for each in layouts} == {(1, 1, 1)}
 
 
-def test_when_nothing_fits_plan_names_a_cluster_that_would():
-    text = ranksweep("plan", *job("llama-3-70b", "2 x h100-sxm", 64)).stdout
+@pytest.mark.parametrize("offload, parameter_bytes", [("false", 2 + 4 + 12), ("auto", 2 + 4)])
+def test_when_nothing_fits_plan_names_a_cluster_that_would(offload, parameter_bytes):
+    offloads = "--set", f"layout.optimizer_offload={offload}"
+    text = ranksweep("plan", *job("llama-3-70b", "2 x h100-sxm", 64), *offloads).stdout
     assert "nearest miss" in text
     enough = text.split("found to do: ")[1].split(".\n")[0]
-    assert int(enough.split()[0]) >= 70.6e9 * 18 / (79.2 * 2 ** 30)
-    assert ranksweep_json("plan", *job("llama-3-70b", enough, 64))
+    assert int(enough.split()[0]) >= 70.6e9 * parameter_bytes / (79.2 * 2 ** 30)
+    assert ranksweep_json("plan", *job("llama-3-70b", enough, 64), *offloads)
 
 
 def test_mixing_a100s_with_h100s_pays():

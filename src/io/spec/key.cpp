@@ -102,7 +102,7 @@ KeyValue read_choice_list(const Node& node, const Key& key) {
     std::ranges::for_each(node.items, add);
     return list;
   }
-  std::string words = node.scalar(fmt::format("a list of {}", text::joined(key.choices)));
+  std::string words = node.is_scalar() ? node.text : node.scalar(fmt::format("a list of {}", text::joined(key.choices)));
   std::ranges::replace(words, ',', ' ');
   for (const std::string& word : text::split(words, ' ')) {
     if (!word.empty() && !(same_word(word, "none") && std::ranges::count(key.choices, "none") == 0))
@@ -112,7 +112,9 @@ KeyValue read_choice_list(const Node& node, const Key& key) {
 }
 
 KeyValue read_text(const Node& node, const Key& key) {
-  const std::string& text = node.scalar(fmt::format("a text such as '{}'", key.form->example));
+  // An empty text, as a table's cell has it, is for the key's form to judge.
+  const std::string& text =
+      node.is_scalar() ? node.text : node.scalar(fmt::format("a text such as '{}'", key.form->example));
   KeyValue value;
   const std::string_view problem = key.form->read(text::trimmed(text), value);
   if (!problem.empty()) node.fail(fmt::format("{} {}", tables::quoted_excerpt(text), problem));

@@ -98,7 +98,7 @@ TEST(MegatronArguments, CarryEachMethodThatMegatronHasFlagsFor) {
     const std::string text = megatron_arguments(point, training::estimate_point(point).arrangement);
     for (const char* section : {"ranksweep: training.", "ranksweep: layout.", "ranksweep: model.mtp", "_groups="})
       EXPECT_EQ(text.find(section), std::string::npos) << text;
-    EXPECT_EQ(warnings_of([&] { point_of_flags(text.substr(text.find("\n--"))); }), "");
+    EXPECT_EQ(warnings_of([&] { point_of_flags(text.substr(text.find("\n--")), "8 x b200"); }), "");
   }
 }
 
