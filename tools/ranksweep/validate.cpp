@@ -22,14 +22,14 @@ cli::Action define_validate(cli::Command& command) {
   command.format(options->format);
   command.example("ranksweep validate sweeps/megatron-papers.csv");
   return [options] {
-    std::vector<spec::MeasuredRun> runs = spec::read_measured_runs(
-        options->path, options->profile.empty() ? hardware::Profile{} : spec::read_profile(options->profile));
+    const hardware::Profile own = options->profile.empty() ? hardware::Profile{} : spec::read_profile(options->profile);
+    std::vector<spec::MeasuredRun> runs = spec::read_measured_runs(options->path, own);
     calibration::check_runs(runs);
     for (const spec::MeasuredRun& run : runs) {
       if (!run.point)
         text::warn(fmt::format("{}:{}: run {} cannot be modelled: {}", options->path, run.line, run.id, run.problem));
     }
-    format::print(calibration::render_validation(runs, calibration::predict_runs(runs), options->format));
+    format::print(calibration::render_validation(runs, calibration::predict_runs(runs, own.record), options->format));
   };
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/advice/outlook.hpp"
 #include "analysis/advice/phrases.hpp"
 #include "analysis/advice/point_table.hpp"
 #include "analysis/advice/relief.hpp"
@@ -64,18 +65,25 @@ std::string relief_text(const Relief& relief, const training::Estimate& estimate
                                           : "still too much");
 }
 
-std::string verdict_text(const parallel::Point& point, const training::DetailedEstimate& detail) {
+std::string verdict_text(const parallel::Point& point, const training::DetailedEstimate& detail,
+                         const Outlook& outlook) {
   const training::Estimate& estimate = detail.estimate;
   const std::string speed = fmt::format("{} a step, {} tokens/s, MFU {:.1f}%", text::human_seconds(estimate.step_time),
                                         text::human_count(estimate.tokens_per_s), 100 * estimate.mfu);
+  const accuracy::MemoryVerdict verdict = outlook.reserve.verdict;
   if (!estimate.fits)
     return fmt::format("Does not fit: it {}. Bottleneck: {}memory. If it did fit: {}.", overflow_text(point, detail),
                        estimate.utilization.memory > 1 ? "" : "the host's ", speed);
-  return fmt::format("{}. Fits. Bottleneck: {}.", speed, name_of(estimate.bottleneck));
+  if (verdict == accuracy::MemoryVerdict::out_of_memory)
+    return fmt::format("Out of memory, though its tensors fit: {}. If it did run: {}. Bottleneck: {}.",
+                       reserve_text(outlook), speed, name_of(estimate.bottleneck));
+  const std::string room =
+      verdict == accuracy::MemoryVerdict::fits ? "Fits" : "Tight, and may run out of memory: " + reserve_text(outlook);
+  return fmt::format("{}. {}. Bottleneck: {}.", speed, room, name_of(estimate.bottleneck));
 }
 
 std::string text_for_people(const parallel::Point& point, const training::DetailedEstimate& detail,
-                            const std::vector<Relief>& reliefs, format::Format format) {
+                            const Outlook& outlook, const std::vector<Relief>& reliefs, format::Format format) {
   const training::Estimate& estimate = detail.estimate;
   const training::TimeBreakdown& time = estimate.time;
   const training::MemoryBreakdown& memory = estimate.memory;
@@ -85,8 +93,8 @@ std::string text_for_people(const parallel::Point& point, const training::Detail
 
   std::string text = line("Job:     " + job_text(point.setting()));
   for (const hardware::Pool& pool : point.cluster.pools) text += line("Cluster: " + pool_text(pool));
-  text += line("Layout:  " + layout_text(point.layout)) + "\n" + line(verdict_text(point, detail)) +
-          line(evidence_text(point.setting()));
+  text += line("Layout:  " + layout_text(point.layout)) + "\n" + line(verdict_text(point, detail, outlook)) +
+          line(range_text(outlook)) + line(nearest_text(outlook));
   if (const std::string host = host_text(detail); !host.empty()) text += line(host);
   if (const std::string run = run_text(point.setting(), estimate.tokens_per_s); !run.empty())
     text += line("Run: " + run + ".");
@@ -101,20 +109,19 @@ std::string text_for_people(const parallel::Point& point, const training::Detail
   text += "\n" + format::render(bar_table("critical path", {"time", "", format::Style::seconds}, times, 1,
                                           estimate.step_time, estimate.step_time),
                                 format);
-  const Shares sizes = {{"weights", memory.weights},
-                        {"gradients", memory.gradients},
-                        {"optimizer state", memory.optimizer},
-                        {"activations", memory.activations},
-                        {"buffers", memory.buffers},
-                        {"in all", memory.total()},
-                        {"usable", usable}};
+  const Shares sizes = {{"weights", memory.weights},           {"gradients", memory.gradients},
+                        {"optimizer state", memory.optimizer}, {"activations", memory.activations},
+                        {"buffers", memory.buffers},           {"in all", memory.total()},
+                        {"reserved", outlook.reserve.total()}, {"usable", usable}};
   text += "\n" + format::render(bar_table(fmt::format("memory on stage {}", estimate.fullest_stage),
                                           {"GiB", "", format::Style::one_decimal}, sizes, kGiB, usable,
-                                          std::max(usable, memory.total())),
+                                          std::max(usable, outlook.reserve.total())),
                                 format);
   text +=
       "\n" + line(fmt::format("Utilisation: memory {:.0f}%, compute {:.0f}%, local bandwidth {:.0f}%, network {:.0f}%.",
                               100 * used.memory, 100 * used.compute, 100 * used.local_bandwidth, 100 * used.network));
+  text += line(fmt::format("Each GPU: {} tokens/s, {:.0f} TFLOP/s.", text::human_count(outlook.tokens_per_s_per_gpu),
+                           outlook.tflops_per_gpu));
   if (estimate.host_bytes > 0) {
     text += line(fmt::format("Offloaded: {:.1f} GiB on the fullest node, {:.0f}% of its memory.",
                              estimate.host_bytes / kGiB, 100 * estimate.host_share));
@@ -134,9 +141,11 @@ std::string render_estimate(const search::Space& space, format::Format format) {
   format::Table row;
   add_point_row(row, space, 0, detail);
   spec::move_later_columns_last(row, space.sweep());
+  const Outlook outlook(point, detail, space.sweep().own_record);
+  add_outlook_columns(row, {&outlook, 1}, format);
   if (format == format::Format::csv) return format::render(row, format);
   const std::vector<Relief> reliefs = reliefs_for(point, detail.estimate);
-  if (format != format::Format::json) return text_for_people(point, detail, reliefs, format);
+  if (format != format::Format::json) return text_for_people(point, detail, outlook, reliefs, format);
 
   format::Table changes{{{"change"}, {"step_time_s"}, {"peak_memory_gib"}, {"fits"}}};
   for (const Relief& relief : reliefs) {

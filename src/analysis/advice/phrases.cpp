@@ -89,24 +89,6 @@ hardware::Evidence evidence_for(const parallel::Setting& setting) {
   }));
 }
 
-std::string evidence_text(const parallel::Setting& setting) {
-  const hardware::Stack stack = setting.training->stack;
-  if (!is_measured(setting.training->dtype))
-    return fmt::format("No measurements stand behind {}, so the error is unknown.", name_of(setting.training->dtype));
-  std::vector<std::string> sentences;
-  for (const hardware::Pool& pool : setting.cluster->pools) {
-    const hardware::Evidence evidence = pool.device.evidence[index_of(stack)];
-    sentences.push_back(evidence.runs > 0 ? fmt::format("Typical error for {} with {}: {:.0f}%, from {} measured runs.",
-                                                        pool.device.name, name_of(stack),
-                                                        std::max(1.0, 100 * evidence.mean_error), evidence.runs)
-                                          : fmt::format("No measurements stand behind {} with {}, so the error is "
-                                                        "unknown; 'ranksweep calibrate' fits your own runs.",
-                                                        pool.device.name, name_of(stack)));
-  }
-  if (setting.cluster->is_mixed()) sentences.emplace_back("Mixed clusters are barely measured at all.");
-  return text::joined(sentences, " ");
-}
-
 std::string overflow_text(const parallel::Point& point, const training::DetailedEstimate& detail) {
   if (const training::Estimate& whole = detail.estimate; whole.host_share > std::max(1.0, whole.utilization.memory)) {
     return fmt::format("offloads {:.1f} GiB to a node whose host_memory is {:.1f} GiB", whole.host_bytes / kGiB,

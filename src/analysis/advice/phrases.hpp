@@ -19,7 +19,6 @@ std::string pool_text(const hardware::Pool& pool);
 
 // That of the least known pool.
 hardware::Evidence evidence_for(const parallel::Setting& setting);
-std::string evidence_text(const parallel::Setting& setting);
 
 // "needs 112.4 GiB on stage 0, which is 33.2 GiB more than the 79.2 GiB that h100-sxm can use"
 std::string overflow_text(const parallel::Point& point, const training::DetailedEstimate& detail);

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "analysis/advice/outlook.hpp"
 #include "analysis/advice/phrases.hpp"
 #include "analysis/advice/point_table.hpp"
 #include "core/parallel/launch.hpp"
@@ -14,12 +15,17 @@
 namespace ranksweep::advice {
 namespace {
 
-// Stands in for the error of a device and stack that nobody has measured.
-constexpr double kAssumedError = 0.15;
+// Layouts on one cluster share that cluster's part of their errors, so their ratio is surer than either time.
+constexpr double kUnsharedError = 0.5;
 
-double error_margin(const parallel::Point& point) {
-  const hardware::Evidence evidence = evidence_for(point.setting());
-  return evidence.runs > 0 ? evidence.mean_error : kAssumedError;
+double half_width(const Outlook& outlook) { return (outlook.range.high - outlook.range.low) / 2; }
+
+std::vector<Outlook> outlooks_of(const JobAdvice& job, const search::Space& space) {
+  std::vector<Outlook> outlooks;
+  outlooks.reserve(job.layouts.size());
+  for (const PlannedPoint& planned : job.layouts)
+    outlooks.emplace_back(planned.point, planned.detail, space.sweep().own_record);
+  return outlooks;
 }
 
 double speed_of(const PlannedPoint& planned) { return planned.detail.estimate.tokens_per_s; }
@@ -58,7 +64,7 @@ double best_alone(const JobAdvice& job) {
   return best;
 }
 
-std::string mixing_text(const JobAdvice& job) {
+std::string mixing_text(const JobAdvice& job, double margin) {
   const PlannedPoint& mixed = job.layouts[0];
   std::vector<std::string> pools;
   double sum = 0;
@@ -71,14 +77,14 @@ std::string mixing_text(const JobAdvice& job) {
   }
   if (sum == 0) return "Mixing pays: no pool can run this job alone.";
   const double gain = speed_of(mixed) / best_alone(job);
-  const char* verdict = gain <= 1                              ? "Mixing does not pay"
-                        : gain < 1 + error_margin(mixed.point) ? "Mixing gains less than the model's error"
-                                                               : "Mixing pays";
+  const char* verdict = gain <= 1           ? "Mixing does not pay"
+                        : gain < 1 + margin ? "Mixing gains less than the model's error"
+                                            : "Mixing pays";
   return fmt::format("{}: {:.2f} times the best pool alone, and {:.0f}% of the pools' sum. Alone, {}.", verdict, gain,
                      100 * speed_of(mixed) / sum, text::joined(pools, " and "));
 }
 
-format::Table layout_table(const JobAdvice& job, bool several_clusters) {
+format::Table layout_table(const JobAdvice& job, const std::vector<Outlook>& outlooks, bool several_clusters) {
   const training::RunCost& run = job.layouts[0].run;
   format::Table table{{{"#"},
                        {"cluster"},
@@ -86,6 +92,7 @@ format::Table layout_table(const JobAdvice& job, bool several_clusters) {
                        {"tokens/s", "", format::Style::count},
                        {"MFU", "", format::Style::percent},
                        {"GiB", "", format::Style::one_decimal},
+                       {"memory"},
                        {"days", "", format::Style::one_decimal},
                        {"cost", "", format::Style::commas},
                        {"per 1B tokens", "", format::Style::two_decimals},
@@ -94,12 +101,16 @@ format::Table layout_table(const JobAdvice& job, bool several_clusters) {
   for (const PlannedPoint& planned : job.layouts) {
     const training::Estimate& estimate = planned.detail.estimate;
     table.rows.push_back({table.rows.size() + 1, planned.point.cluster.name, estimate.step_time, estimate.tokens_per_s,
-                          estimate.mfu, estimate.memory.total() / kGiB, planned.run.days, planned.run.money,
+                          estimate.mfu, estimate.memory.total() / kGiB,
+                          name_of(outlooks[table.rows.size()].reserve.verdict), planned.run.days, planned.run.money,
                           planned.run.money_per_billion_tokens, name_of(estimate.bottleneck),
                           layout_text(planned.point.layout)});
   }
   const std::pair<std::string_view, bool> unwanted[] = {
       {"cluster", !several_clusters},
+      {"memory",
+       std::ranges::all_of(outlooks,
+                           [](const Outlook& each) { return each.reserve.verdict == accuracy::MemoryVerdict::fits; })},
       {"days", std::isnan(run.days)},
       {"cost", std::isnan(run.money)},
       {"per 1B tokens", std::isnan(run.money_per_billion_tokens) || !std::isnan(run.money)}};
@@ -112,7 +123,7 @@ format::Table layout_table(const JobAdvice& job, bool several_clusters) {
   return table;
 }
 
-std::vector<std::string> remarks(const JobAdvice& job, const PlanGoal& goal) {
+std::vector<std::string> remarks(const JobAdvice& job, const std::vector<Outlook>& outlooks, const PlanGoal& goal) {
   const PlannedPoint& best = job.layouts[0];
   const parallel::Arrangement& arrangement = best.detail.arrangement;
   std::vector<std::string> lines;
@@ -126,7 +137,7 @@ std::vector<std::string> remarks(const JobAdvice& job, const PlanGoal& goal) {
                         ? fmt::format("Its pools, from the first stage: {}.", order)
                         : fmt::format("Its microbatches for each replica on {}: {}.", order,
                                       numbers_text(arrangement.lane_microbatches)));
-    lines.push_back(mixing_text(job));
+    lines.push_back(mixing_text(job, kUnsharedError * half_width(outlooks[0])));
   }
   if (const std::string host = host_text(best.detail); !host.empty()) lines.push_back(host);
   for (const std::string& gap : parallel::launch_gaps(best.point)) lines.push_back(gap);
@@ -134,11 +145,16 @@ std::vector<std::string> remarks(const JobAdvice& job, const PlanGoal& goal) {
     lines.push_back("Run: " + run + ".");
   if (!job.excluded.empty())
     lines.push_back(fmt::format("{} more did not meet {}.", job.excluded.size(), limits_text(goal)));
-  lines.push_back(evidence_text(best.point.setting()));
+  if (outlooks[0].reserve.verdict != accuracy::MemoryVerdict::fits)
+    lines.push_back(
+        fmt::format("The first may run out of memory: {}. Raise --headroom to be safe.", reserve_text(outlooks[0])));
+  lines.push_back(range_text(outlooks[0]));
+  lines.push_back(nearest_text(outlooks[0]));
   const auto is_close = [&](const PlannedPoint& other) {
     const double ratio = goal.least_cost ? other.run.money_per_billion_tokens / best.run.money_per_billion_tokens
                                          : speed_of(best) / speed_of(other);
-    return ratio < 1 + error_margin(best.point);
+    return ratio <
+           1 + (other.point.cluster.name == best.point.cluster.name ? kUnsharedError : 1) * half_width(outlooks[0]);
   };
   if (const auto close = std::ranges::count_if(job.layouts, is_close); close > 1) {
     lines.push_back(
@@ -156,7 +172,9 @@ std::string render_plan(const search::Space& space, const std::vector<JobAdvice>
                         format::Format format) {
   if (format == format::Format::json || format == format::Format::csv) {
     format::Table all = spec::table_of_points(space, {});
+    std::vector<Outlook> outlooks;
     for (const JobAdvice& job : jobs) {
+      std::ranges::move(outlooks_of(job, space), std::back_inserter(outlooks));
       if (job.layouts.empty()) text::warn(job_text(job.setting) + ": " + why_no_layout(job, goal));
       for (const PlannedPoint& planned : job.layouts) {
         add_point_row(all, space, planned.number, planned.detail);
@@ -169,6 +187,7 @@ std::string render_plan(const search::Space& space, const std::vector<JobAdvice>
       }
     }
     spec::move_later_columns_last(all, space.sweep());
+    add_outlook_columns(all, outlooks, format);
     return format::render(all, format);
   }
   const bool several_clusters = space.sweep().clusters.size() > 1;
@@ -182,8 +201,9 @@ std::string render_plan(const search::Space& space, const std::vector<JobAdvice>
       text += "\n" + paragraph(why_no_layout(job, goal), format);
       continue;
     }
-    text += "\n" + format::render(layout_table(job, several_clusters), format) + "\n";
-    for (const std::string& line : remarks(job, goal)) text += paragraph(line, format);
+    const std::vector<Outlook> outlooks = outlooks_of(job, space);
+    text += "\n" + format::render(layout_table(job, outlooks, several_clusters), format) + "\n";
+    for (const std::string& line : remarks(job, outlooks, goal)) text += paragraph(line, format);
   }
   return text;
 }

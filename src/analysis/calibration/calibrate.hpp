@@ -29,6 +29,8 @@ struct Calibration {
   std::vector<Prediction> fitted;
   std::vector<Prediction> held_out;  // empty when nothing could be held out
   bool holds_out_models = false;     // else single runs, because all are of one model
+  // Of a fresh fit on several sources. The ranges too are made without the run's source.
+  std::vector<Prediction> source_held_out;
 };
 
 struct Measurements {

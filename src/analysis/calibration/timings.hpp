@@ -1,4 +1,4 @@
-// Timings of single collectives and GEMMs, which pin the link and kernel curves.
+// Timings of single collectives and kernels, which pin the link and kernel curves.
 #pragma once
 
 #include <optional>
@@ -20,7 +20,7 @@ struct TimingHints {
 bool is_nccl_tests_output(std::string_view text);
 std::vector<Observation> read_nccl_tests(std::string_view text, const std::string& path, const TimingHints& hints);
 
-// A table with `time_us`, and either `op`, `bytes`, `gpus` and `nodes`, or `m`, `n`, `k` and `dtype`.
+// A table of collectives, token dispatches or GEMMs with `time_us`, or of attention with `forward_us`.
 bool is_timing_table(const tables::TextTable& table);
 std::vector<Observation> read_timing_table(const tables::TextTable& table, const TimingHints& hints);
 

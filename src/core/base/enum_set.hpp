@@ -2,12 +2,13 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <type_traits>
 
 #include "core/base/enum_names.hpp"
 
 namespace ranksweep::inline base {
 
-// Some of an enum's values, of which it may have eight.
+// Some of an enum's values, of which it may have sixteen.
 template <typename Enum>
 class EnumSet {
  public:
@@ -25,10 +26,10 @@ class EnumSet {
   bool operator==(const EnumSet&) const = default;
 
  private:
-  static_assert(kCountOf<Enum> <= 8);
+  static_assert(kCountOf<Enum> <= 16);
   static constexpr unsigned bit_of(Enum value) { return 1U << index_of(value); }
 
-  std::uint8_t bits_ = 0;
+  std::conditional_t<kCountOf<Enum> <= 8, std::uint8_t, std::uint16_t> bits_ = 0;
 };
 
 }  // namespace ranksweep::inline base

@@ -12,7 +12,7 @@ constexpr std::array<std::string_view, 12> kMonthNames{"january",   "february", 
                                                        "september", "october",  "november", "december"};
 constexpr int kFirstYear = 2015;
 constexpr int kLastYear = 2099;
-constexpr std::string_view kAdvice = "is no month; write it as in 2026-04, or 'newest'";
+constexpr std::string_view kAdvice = "is no month; write it as in 2026-04, or 'newest' or 'unknown'";
 
 // Runs of digits or of letters, in lower case.
 std::vector<std::string> date_parts(std::string_view text) {
@@ -47,6 +47,10 @@ std::string_view read_month(std::string_view text, KeyValue& value) {
   const std::vector<std::string> parts = date_parts(text);
   value = KeyType<Month>::value_of({});
   if (parts == std::vector<std::string>{"newest"}) return "";
+  if (parts == std::vector<std::string>{"unknown"}) {
+    value = KeyType<Month>::value_of(Month::unknown());
+    return "";
+  }
   if (parts.size() < 2) return kAdvice;
   const bool year_leads = parts[0].size() == 4 && number_in(parts[0]) > 0;
   if (!year_leads && parts.size() > 3) return kAdvice;
@@ -73,6 +77,7 @@ std::string_view read_month(std::string_view text, KeyValue& value) {
 std::string write_month(const KeyValue& value) {
   const int count = KeyType<Month>::member_of(value).count;
   if (count == Month::kNewest) return "newest";
+  if (count == Month::unknown().count) return "unknown";
   const int month = count % 12 + 1;
   return std::to_string(count / 12) + (month < 10 ? "-0" : "-") + std::to_string(month);
 }

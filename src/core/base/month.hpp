@@ -13,6 +13,8 @@ struct Month {
   int count = kNewest;  // since the year 0; the default is later than any other
 
   static constexpr Month of(int year, int month) { return {12 * year + month - 1}; }
+  // Nobody knows it. It rules out no method, so it too is later than any real one.
+  static constexpr Month unknown() { return {kNewest - 1}; }
   auto operator<=>(const Month&) const = default;
 };
 

@@ -27,7 +27,8 @@ struct DeviceRates {
   std::array<double, kCountOf<Dtype>> peak{};  // dense FLOP/s; 0 where the device lacks the dtype
   double link = 0;                             // to the other GPUs of its node, bytes a second in each direction
   LinkKind link_kind = LinkKind::switched;
-  int link_peers = 7;  // in a mesh, the GPUs that `link` is summed over
+  int link_peers = 7;      // in a mesh, the GPUs that `link` is summed over
+  double power_limit = 1;  // the share of its rated power that it may draw
   DeviceProfile profile;
 
   double peak_for(Dtype dtype) const { return peak[index_of(dtype)]; }

@@ -23,6 +23,7 @@ const std::vector<Field<Device>>& device_keys() {
       field<D, &D::link_peers>({"link_peers", Measure::whole, 1, 1024, "GPUs that a mesh's link is summed over"}),
       field<D, &D::cores>({"cores", Measure::whole, 0, 1e9, "CUDA cores or stream processors; 0: unknown"}),
       field<D, &D::power>({"power", Measure::watts, 1, 1e6, "Rated power"}),
+      field<D, &D::power_limit>({"power_limit", Measure::fraction, 0.2, 1, "Share of that which it may draw"}),
   };
   return keys;
 }

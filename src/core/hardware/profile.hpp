@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/hardware/stack.hpp"
+#include "core/hardware/track_record.hpp"
 
 namespace ranksweep::hardware {
 
@@ -19,7 +19,7 @@ struct DeviceProfile {
   double gemm_tail_waves = 0.1;
   double memory_efficiency = 0.85;
   double kernel_latency_us = 4;
-  double attention_efficiency = 0.55;
+  double attention_efficiency = 0.6;
   double attention_ramp_keys = 300;
   double attention_backward_share = 0.9;
   double unaligned_gemm_share = 0.3;
@@ -37,6 +37,20 @@ struct DeviceProfile {
   double dispatch_link_share = 0.8;
   double dispatch_network_share = 0.92;
   double host_link_efficiency = 0.75;
+  double gemm8_ramp_depth = 200;
+  double power_exponent = 0.6;
+  double flash2_efficiency = 0.6;
+  double softmax_head_dim = 30;
+  double wide_head_share = 0.8;
+  double grouped_gemm_share = 0.9;
+  double grouped8_share = 0.85;
+  double expert_gemm_us = 2;
+  double early_gemm_share = 0.95;
+  double early_attention_share = 0.9;
+  double graph_latency_share = 0.6;
+  double host_slowdown = 1;
+  double context_gib = 0.6;
+  double communicator_gib = 0.3;
 
   bool operator==(const DeviceProfile&) const = default;
 };
@@ -63,6 +77,15 @@ struct StackProfile {
   double straggler_loss = 0.003;
   double compiled_traffic = 1.1;
   double ep_overlap_cost = 0.1;
+  double cast_traffic = 1.2;
+  double routing_traffic = 1.3;
+  double unfused_routing_cost = 1.5;
+  double routing_launch_us = 500;
+  double expert_launch_us = 15;
+  double expert_sync_us = 150;
+  double paired_launch_cost = 1.2;
+  double gather_launch_us = 800;
+  double allocator_slack = 0.1;
 
   bool operator==(const StackProfile&) const = default;
 };
@@ -75,6 +98,7 @@ struct Constant {
   double most;
   double spread;  // how far it plausibly differs between installations, as the logarithm of a ratio
   std::string_view meaning;
+  bool varies_by_device = false;  // within an architecture
 };
 
 std::span<const Constant<DeviceProfile>> device_constants();
@@ -100,6 +124,8 @@ struct Profile {
   std::map<std::string, Values> devices;  // by architecture or by device name; the name wins
   std::map<Stack, Values> stacks;
   std::vector<MeasuredPair> errors;
+  TrackRecord record;
+  Month software_date;  // for a job that gives none, so that it runs what the profile's runs were taken to run
 };
 
 struct Device;

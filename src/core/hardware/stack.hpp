@@ -31,9 +31,4 @@ constexpr bool accumulates_in_gemm(Stack stack) {
   return stack == Stack::megatron_core || stack == Stack::megatron_legacy;
 }
 
-// Unfused losses keep the softmax in fp32 for their gradient.
-constexpr bool keeps_fp32_logits(Stack stack) {
-  return stack == Stack::megatron_legacy || stack == Stack::megatron_deepspeed;
-}
-
 }  // namespace ranksweep::hardware

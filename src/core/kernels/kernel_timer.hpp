@@ -78,6 +78,8 @@ class KernelTimer {
   Kernels elementwise(double bytes, double launches = 1) const;
   // `narrow` has no effect unless the training is.
   Kernels gemm(GemmShape shape, bool narrow = false) const;
+  // One for each of `batch` experts.
+  Kernels grouped_gemm(GemmShape shape, bool narrow) const;
   // `copies` layers side by side, as the experts of one rank are.
   LinearKernels linear(double tokens, double in, double out, bool narrow, double copies = 1) const;
   // Fused kernels of small products, which reach the share of the peak that flash attention does.
@@ -86,6 +88,8 @@ class KernelTimer {
   AttentionKernels plain_attention(const AttentionShape& shape, bool dropout) const;
 
   double multiprocessors() const { return multiprocessors_; }
+  // Whether the experts' GEMMs, activation and casts are one kernel, which reads the token counts on the device.
+  bool fuses_experts() const { return fuses_experts_; }
 
  private:
   Kernels roofline(double flops, double arithmetic_seconds, double bytes) const;
@@ -96,9 +100,13 @@ class KernelTimer {
   double narrow_element_;
   double bandwidth_;
   double elementwise_traffic_;
-  double wide_peak_;        // for everything but narrow GEMMs
-  double narrow_rate_ = 0;  // that a large one sustains
+  double latency_;
   double multiprocessors_;
+  bool fuses_experts_;
+  // FLOP/s that large kernels sustain.
+  double wide_rate_ = 0;
+  double narrow_rate_ = 0;
+  double attention_rate_ = 0;
 };
 
 }  // namespace ranksweep::kernels

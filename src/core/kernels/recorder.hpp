@@ -61,6 +61,7 @@ struct Message {
   parallel::Group group = parallel::Group::tp;
   double bytes = 0;
   bool routed = false;
+  bool is_launched_by_gemm = false;  // so that it costs the host nothing more
 };
 
 // The activity for a message, with nothing of it hidden.
@@ -78,6 +79,7 @@ class LaunchTimes {
 
   double kernel(Component component) const { return is_captured(component) ? 0 : kernel_; }
   double collective(Component component) const { return is_captured(component) ? 0 : collective_; }
+  double other(Component component, double seconds) const { return is_captured(component) ? 0 : seconds; }
   // For a pass of one layer. Megatron's partial graphs are two: the mixer, and what precedes the dispatch.
   double replays() const {
     const int graphs = graphs_ == parallel::CudaGraphs::partial ? 2 : graphs_ == parallel::CudaGraphs::layer ? 1 : 0;
@@ -127,6 +129,8 @@ class Recorder {
     if (is_listing()) append_kernels((*lists_)[part_], component_, phase_, kernels, routed);
   }
 
+  // The host's time that does not follow the count of kernels.
+  void keep_host(double seconds) { cost_.host[part_] += times_ * launches_.other(component_, seconds); }
   void replay_graphs() { cost_.host[part_] += launches_.replays(); }
 
   // `lead` and `slack` are as in Activity. A message that goes to nobody is left out.
@@ -134,7 +138,7 @@ class Recorder {
     if (transfer.wire_bytes == 0) return;
     const double exposed = std::max(0.0, transfer.seconds - lead - slack);
     cost_.device[part_] += times_ * exposed;
-    cost_.host[part_] += times_ * launches_.collective(component_);
+    if (!message.is_launched_by_gemm) cost_.host[part_] += times_ * launches_.collective(component_);
     cost_.load.add_messages(times_, transfer.wire_bytes, transfer.network_bytes, exposed);
     if (!is_listing()) return;
     Activity& activity = (*lists_)[part_].emplace_back(message_activity(component_, phase_, message, transfer));

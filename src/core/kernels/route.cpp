@@ -23,7 +23,7 @@ double link_rate(const hardware::DeviceRates& device, int peers) {
 }  // namespace
 
 Route::Route(const hardware::DeviceRates& device, const hardware::NetworkRates& network, parallel::Span span,
-             double rate_share)
+             double link_share, double card_share)
     : members_(span.members) {
   if (members_ == 1) return;
   const hardware::DeviceProfile& profile = device.profile;
@@ -41,7 +41,7 @@ Route::Route(const hardware::DeviceRates& device, const hardware::NetworkRates& 
 
   if (local > 1) {
     const bool switched = device.link_kind == hardware::LinkKind::switched;
-    const double byte_time = 1 / (link_rate(device, local) * rate_share);
+    const double byte_time = 1 / (link_rate(device, local) * link_share);
     // Few GPUs run few channels. An all-reduce loses half as much, since it has twice the steps to overlap.
     const double loss = switched ? (1 - profile.pair_efficiency) * 4 / (1.0 * local * local) : 0;
     const bool in_switch = switched && local > kLargestRingOnlyGroup;
@@ -49,11 +49,11 @@ Route::Route(const hardware::DeviceRates& device, const hardware::NetworkRates& 
     reduce_byte_time_ = byte_time / ((1 - loss / 2) * (in_switch ? profile.switch_reduction : 1));
     exchange_byte_time_ = ring_byte_time_ * (local - 1) * peer_share;
     send_byte_time_ =
-        device.link_kind == hardware::LinkKind::mesh ? 1 / (link_rate(device, 2) * rate_share) : ring_byte_time_;
+        device.link_kind == hardware::LinkKind::mesh ? 1 / (link_rate(device, 2) * link_share) : ring_byte_time_;
   }
   if (domains > 1) {
     // NCCL runs a ring through each member's network card, so a domain's members pool theirs.
-    const double card_byte_time = 1 / (network.card * profile.network_efficiency * rate_share);
+    const double card_byte_time = 1 / (network.card * profile.network_efficiency * card_share);
     const double spine_byte_time = span.per_leaf < members_ ? card_byte_time * network.oversubscription : 0;
     const double crossing_byte_time = std::max(card_byte_time / local, spine_byte_time / span.per_leaf);
     card_byte_time_ = std::max(card_byte_time, spine_byte_time * (members_ - span.per_leaf) / (members_ - local));

@@ -21,9 +21,12 @@ struct Fanout {
 class Route {
  public:
   Route() = default;
-  // `rate_share` is the share of the benchmark rate that is reached.
+  // The shares are those of the benchmark rates that are reached.
   Route(const hardware::DeviceRates& device, const hardware::NetworkRates& network, parallel::Span span,
-        double rate_share);
+        double link_share, double card_share);
+  Route(const hardware::DeviceRates& device, const hardware::NetworkRates& network, parallel::Span span,
+        double rate_share)
+      : Route(device, network, span, rate_share, rate_share) {}
   Route(const hardware::Pool& pool, parallel::Span span, double rate_share)
       : Route(pool.device, pool.network_rates(), span, rate_share) {}
   // Two GPUs, one hop apart. `other` is the second one's pool.

@@ -135,14 +135,15 @@ class AttentionWork final : public BlockWork {
     const bool flash = context_.recipe.flash_attention;
     // Plain attention computes the whole square, and masks it afterwards.
     const double keys = flash ? keys_seen : seq_len;
-    const kernels::AttentionShape shape{
-        .heads = degrees.micro_batch * heads_,
-        .kv_heads = degrees.micro_batch * kv_heads_,
-        .queries = 1.0 * seq_len / degrees.cp,
-        .keys = keys,
-        .tile_keys = context_.options.cp_comm == parallel::CpComm::p2p ? keys / degrees.cp : keys,
-        .key_dim = 1.0 * heads.key_dim,
-        .value_dim = 1.0 * heads.value_dim};
+    const kernels::AttentionShape shape{.heads = degrees.micro_batch * heads_,
+                                        .kv_heads = degrees.micro_batch * kv_heads_,
+                                        .queries = 1.0 * seq_len / degrees.cp,
+                                        .keys = keys,
+                                        .tile_keys = degrees.cp > 1 && context_.options.cp_comm == parallel::CpComm::p2p
+                                                         ? std::min(keys, (flash ? 0.5 : 1) * seq_len / degrees.cp)
+                                                         : keys,
+                                        .key_dim = 1.0 * heads.key_dim,
+                                        .value_dim = 1.0 * heads.value_dim};
     const kernels::AttentionKernels kernels =
         flash ? context_.timer.flash_attention(shape, context_.recipe.has_narrow_attention())
               : context_.timer.plain_attention(shape, model.dropout);

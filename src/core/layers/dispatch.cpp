@@ -29,6 +29,10 @@ double expert_imbalance(const parallel::Recipe& recipe, const parallel::Degrees&
   return 1 + (recipe.profile.expert_imbalance - 1) * (1 - 1.0 / degrees.ep);
 }
 
+double routing_cost(const parallel::Recipe& recipe) {
+  return recipe.has_early_software() ? recipe.profile.unfused_routing_cost : 1;
+}
+
 kernels::Fanout token_fanout(const model::Model& model, int gpus, int domains) {
   return {.gpus = places_reached(model, gpus), .domains = places_reached(model, domains)};
 }
@@ -47,20 +51,28 @@ TokenExchange::TokenExchange(const PieceContext& context)
   const double hidden = context.hidden;
   if (dispatcher_ == Dispatcher::allgather) {
     const double gathered = context.own_tokens * degrees.etp * degrees.ep;
-    at_experts = context.pointwise((4 * received + gathered) * hidden, 1, 1);
+    at_experts = permutation((4 * received + gathered) * hidden, 1, 1);
     saved_bytes = copies * hidden * context.element;
     working_bytes = 2 * gathered * hidden * context.element;
     return;
   }
   if (dispatcher_ == Dispatcher::alltoall) {
     // Tokens are sorted by expert before they travel, and again on arrival when a rank has several experts.
-    before = context.pointwise(copies * hidden, 2, 2);
-    after = context.pointwise(copies * hidden, 2, 3);
+    before = permutation(copies * hidden, 2, 2);
+    after = permutation(copies * hidden, 2, 3);
     if (context.model.experts > degrees.ep && degrees.ep * degrees.etp > 1)
-      at_experts = context.pointwise(received * hidden, 4, 4);
-    saved_bytes = copies * hidden * context.element;
+      at_experts = permutation(received * hidden, 4, 4);
+    // Megatron weighs the tokens inside the experts' activation. Others keep the experts' outputs to weigh them here.
+    if (context.recipe.stack != hardware::Stack::megatron_core) saved_bytes = copies * hidden * context.element;
   }
   if (sends_tokens_once(dispatcher_) || context.options.pairs_passes) plan_all_to_all();
+}
+
+kernels::LinearKernels TokenExchange::permutation(double elements, double forward_passes,
+                                                  double backward_passes) const {
+  const double traffic = context_.recipe.profile.routing_traffic * routing_cost(context_.recipe);
+  return {.forward = context_.timer.streaming(elements * context_.element * forward_passes, 1, traffic),
+          .input_gradient = context_.timer.streaming(elements * context_.element * backward_passes, 1, traffic)};
 }
 
 void TokenExchange::plan_all_to_all() {
@@ -77,9 +89,10 @@ void TokenExchange::plan_all_to_all() {
   message_.bytes = token_bytes * fanout.gpus;
   transfer_ = route.dispatch(token_bytes, fanout, dispatch_rate(dispatcher_, multiprocessors_of(dispatcher_)),
                              context_.device.profile);
+  transfer_.seconds *= expert_imbalance(context_.recipe, context_.degrees);
   // Tokens are copied out for their experts on arrival, with any padding, and summed before they go back.
   const double arrived = received * fanout.gpus / context_.model.top_k;
-  at_experts = context_.pointwise((arrived + received) * context_.hidden, 1, 1);
+  at_experts = permutation((arrived + received) * context_.hidden, 1, 1);
   at_experts += at_experts;
   pads_apart = false;
 }

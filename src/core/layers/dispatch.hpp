@@ -8,6 +8,9 @@ namespace ranksweep::layers {
 // Tokens on the busiest expert-parallel rank, over the mean.
 double expert_imbalance(const parallel::Recipe& recipe, const parallel::Degrees& degrees);
 
+// What routing costs in the recipe's software, over its fused kernels.
+double routing_cost(const parallel::Recipe& recipe);
+
 // Of experts that lie evenly over so many GPUs and link domains, for a router that favours none.
 kernels::Fanout token_fanout(const model::Model& model, int gpus, int domains);
 
@@ -42,6 +45,7 @@ class TokenExchange {
     double outer = 0;
   };
 
+  kernels::LinearKernels permutation(double elements, double forward_passes, double backward_passes) const;
   void plan_all_to_all();
   void gather(double bytes) const;
   void send_copies(kernels::Collective collective, parallel::Group group, int ranks, bool with_probabilities) const;

@@ -38,7 +38,8 @@ LossBytes loss_bytes(const PieceContext& context) {
   if (context.recipe.fused_loss) return {.kept = context.element};
   // PyTorch's cross-entropy keeps an fp32 log-softmax beside the logits, and makes two fp32 gradients.
   if (context.recipe.stack == hardware::Stack::torchtitan) return {context.element + kFp32Bytes, 2 * kFp32Bytes};
-  return {hardware::keeps_fp32_logits(context.recipe.stack) ? kFp32Bytes : context.element, context.element};
+  // Megatron's widens the logits, and turns that copy into the softmax and then the gradient (cross_entropy.py).
+  return {kFp32Bytes, context.element};
 }
 
 double vocab_on_rank(const PieceContext& context) {

@@ -9,6 +9,8 @@ namespace {
 
 // Softmax, top-k, the routing map, its sort and the auxiliary loss are each a few small kernels.
 constexpr double kRoutingLaunches = 20;
+// Each layer has another busiest rank, so a rank's memory holds only this share of the imbalance.
+constexpr double kLastingImbalance = 0.25;
 
 Linear router_of(const model::Model& model) {
   return {.in = model.hidden, .out = model.experts, .bias = model.router_bias, .narrow = false};
@@ -46,6 +48,7 @@ class ExpertWork final : public BlockWork {
     saved = saved_at_feed_forward_edge(context, linears.up);
     add_router();
     add_experts(linears);
+    add_host_work();
     if (model.shared_expert_ffn == 0) return;
     shared_.emplace(context, MlpLinears(model, model.shared_expert_ffn),
                     is_recomputed_ || context.recomputes(Recomputed::shared_experts));
@@ -64,7 +67,8 @@ class ExpertWork final : public BlockWork {
     recorder.compute(route_.forward);
     recorder.begin(kernels::Component::experts);
     exchange_.to_experts(schedules::Pass::forward);
-    recorder.compute(experts_.forward, true);
+    recorder.keep_host(routing_host_ + experts_host_);
+    recorder.compute(experts_.forward + wait_for_counts_, true);
     exchange_.from_experts(schedules::Pass::forward);
     recorder.begin(kernels::Component::mlp);
     recorder.compute(combine_.forward);
@@ -90,6 +94,7 @@ class ExpertWork final : public BlockWork {
     recorder.compute(context_.backward_of(combine_));
     recorder.begin(kernels::Component::experts);
     exchange_.to_experts(schedules::Pass::backward);
+    recorder.keep_host(routing_host_ + 2 * experts_host_);
     recorder.compute(context_.backward_of(experts_), true);
     exchange_.from_experts(schedules::Pass::backward);
     recorder.begin(kernels::Component::mlp);
@@ -131,17 +136,36 @@ class ExpertWork final : public BlockWork {
     const double local = 1.0 * context_.model.experts / context_.degrees.ep;
     activation_ = context_.activation(received * width);
     experts_ = exchange_.at_experts + context_.products(linears.up, received / local, hidden, up, local) +
-               context_.products(linears.down, received / local, width, hidden, local) +
-               context_.casts(received * (hidden + width), received * (hidden + up), exchange_.pads_apart) +
-               activation_;
+               context_.products(linears.down, received / local, width, hidden, local);
+    // A fused MLP leaves only the cast of its input, and of its output's gradient.
+    if (context_.timer.fuses_experts()) {
+      experts_ += context_.casts(received * hidden, received * hidden, false);
+    } else {
+      experts_ +=
+          context_.casts(received * (hidden + width), received * (hidden + up), exchange_.pads_apart) + activation_;
+    }
+    // Megatron's experts.py weighs each expert's bias for each token, adds it and joins the results.
+    if (context_.model.linear_bias) experts_ += context_.pointwise(received * hidden, 6, 6);
+    const double mean = exchange_.copies * context_.degrees.etp;
+    const double held = mean + kLastingImbalance * (received - mean);
     const bool rebuilds_insides = is_recomputed_ || context_.recomputes_per_op();
-    saved += context_.saved(received * hidden * context_.saved_input_element(linears.up), is_recomputed_,
-                            Offloaded::expert_fc1);
-    saved += context_.saved(received * up * context_.element, rebuilds_insides, Offloaded::moe_act);
-    saved += context_.saved(received * width * context_.saved_input_element(linears.down),
+    saved +=
+        context_.saved(held * hidden * context_.saved_input_element(linears.up), is_recomputed_, Offloaded::expert_fc1);
+    saved += context_.saved(held * up * context_.element, rebuilds_insides, Offloaded::moe_act);
+    saved += context_.saved(held * width * context_.saved_input_element(linears.down),
                             rebuilds_insides || context_.recomputes(Recomputed::moe_act));
     saved += context_.saved(exchange_.saved_bytes, is_recomputed_);
     working_bytes = std::max(exchange_.working_bytes, received * std::max(up, 2 * hidden) * context_.element);
+  }
+
+  // Transformer Engine launches two GEMMs for each expert, whose sizes the host must first read from the device.
+  void add_host_work() {
+    const parallel::Recipe& recipe = context_.recipe;
+    const double local = 1.0 * context_.model.experts / context_.degrees.ep;
+    routing_host_ = recipe.profile.routing_launch_us * kMicrosecond * routing_cost(recipe);
+    experts_host_ = 2 * local * (recipe.is_narrow() ? 2 : 1) * recipe.profile.expert_launch_us * kMicrosecond;
+    if (!recipe.captures_layers())
+      wait_for_counts_.seconds = recipe.profile.expert_sync_us * kMicrosecond * context_.device.profile.host_slowdown;
   }
 
   const PieceContext& context_;
@@ -152,6 +176,9 @@ class ExpertWork final : public BlockWork {
   kernels::LinearKernels experts_;
   kernels::LinearKernels activation_;  // of those
   kernels::LinearKernels combine_;
+  kernels::Kernels wait_for_counts_;
+  double routing_host_ = 0;  // seconds of a pass
+  double experts_host_ = 0;
   std::optional<MlpWork> shared_;
 };
 

@@ -44,8 +44,8 @@ kernels::LinearKernels PieceContext::casts(double input_elements, double output_
   const int reads = pads ? std::max(1, own_reads) + 2 : own_reads;
   const double bytes = reads * element + format.copies(device.has_microscaling()) * format.bytes;
   const double launches = std::max(1, own_reads);
-  return {.forward = timer.elementwise(input_elements * bytes, launches),
-          .input_gradient = timer.elementwise(output_elements * bytes, launches)};
+  return {.forward = timer.streaming(input_elements * bytes, launches, recipe.profile.cast_traffic),
+          .input_gradient = timer.streaming(output_elements * bytes, launches, recipe.profile.cast_traffic)};
 }
 
 kernels::LinearKernels PieceContext::adapters(const Linear& declared, double rows, double in, double out,
@@ -135,11 +135,16 @@ void PieceContext::send(const kernels::Message& message, double lead, double sla
 // A narrow GEMM's input is cast before it is gathered.
 kernels::Message PieceContext::gather_for(const ParallelBlock& block) const {
   const double bytes = block.component == kernels::Component::loss ? element : input_element;
-  return {kernels::Collective::all_gather, parallel::Group::tp, tokens * hidden * bytes};
+  return {.collective = kernels::Collective::all_gather,
+          .bytes = tokens * hidden * bytes,
+          .is_launched_by_gemm = options.tp_overlap};
 }
 
 kernels::Message PieceContext::sum_of_outputs() const {
-  return tp_message(options.sequence_parallel ? kernels::Collective::reduce_scatter : kernels::Collective::all_reduce);
+  kernels::Message sum =
+      tp_message(options.sequence_parallel ? kernels::Collective::reduce_scatter : kernels::Collective::all_reduce);
+  sum.is_launched_by_gemm = options.tp_overlap;
+  return sum;
 }
 
 // With tp_overlap a GEMM runs in tp slices, and all but one of them have a transfer beside them.

@@ -11,6 +11,9 @@
 namespace ranksweep::layers {
 namespace {
 
+// DeepSpeed gathers the weights of each norm and linear by itself, where FSDP takes a layer at once.
+constexpr double kModulesOfLayer = 7;
+
 // Blocks in the order of their forward passes.
 using Blocks = std::span<const BlockWork* const>;
 
@@ -109,6 +112,10 @@ class StateMessages {
     window = std::max(0.0, window - seconds);
 
     context_.recorder.begin(pass, phase, gathers ? kernels::Component::parameters : kernels::Component::gradients);
+    if (gathers && seconds > 0) {
+      const double modules = context_.recipe.stack == hardware::Stack::megatron_deepspeed ? kModulesOfLayer : 1;
+      context_.recorder.keep_host(modules * context_.recipe.profile.gather_launch_us * kMicrosecond);
+    }
     for (const kernels::Message& message : messages) {
       const kernels::Transfer transfer = context_.transfer_of(message);
       if (gathers) {
@@ -146,6 +153,9 @@ PieceCost describe_piece(const PieceInputs& inputs, const model::LayerPattern& p
   }
   if (inputs.options.waits_for_copies) add_copy_waits(inputs.hardware.host_link, context.device, cost, work);
   StateMessages(inputs, context, held, cost).record();
+  const bool is_paired = inputs.options.pairs_passes && pattern.has_experts(piece);
+  for (double& seconds : cost.host)
+    seconds *= context.device.profile.host_slowdown * (is_paired ? context.recipe.profile.paired_launch_cost : 1);
   return cost;
 }
 

@@ -44,7 +44,7 @@ bool offers_dp_overlap(const Setting& setting, const Layout& layout) {
 }
 
 bool is_dp_overlap_worth_trying(const Setting& setting, const Layout& layout) {
-  return layout.dp_overlap || layout.zero < 2 || !setting.runs_on(Stack::megatron_core);
+  return layout.dp_overlap || layout.zero < 2 || setting.runs_on(Stack::megatron_deepspeed);
 }
 
 bool offers_optimizer_offload(const Setting& setting, const Layout& layout) {

@@ -40,7 +40,10 @@ StatePolicy::StatePolicy(const Setting& setting, const Grid& grid, const DataOpt
     optimizer_bytes_ -= kFp32Bytes;
   }
 
-  each_step_ = {.shard_replicas = replicas, .overlaps = options.dp_overlap};
+  // FSDP, PyTorch's or Megatron's, has no way to turn its prefetching off.
+  const bool is_fsdp =
+      options.zero >= 2 && (setting.runs_on_current_stack() || setting.runs_on(hardware::Stack::pytorch_fsdp));
+  each_step_ = {.shard_replicas = replicas, .overlaps = options.dp_overlap || is_fsdp};
   if (shards_gradients) each_microbatch_ = each_step_;
   (shards_gradients ? each_microbatch_ : each_step_).reduced_bytes = gradient_bytes_;
   if (!shards_update_) return;

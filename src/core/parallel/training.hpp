@@ -51,6 +51,19 @@ struct Recipe {
   bool fused_loss = false;
   hardware::StackProfile profile;  // the constants of `stack`
 
+  hardware::Generation generation() const { return hardware::generation_of(stack, software_date); }
+  bool has_early_software() const { return generation() < hardware::Generation::fused; }
+  // A stack whose runs are all old has since taken PyTorch's attention and gathers, in place of the slow ones of then.
+  double attention_share() const {
+    return is_newer_than_measured() ? std::max(1.0, profile.attention_share) : profile.attention_share;
+  }
+  double sharded_network_share() const {
+    const double least = is_newer_than_measured() ? hardware::StackProfile{}.sharded_collective_share : 0;
+    return std::max(least, profile.sharded_collective_share);
+  }
+  bool is_newer_than_measured() const { return generation() > hardware::newest_measured(stack); }
+  bool captures_layers() const { return cuda_graphs >= CudaGraphs::layer; }
+
   bool is_narrow() const { return hardware::is_narrow(dtype); }
   bool has_narrow_attention() const { return fp8_attention && is_narrow() && flash_attention; }
   bool has_narrow_parameters() const { return fp8_parameters && is_narrow(); }

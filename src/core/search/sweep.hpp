@@ -32,7 +32,8 @@ struct Sweep {
   std::vector<hardware::Cluster> clusters;
   std::vector<parallel::Training> trainings;
   LayoutAxes layout;
-  int keep_best = 0;  // points for each setting; 0: all
+  hardware::TrackRecord own_record;  // from the spec's profiles
+  int keep_best = 0;                 // points for each setting; 0: all
 
   std::int64_t setting_count() const {
     return static_cast<std::int64_t>(models.size() * clusters.size() * trainings.size());

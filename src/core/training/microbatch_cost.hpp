@@ -34,7 +34,8 @@ class MicrobatchTimer {
   static void time(const PipelinePlan& plan, const StageGroup& group, const PiecesOfPoints<Number>& pieces,
                    const Options& options, MicrobatchCost<Number>& cost) {
     MicrobatchTimer timer(plan, group, pieces, cost);
-    if (plan.vpp() > 1) {
+    const SettingPlan& setting = plan.setting();
+    if (plan.vpp() > 1 || (setting.model->has_experts() && !setting.training->captures_layers())) {
       timer.race_in_each_piece();
     } else {
       timer.race_over_the_stage();
@@ -101,7 +102,7 @@ class MicrobatchTimer {
     std::fill_n(cost_.stretch.begin(), pattern_.pieces(), stretch);
   }
 
-  // Where a stage has several chunks they are short, and each piece races alone.
+  // Each piece races alone where chunks are short, or where the host waits for each layer's token counts.
   void race_in_each_piece() {
     const double launches_per_layer = pass_launch_seconds() / std::max(1, group_.layers);
     for (model::Piece piece = 0; piece < pattern_.pieces(); ++piece) {

@@ -100,13 +100,13 @@ PieceCache::Entry& PieceCache::find(const EntryKey& key) {
   entry.hardware_ = &on;
   entry.grid_ = &found->first.grid;
   entry.holdings_ = layers::piece_holdings(model_, pattern_, grid.degrees, grid.ends_share_stage, on.recipe);
-  const hardware::StackProfile& stack = on.recipe.profile;
+  const double share = on.recipe.profile.collective_share;
   for (std::size_t group = 0; group < grid.spans.size(); ++group) {
     if (grid.spans[group].members == 1) continue;
     const bool shards_state =
         group == index_of(grid.state_traffic.dense_group()) || group == index_of(grid.state_traffic.expert_group());
-    const double share = shards_state ? stack.sharded_collective_share : stack.collective_share;
-    entry.routes_[group] = kernels::Route(on.device, on.network, grid.spans[group], share);
+    entry.routes_[group] = kernels::Route(on.device, on.network, grid.spans[group], share,
+                                          shards_state ? on.recipe.sharded_network_share() : share);
   }
   bytes_ += sizeof(EntryKey) + sizeof(Entry);
   return entry;

@@ -7,7 +7,7 @@ namespace ranksweep::training {
 RunRates::RunRates(const parallel::Setting& setting) : tokens(setting.training->tokens), gpus(setting.cluster->gpus()) {
   for (const hardware::Pool& pool : setting.cluster->pools) {
     price += pool.gpus * pool.price;
-    megawatts += pool.gpus * pool.device.power * 1e-6;
+    megawatts += pool.gpus * pool.device.power * pool.device.power_limit * 1e-6;
   }
   const parallel::Training& training = *setting.training;
   if (std::isnan(training.gpu_mtbf) || std::isnan(training.checkpoint_time)) return;

@@ -7,7 +7,7 @@ endif()
 ranksweep_library(USES base model hardware parallel layers training search text format tables
   LINKS fmt::fmt ${yaml_library})
 
-foreach(name devices models profile)
+foreach(name devices models profile track_record)
   file(READ catalogue/${name}.yaml ${name})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS catalogue/${name}.yaml)
 endforeach()

@@ -6,6 +6,7 @@
 #include "io/spec/device_section.hpp"
 #include "io/spec/model_section.hpp"
 #include "io/spec/profile_section.hpp"
+#include "io/spec/record_section.hpp"
 
 namespace ranksweep::spec {
 namespace {
@@ -77,6 +78,12 @@ const hardware::Profile& built_in_profile() {
   static const hardware::Profile profile =
       read_profile_map(parse_yaml(kProfileYaml, origin_of_file("catalogue/profile.yaml")));
   return profile;
+}
+
+const hardware::TrackRecord& built_in_record() {
+  static const hardware::TrackRecord record =
+      read_record(parse_yaml(kTrackRecordYaml, origin_of_file("catalogue/track_record.yaml")));
+  return record;
 }
 
 const CatalogueDevice* find_device(std::string_view name) {

@@ -28,6 +28,8 @@ struct CatalogueModel {
 const std::vector<CatalogueDevice>& catalogue_devices();
 const std::vector<CatalogueModel>& catalogue_models();
 const hardware::Profile& built_in_profile();
+// The published runs that it was fitted on. Only what gives a range needs to read them.
+const hardware::TrackRecord& built_in_record();
 
 // By name or alias (or a device's title), ignoring letter case, spaces, hyphens and underscores. Null when unknown.
 const CatalogueDevice* find_device(std::string_view name);

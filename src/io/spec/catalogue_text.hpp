@@ -6,5 +6,6 @@ namespace ranksweep::spec {
 extern const char* const kDevicesYaml;
 extern const char* const kModelsYaml;
 extern const char* const kProfileYaml;
+extern const char* const kTrackRecordYaml;
 
 }  // namespace ranksweep::spec

@@ -6,6 +6,8 @@
 //     megatron-core: {kernel_launch_us: 8}
 //   errors:
 //     - {device: h100-sxm, stack: megatron-core, runs: 120, mean_error: 0.041}
+//
+// record_section.hpp has `runs` and `ranges`.
 #pragma once
 
 #include <string>

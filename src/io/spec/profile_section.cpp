@@ -6,6 +6,7 @@
 
 #include "io/spec/catalogue.hpp"
 #include "io/spec/profile_file.hpp"
+#include "io/spec/record_section.hpp"
 #include "io/tables/cell_text.hpp"
 #include "io/text/errors.hpp"
 #include "io/text/text.hpp"
@@ -127,6 +128,19 @@ hardware::StackProfile ProfileLayers::constants_of(hardware::Stack stack) const 
   return constants;
 }
 
+Month ProfileLayers::software_date() const {
+  Month date;
+  for (const hardware::Profile& profile : layers_) {
+    if (profile.software_date != Month{}) date = profile.software_date;
+  }
+  return date;
+}
+
+const Key& software_date_key() {
+  static const Key key = key_of_type<Month>({.name = "software_date", .meaning = "For a job that gives none"});
+  return key;
+}
+
 std::vector<Key> device_constant_keys() { return keys_of_constants(hardware::device_constants()); }
 std::vector<Key> stack_constant_keys() { return keys_of_constants(hardware::stack_constants()); }
 
@@ -139,8 +153,12 @@ const std::vector<Key>& evidence_keys() {
 }
 
 hardware::Profile read_profile_map(const Node& map) {
-  map.check_keys({"devices", "stacks", "errors"});
-  hardware::Profile profile;
+  map.check_keys({"devices", "stacks", "errors", "runs", "ranges", "software_date"});
+  hardware::Profile profile{.record = read_record(map)};
+  if (const Node* date = map.find("software_date")) {
+    if (!date->is_scalar()) date->fail("give one month, such as 2026-04");
+    profile.software_date = KeyType<Month>::member_of(read_key_axis(*date, software_date_key()).front());
+  }
   if (const Node* devices = map.find("devices"); devices != nullptr && !devices->is_null()) {
     if (!devices->is_map()) devices->fail("expected devices or architectures, each with its constants");
     const std::vector<Key> keys = device_constant_keys();
@@ -177,8 +195,9 @@ void warn_of_unknown_devices(const hardware::Profile& profile, const std::vector
   }
 }
 
-std::string profile_block_text(const std::vector<const hardware::Device*>& devices, const StackProfiles& stacks) {
-  const std::string body = texts_in_use(devices, stacks).block();
+std::string profile_block_text(const std::vector<const hardware::Device*>& devices, const StackProfiles& stacks,
+                               const hardware::TrackRecord& record) {
+  const std::string body = texts_in_use(devices, stacks).block() + record_text(record);
   return replaced_everywhere("profile:\n" + body.substr(0, body.size() - 1), "\n", "\n  ") + "\n";
 }
 
@@ -203,7 +222,9 @@ std::string profile_text(const hardware::Profile& profile) {
     texts.stacks.emplace_back(name_of(stack), commented_constants(values, stack_constant_keys()));
   }
   for (const hardware::Profile::MeasuredPair& pair : profile.errors) texts.errors.push_back(measured_pair_text(pair));
-  return replaced_everywhere(texts.block(), " \n", "\n");
+  const std::string date = value_text(KeyType<Month>::value_of(profile.software_date), software_date_key());
+  return (profile.software_date == Month{} ? "" : "software_date: " + date + "\n") +
+         replaced_everywhere(texts.block(), " \n", "\n") + record_text(profile.record);
 }
 
 }  // namespace ranksweep::spec

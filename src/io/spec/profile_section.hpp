@@ -15,6 +15,7 @@ class ProfileLayers {
   // `base` is the catalogue's device that this one was made from, or empty.
   void fit(hardware::Device& device, const std::string& base) const;
   hardware::StackProfile constants_of(hardware::Stack stack) const;
+  Month software_date() const;
 
  private:
   std::vector<hardware::Profile> layers_;
@@ -22,6 +23,7 @@ class ProfileLayers {
 
 std::vector<Key> device_constant_keys();
 std::vector<Key> stack_constant_keys();
+const Key& software_date_key();
 // `stack`, `runs` and `mean_error`.
 const std::vector<Key>& evidence_keys();
 
@@ -32,7 +34,8 @@ void warn_of_unknown_devices(const hardware::Profile& profile, const std::vector
 
 // Every constant of these devices and stacks: as a `profile:` section, and as a map on one line.
 using StackProfiles = std::map<hardware::Stack, hardware::StackProfile>;
-std::string profile_block_text(const std::vector<const hardware::Device*>& devices, const StackProfiles& stacks);
+std::string profile_block_text(const std::vector<const hardware::Device*>& devices, const StackProfiles& stacks,
+                               const hardware::TrackRecord& record);
 std::string profile_flow_text(const std::vector<const hardware::Device*>& devices, const StackProfiles& stacks);
 
 }  // namespace ranksweep::spec

@@ -8,6 +8,7 @@
 #include "io/spec/model_section.hpp"
 #include "io/spec/overrides.hpp"
 #include "io/spec/profile_file.hpp"
+#include "io/spec/record_section.hpp"
 #include "io/spec/sections.hpp"
 #include "io/spec/trace_section.hpp"
 #include "io/spec/training_section.hpp"
@@ -83,7 +84,8 @@ void write_texts(Spec& spec) {
   StackProfiles stacks;
   for (const parallel::Training& training : sweep.trainings) stacks[training.stack] = training.profile;
 
-  spec.figures_text = block_map("devices", devices_texts(devices)) + profile_block_text(devices, stacks);
+  spec.figures_text =
+      block_map("devices", devices_texts(devices)) + profile_block_text(devices, stacks, sweep.own_record);
   spec.resolved_text = block_list("model", models) + block_list("cluster", clusters) +
                        block_map("training", training_axes(sweep.trainings)) +
                        block_map("layout", layout_axes_texts(sweep.layout)) +
@@ -135,6 +137,7 @@ Spec read_spec(Node root, const SpecOptions& options, const Launcher& launcher) 
   apply_shard_replicas(launcher, spec.sweep.clusters.front(), root);
   spec.sweep.layout = read_layout_axes(section_of(root, "layout"), options.layout_defaults_to_auto);
   spec.sweep.keep_best = read_keep(root.find("keep"));
+  for (const hardware::Profile& profile : own) add_record(profile.record, spec.sweep.own_record);
   spec.trace = read_trace(section_of(root, "trace"));
   for (const hardware::Profile& profile : own) warn_of_unknown_devices(profile, devices_of(spec.sweep.clusters));
   warn_of_short_positions(spec.sweep);

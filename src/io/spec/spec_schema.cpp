@@ -6,6 +6,7 @@
 #include "io/spec/cluster_section.hpp"
 #include "io/spec/layout_section.hpp"
 #include "io/spec/model_section.hpp"
+#include "io/spec/record_section.hpp"
 #include "io/spec/sections.hpp"
 #include "io/spec/trace_section.hpp"
 #include "io/spec/training_section.hpp"
@@ -136,9 +137,18 @@ Schema profile_schema() {
     stacks.emplace_back(stack, defined("stack_constants"));
   const Schema pair = closed_map(with_keys(evidence_keys(), value_schema, {{"device", typed("string")}}),
                                  key_names(evidence_keys(), {"device"}));
-  return closed_map({{"devices", map_of(closed_map(with_keys(device_constant_keys(), value_schema)))},
-                     {"stacks", closed_map(stacks)},
-                     {"errors", list_of(pair)}});
+  Schema run;
+  for (const std::string& label : known_run_labels())
+    run.emplace_back(label, any_of_schemas({typed("string"), typed("number")}));
+  for (const Key& key : known_run_keys())
+    run.emplace_back(key.name, key.measure == Measure::choice_list ? list_of(value_schema(key)) : value_schema(key));
+  return closed_map(
+      {{"devices", map_of(closed_map(with_keys(device_constant_keys(), value_schema)))},
+       {"stacks", closed_map(stacks)},
+       {"errors", list_of(pair)},
+       {"software_date", value_schema(software_date_key())},
+       {"runs", list_of(closed_map(run, key_names(known_run_keys())))},
+       {"ranges", closed_map(with_keys(keys_of(range_width_keys()), value_schema), key_names(range_width_keys()))}});
 }
 
 }  // namespace

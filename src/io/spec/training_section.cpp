@@ -48,6 +48,8 @@ std::vector<parallel::Training> read_trainings(const Node& section, const Profil
     for (const parallel::TrainingKey& key : parallel::training_keys()) {
       if (key.usual != nullptr && keys.find(key.name) == nullptr) key.set(training, key.usual(training));
     }
+    if (keys.find("software_date") == nullptr && hardware::has_generations(training.stack))
+      training.software_date = profiles.software_date();
     training.profile = profiles.constants_of(training.stack);
   }
   return trainings;

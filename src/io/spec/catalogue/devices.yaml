@@ -107,6 +107,7 @@ h20:
   title: H20 96GB
   vendor: NVIDIA
   architecture: hopper
+  power: 400 W  # assumed
   memory: 96 GiB
   usable_memory: 95 GiB
   memory_bandwidth: 4000 GB/s
@@ -126,6 +127,7 @@ gh200:
   architecture: hopper
   cores: 16896
   power: 700 W
+  power_limit: 80%  # assumed: sites often cap the module, whose CPU draws on the same budget
   memory: 96 GiB
   usable_memory: 95 GiB
   memory_bandwidth: 4000 GB/s
@@ -146,7 +148,8 @@ h100-hbm2e-500w:
   vendor: NVIDIA
   architecture: hopper
   cores: 16896
-  power: 500 W
+  power: 700 W
+  power_limit: 71.43%
   memory: 95 GiB
   usable_memory: 94 GiB
   memory_bandwidth: 2400 GB/s

@@ -144,11 +144,21 @@ std::vector<MeasuredRun> read_measured_runs(const std::string& path, const hardw
       read_measurements(others, run);
       add_labels(others, root);
       run.point = read_settings(root, profiles).point(0, read_one_layout(section_of(root, "layout")));
+      parallel::Training& training = run.point->training;
+      run.is_date_assumed = hardware::has_generations(training.stack) && training.software_date == Month{} &&
+                            section_of(root, "training").find("software_date") == nullptr;
+      if (run.is_date_assumed) training.software_date = Month::unknown();
     } catch (const text::InputError& error) {
       run.problem = error.what();
     }
     if (const Node* id = others.find("id")) run.id = id->text;
     if (const Node* label = others.find("source")) run.source = label->text;
+  }
+  if (const auto undated = std::ranges::count_if(runs, &MeasuredRun::is_date_assumed); undated > 0) {
+    text::warn(
+        fmt::format("{}: no software_date is given for {}, so the kernels of early 2024 are assumed; a column "
+                    "software_date with a month such as 2026-04, or 'newest', says otherwise",
+                    path, text::counted(undated, "run")));
   }
   return runs;
 }

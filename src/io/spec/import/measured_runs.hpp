@@ -21,9 +21,11 @@ struct MeasuredRun {
   double peak_memory = kUnknown;  // bytes
   std::string memory_kind;        // in lower case, such as "allocated" or "reserved"; may be empty
   std::optional<bool> oom;
+  bool is_date_assumed = false;
 };
 
 // One entry for every row. `own` is applied over the built-in profile. Unknown columns are named in a warning.
+// A run is of the past, so one without a `software_date` takes the profile's, or else `unknown`.
 // Throws InputError only when the table as a whole is unusable.
 std::vector<MeasuredRun> read_measured_runs(const std::string& path, const hardware::Profile& own = {});
 

@@ -1,0 +1,133 @@
+#include "core/accuracy/range.hpp"
+
+#include <cmath>
+#include <map>
+
+namespace ranksweep::accuracy {
+namespace {
+
+using hardware::KnownRun;
+
+constexpr double kTail = 0.1;
+// For each unit of distance from the nearest run.
+constexpr double kGrowth = 0.3;
+constexpr std::size_t kNamedRuns = 3;
+constexpr double kRepeat = 0.45;  // a distance
+// A run of one's own cluster bears on jobs within this distance.
+constexpr double kOwnReach = 2;
+// Against one's own runs, the published range counts as this many.
+constexpr double kPublishedWeight = 2;
+// Four in five errors of a Laplace distribution lie within ln 5 times their mean size.
+constexpr double kWidthOverMean = 1.609;
+// Repeats of one job differ by about this.
+constexpr double kLeastWidth = 0.02;
+
+double growth(double nearest) { return 1 + kGrowth * nearest; }
+
+bool has_experts(const KnownRun& run) { return run.traits.has(hardware::Trait::experts); }
+
+std::vector<std::string> unmeasured_parts(const KnownRun& job, const std::vector<NearRun>& runs) {
+  std::vector<std::string> parts;
+  const auto check = [&](const std::string& part, const auto& shares) {
+    if (std::ranges::none_of(runs, [&](const NearRun& near) { return shares(*near.run); })) parts.push_back(part);
+  };
+  check(job.device + " with " + std::string(name_of(job.stack)),
+        [&](const KnownRun& run) { return run.device == job.device && run.stack == job.stack; });
+  check(std::string(name_of(job.dtype)), [&](const KnownRun& run) { return run.dtype == job.dtype; });
+  for (const auto& [trait, words] :
+       {std::pair(hardware::Trait::mixed, "a mixed cluster"), {hardware::Trait::hybrid_sharded, "hybrid sharding"}}) {
+    if (job.traits.has(trait)) check(words, [wanted = trait](const KnownRun& run) { return run.traits.has(wanted); });
+  }
+  return parts;
+}
+
+struct Weighted {
+  double value = 0;
+  double weight = 0;
+};
+
+double quantile(std::vector<Weighted> values, double share) {
+  std::ranges::sort(values, {}, &Weighted::value);
+  double left = 0;
+  for (const Weighted& each : values) left += share * each.weight;
+  for (const Weighted& each : values) {
+    left -= each.weight;
+    if (left <= 0) return each.value;
+  }
+  return values.back().value;
+}
+
+// Each run's log of measured over predicted, as if it had been just like a run of another source.
+std::vector<Weighted> scaled_misses(std::span<const KnownRun> runs, bool of_experts) {
+  const std::vector<KnownRun> known = thinned(runs);
+  std::map<std::string, int> sizes;
+  for (const KnownRun& run : runs) sizes[run.source] += has_experts(run) == of_experts ? 1 : 0;
+  std::vector<Weighted> misses;
+  for (const KnownRun& run : runs) {
+    double nearest = kUnknown;
+    for (const KnownRun& other : known) {
+      if (other.source != run.source) nearest = std::fmin(nearest, distance(run, other));
+    }
+    if (has_experts(run) == of_experts && !std::isnan(nearest))
+      misses.push_back({-std::log1p(run.held_out_error) / growth(nearest), 1.0 / sizes[run.source]});
+  }
+  return misses;
+}
+
+}  // namespace
+
+Range range_of(const KnownRun& job, const hardware::TrackRecord& published, const hardware::TrackRecord& own) {
+  const hardware::TrackRecord& broad = own.widths ? own : published;
+  const hardware::RangeWidths widths = broad.widths.value_or(hardware::RangeWidths{});
+  Range range;
+  double nearest = kUnknown;
+  for (const KnownRun& run : broad.runs) {
+    range.nearest.push_back({&run, distance(job, run)});
+    nearest = std::fmin(nearest, range.nearest.back().distance);
+  }
+  double weight = 0;
+  double weighted_widths = 0;
+  for (const KnownRun& run : own.widths ? std::span<const KnownRun>() : own.runs) {
+    range.nearest.push_back({&run, distance(job, run)});
+    const double bearing = std::max(0.0, 1 - range.nearest.back().distance / kOwnReach);
+    weight += bearing * bearing;
+    weighted_widths += bearing * bearing *
+                       std::max(kLeastWidth, kWidthOverMean * std::abs(std::log1p(run.held_out_error))) *
+                       growth(range.nearest.back().distance);
+  }
+  const double all = kPublishedWeight + weight;
+  const double scale = growth(nearest) * kPublishedWeight / all;
+  range.own_share = weight / all;
+  range.low = std::exp(scale * (has_experts(job) ? widths.experts_low : widths.dense_low) - weighted_widths / all);
+  range.high = std::exp(scale * (has_experts(job) ? widths.experts_high : widths.dense_high) + weighted_widths / all);
+  range.unmeasured = unmeasured_parts(job, range.nearest);
+  std::ranges::stable_sort(range.nearest, {}, &NearRun::distance);
+  range.nearest.resize(std::min(kNamedRuns, range.nearest.size()));
+  return range;
+}
+
+std::vector<KnownRun> thinned(std::span<const KnownRun> runs) {
+  std::vector<KnownRun> kept;
+  for (const KnownRun& run : runs) {
+    const auto is_repeated = [&](const KnownRun& other) {
+      return other.source == run.source && distance(run, other) < kRepeat;
+    };
+    if (std::ranges::none_of(kept, is_repeated)) kept.push_back(run);
+  }
+  return kept;
+}
+
+std::optional<hardware::RangeWidths> fit_widths(std::span<const KnownRun> runs) {
+  std::vector<Weighted> dense = scaled_misses(runs, false);
+  std::vector<Weighted> experts = scaled_misses(runs, true);
+  if (dense.empty() && experts.empty()) return std::nullopt;
+  if (dense.empty()) dense = experts;
+  if (experts.empty()) experts = dense;
+  // A range always holds the prediction.
+  return hardware::RangeWidths{.dense_low = std::min(-kLeastWidth, quantile(dense, kTail)),
+                               .dense_high = std::max(kLeastWidth, quantile(dense, 1 - kTail)),
+                               .experts_low = std::min(-kLeastWidth, quantile(experts, kTail)),
+                               .experts_high = std::max(kLeastWidth, quantile(experts, 1 - kTail))};
+}
+
+}  // namespace ranksweep::accuracy
