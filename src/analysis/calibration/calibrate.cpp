@@ -197,6 +197,7 @@ Calibration calibrate(const CalibrationRequest& request, Measurements measuremen
     throw text::InputError("there is nothing to fit: give runs that have a step_time_s, timings, or nccl-tests output");
   }
   const hardware::Profile pinned = timings.empty() ? hardware::Profile{} : fit_timings(request, timings, calibration);
+  if (request.fresh) share_amd_timings(calibration.profile);
   if (!calibration.runs.empty()) fit_runs(request, pinned, calibration);
   return calibration;
 }

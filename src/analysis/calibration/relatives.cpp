@@ -38,6 +38,16 @@ double measured_log_watts(const Profile& profile, const std::string& architectur
 
 }  // namespace
 
+void share_amd_timings(Profile& profile) {
+  const auto oldest = profile.devices.lower_bound("cdna");
+  for (auto newer = oldest; newer != profile.devices.end() && newer->first.starts_with("cdna"); ++newer) {
+    for (const auto& [name, value] : oldest->second) {
+      // A best-case timing tells the share of the peak, and nothing of the shape of the curve.
+      if (name != "gemm_efficiency" && name != "gemm8_efficiency") newer->second[name] = value;
+    }
+  }
+}
+
 void extend_to_catalogue(Profile& profile) {
   const Profile measured = profile;
   const auto oldest_amd = measured.devices.lower_bound("cdna");

@@ -1,1 +1,1 @@
-ranksweep_library(USES base hardware model schedules parallel layers training)
+ranksweep_library(USES parallel layers training)

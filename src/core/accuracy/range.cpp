@@ -2,15 +2,16 @@
 
 #include <cmath>
 #include <map>
+#include <tuple>
 
 namespace ranksweep::accuracy {
 namespace {
 
 using hardware::KnownRun;
 
-constexpr double kTail = 0.1;
+constexpr double kHeldShare = 0.8;
 // For each unit of distance from the nearest run.
-constexpr double kGrowth = 0.3;
+constexpr double kGrowth = 0.15;
 constexpr std::size_t kNamedRuns = 3;
 constexpr double kRepeat = 0.45;  // a distance
 // A run of one's own cluster bears on jobs within this distance.
@@ -46,15 +47,25 @@ struct Weighted {
   double weight = 0;
 };
 
-double quantile(std::vector<Weighted> values, double share) {
-  std::ranges::sort(values, {}, &Weighted::value);
-  double left = 0;
-  for (const Weighted& each : values) left += share * each.weight;
-  for (const Weighted& each : values) {
-    left -= each.weight;
-    if (left <= 0) return each.value;
+// The shortest interval that has the prediction inside it and holds `kHeldShare` of the weight. Misses are skewed,
+// since a run can be far slower than the model but never far faster, so equal tails would make it longer.
+std::pair<double, double> shortest_interval(std::vector<Weighted> misses) {
+  std::ranges::sort(misses, {}, &Weighted::value);
+  double wanted = 0;
+  for (const Weighted& each : misses) wanted += kHeldShare * each.weight;
+  double low = std::min(-kLeastWidth, misses.front().value);
+  double high = std::max(kLeastWidth, misses.back().value);
+  double held = 0;
+  auto end = misses.begin();
+  for (const Weighted& first : misses) {
+    while (held < wanted && end != misses.end()) held += (end++)->weight;
+    if (held < wanted) break;
+    const double from = std::min(-kLeastWidth, first.value);
+    const double to = std::max(kLeastWidth, std::prev(end)->value);
+    if (to - from < high - low) std::tie(low, high) = std::pair(from, to);
+    held -= first.weight;
   }
-  return values.back().value;
+  return {low, high};
 }
 
 // Each run's log of measured over predicted, as if it had been just like a run of another source.
@@ -123,11 +134,10 @@ std::optional<hardware::RangeWidths> fit_widths(std::span<const KnownRun> runs) 
   if (dense.empty() && experts.empty()) return std::nullopt;
   if (dense.empty()) dense = experts;
   if (experts.empty()) experts = dense;
-  // A range always holds the prediction.
-  return hardware::RangeWidths{.dense_low = std::min(-kLeastWidth, quantile(dense, kTail)),
-                               .dense_high = std::max(kLeastWidth, quantile(dense, 1 - kTail)),
-                               .experts_low = std::min(-kLeastWidth, quantile(experts, kTail)),
-                               .experts_high = std::max(kLeastWidth, quantile(experts, 1 - kTail))};
+  hardware::RangeWidths widths;
+  std::tie(widths.dense_low, widths.dense_high) = shortest_interval(dense);
+  std::tie(widths.experts_low, widths.experts_high) = shortest_interval(experts);
+  return widths;
 }
 
 }  // namespace ranksweep::accuracy

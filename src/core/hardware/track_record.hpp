@@ -68,8 +68,8 @@ struct KnownRun {
   double held_out_error = 0;  // by a fit that did not see the run
 };
 
-// The logarithm of a measured step time over the predicted one, for a job that is just like a known run: one run in ten
-// falls below `low`, and one above `high`.
+// The logarithm of a measured step time over the predicted one, for a job that is just like a known run: four runs in
+// five fall between `low` and `high`.
 struct RangeWidths {
   double dense_low = 0;
   double dense_high = 0;

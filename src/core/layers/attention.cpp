@@ -48,7 +48,10 @@ class AttentionWork final : public BlockWork {
       add_projection(projections.qkv, heads);
     }
     if (model.positions == model::Positions::rotary) {
-      rotation_ = context.pointwise(context.tokens * (heads_ + kv_heads_) * heads.key_dim, 2, 2);
+      // Latent attention rotates only a part of each query in place, and one key for all heads.
+      const double rotated =
+          model.has_latent_attention() ? (heads_ + 1) * model.rope_head_dim : (heads_ + kv_heads_) * heads.key_dim;
+      rotation_ = context.pointwise(context.tokens * rotated, 2, 2);
       block_.before += rotation_;
     }
     block_.before += choice.kernels;
@@ -121,8 +124,9 @@ class AttentionWork final : public BlockWork {
     block_.before += context_.norm(context_.own_tokens * latent);
     block_.column = context_.linear(projections.query_up);
     block_.column += context_.linear(projections.key_value_up);
-    // The values are copied out of the joint projection.
-    block_.before += context_.pointwise(value_bytes_ / context_.element, 2, 2);
+    // One kernel copies the keys and values out of the joint projection (Megatron's fused_mla_yarn_rope_apply.py).
+    const kernels::Kernels copy = context_.timer.streaming(2 * (key_bytes_ + value_bytes_), 1, 1);
+    block_.before += {.forward = copy, .input_gradient = copy};
     saved += context_.saved(context_.own_tokens * latent * context_.element, false);
     saved += context_.saved(context_.own_tokens * latent * context_.saved_input_element(projections.key_value_up),
                             context_.recomputes_per_op());

@@ -8,6 +8,8 @@ using parallel::Dispatcher;
 using parallel::Group;
 
 constexpr double kTokenCountBytes = 8;
+// Experts for each that a token visits, from which on a router has the whole `expert_imbalance`.
+constexpr double kSparseRouter = 16;
 
 // That the kernels take: Megatron's default for DeepEP, HybridEP's own, and about as many for NCCL's channels.
 double multiprocessors_of(Dispatcher dispatcher) { return dispatcher == Dispatcher::deepep ? 20 : 16; }
@@ -24,9 +26,11 @@ double places_reached(const model::Model& model, int places) {
 
 }  // namespace
 
-double expert_imbalance(const parallel::Recipe& recipe, const parallel::Degrees& degrees) {
+// A router that chooses many of its experts for each token has less room to favour some.
+double expert_imbalance(const model::Model& model, const parallel::Recipe& recipe, const parallel::Degrees& degrees) {
   if (recipe.routing == parallel::Routing::balanced) return 1;
-  return 1 + (recipe.profile.expert_imbalance - 1) * (1 - 1.0 / degrees.ep);
+  const double room = std::min(1.0, (1.0 * model.experts / model.top_k - 1) / (kSparseRouter - 1));
+  return 1 + (recipe.profile.expert_imbalance - 1) * room * (1 - 1.0 / degrees.ep);
 }
 
 double routing_cost(const parallel::Recipe& recipe) {
@@ -44,7 +48,7 @@ double dispatch_rate(Dispatcher dispatcher, double multiprocessors) {
 
 TokenExchange::TokenExchange(const PieceContext& context)
     : copies(context.own_tokens * context.model.top_k),
-      received(copies * context.degrees.etp * expert_imbalance(context.recipe, context.degrees)),
+      received(copies * context.degrees.etp * expert_imbalance(context.model, context.recipe, context.degrees)),
       context_(context),
       dispatcher_(context.options.moe_dispatcher) {
   const parallel::Degrees& degrees = context.degrees;
@@ -89,7 +93,7 @@ void TokenExchange::plan_all_to_all() {
   message_.bytes = token_bytes * fanout.gpus;
   transfer_ = route.dispatch(token_bytes, fanout, dispatch_rate(dispatcher_, multiprocessors_of(dispatcher_)),
                              context_.device.profile);
-  transfer_.seconds *= expert_imbalance(context_.recipe, context_.degrees);
+  transfer_.seconds *= expert_imbalance(context_.model, context_.recipe, context_.degrees);
   // Tokens are copied out for their experts on arrival, with any padding, and summed before they go back.
   const double arrived = received * fanout.gpus / context_.model.top_k;
   at_experts = permutation((arrived + received) * context_.hidden, 1, 1);

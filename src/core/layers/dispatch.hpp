@@ -6,7 +6,7 @@
 namespace ranksweep::layers {
 
 // Tokens on the busiest expert-parallel rank, over the mean.
-double expert_imbalance(const parallel::Recipe& recipe, const parallel::Degrees& degrees);
+double expert_imbalance(const model::Model& model, const parallel::Recipe& recipe, const parallel::Degrees& degrees);
 
 // What routing costs in the recipe's software, over its fused kernels.
 double routing_cost(const parallel::Recipe& recipe);

@@ -9,8 +9,6 @@ namespace {
 
 // Softmax, top-k, the routing map, its sort and the auxiliary loss are each a few small kernels.
 constexpr double kRoutingLaunches = 20;
-// Each layer has another busiest rank, so a rank's memory holds only this share of the imbalance.
-constexpr double kLastingImbalance = 0.25;
 
 Linear router_of(const model::Model& model) {
   return {.in = model.hidden, .out = model.experts, .bias = model.router_bias, .narrow = false};
@@ -146,8 +144,8 @@ class ExpertWork final : public BlockWork {
     }
     // Megatron's experts.py weighs each expert's bias for each token, adds it and joins the results.
     if (context_.model.linear_bias) experts_ += context_.pointwise(received * hidden, 6, 6);
-    const double mean = exchange_.copies * context_.degrees.etp;
-    const double held = mean + kLastingImbalance * (received - mean);
+    // Each layer has another busiest rank, so over its layers a rank holds the mean.
+    const double held = exchange_.copies * context_.degrees.etp;
     const bool rebuilds_insides = is_recomputed_ || context_.recomputes_per_op();
     saved +=
         context_.saved(held * hidden * context_.saved_input_element(linears.up), is_recomputed_, Offloaded::expert_fc1);

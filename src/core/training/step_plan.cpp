@@ -141,7 +141,7 @@ StepPlan plan_step(const parallel::Point& point, double headroom) {
   Estimator estimator;
   estimator.set_setting(point.setting());
   StepPlan plan{.detail = estimator.evaluate_in_detail(point.layout, headroom),
-                .expert_imbalance = layers::expert_imbalance(point.training, point.layout)};
+                .expert_imbalance = layers::expert_imbalance(point.model, point.training, point.layout)};
   const PipelinePlan& pipeline = estimator.evaluator().plan();
   plan.map = *pipeline.map;
   plan.lanes.resize(pipeline.grid->lanes());

@@ -61,7 +61,7 @@ TEST_F(CalibrationTest, AFitFindsAPlantedConstantDespiteAnOutlier) {
   const hardware::Profile::Values found = fitted_to(0.7);
   EXPECT_EQ(found.size(), 1U);  // No other constant bears on these.
   EXPECT_NEAR(found.at("gemm_efficiency"), 0.7, 0.007);
-  EXPECT_NEAR(fitted_to(0.99).at("gemm_efficiency"), 0.87, 1e-3);  // its upper bound
+  EXPECT_NEAR(fitted_to(1.2).at("gemm_efficiency"), 1.05, 1e-3);  // its upper bound
 }
 
 TEST_F(CalibrationTest, RunsThatAreATenthSlowerGiveAProfileThatPredictsThem) {
@@ -85,6 +85,31 @@ TEST_F(CalibrationTest, ALargeGemmPinsTheShareOfThePeak) {
   EXPECT_NEAR(calibration.profile.devices.at("h100-sxm").at("gemm_efficiency"), 0.7, 0.02);
 }
 
+TEST_F(CalibrationTest, LongAttentionPinsItsShareOfThePeak) {
+  std::string table = "device,dtype,causal,heads,head_dim,seq_len,forward_us,backward_us\n";
+  for (int tokens = 65536; tokens <= 131072; tokens += 8192) {
+    const double forward = 4.0 * 32 * 128 * tokens * tokens / 2 / (0.5 * 989.5e6);
+    table += fmt::format("h100-sxm,bf16,true,32,128,{},{},{}\n", tokens, forward, 2.5 * forward / 0.8);
+  }
+  const Calibration calibration = calibrated({.inputs = {folder.write("attention.csv", table)}});
+  EXPECT_EQ(calibration.timings, 2 * 9);
+  EXPECT_NEAR(calibration.profile.devices.at("h100-sxm").at("attention_efficiency"), 0.5, 0.02);
+  EXPECT_NEAR(calibration.profile.devices.at("h100-sxm").at("attention_backward_share"), 0.8, 0.02);
+}
+
+TEST_F(CalibrationTest, ADispatchAcrossNodesPinsItsShareOfTheNetwork) {
+  // Every expert is chosen, so each token crosses to the other node once, at 20 GB/s.
+  std::string table = "device,dispatcher,gpus,sms,hidden,experts,top_k,tokens_per_gpu,time_us\n";
+  for (int tokens = 65536; tokens <= 131072; tokens += 8192)
+    table += fmt::format("h100-sxm,deepep,16,64,8192,16,16,{},{}\n", tokens, 2.0 * 8192 * tokens / 20e3);
+  const Calibration calibration = calibrated({.inputs = {folder.write("dispatch.csv", table)}});
+  EXPECT_GT(calibration.timing_error_before, 0.1);
+  EXPECT_LT(calibration.timing_error_after, 0.02);
+  const std::string other =
+      folder.write("other.csv", "device,dispatcher,gpus,sms,tokens_per_gpu,time_us\nh100-sxm,alltoall,8,8,8,8\n");
+  EXPECT_SAYS(input_error_of([&] { calibrated({.inputs = {other}}); }), "deepep or hybridep");
+}
+
 constexpr const char* kNcclOutput = R"(
 #  Rank  0 Group  0 Pid 1 on one device  0 [0x18] NVIDIA H100 80GB HBM3
 #  Rank  1 Group  0 Pid 2 on two device  0 [0x18] NVIDIA H100 80GB HBM3
@@ -96,7 +121,7 @@ constexpr const char* kNcclOutput = R"(
 TEST_F(CalibrationTest, ReadsNcclTests) {
   const std::vector<Observation> timings = read_nccl_tests(kNcclOutput, "all_reduce_perf.log", {});
   ASSERT_EQ(timings.size(), 1U);
-  EXPECT_DOUBLE_EQ(timings[0].seconds, 0.1);
+  EXPECT_DOUBLE_EQ(timings[0].measured, 0.1);
   // Each of two nodes sends 2 (2 - 1) / 2 of the 4 GB, at a share of 400 Gb/s.
   const double efficiency = timings[0].point.cluster.pools[0].device.profile.network_efficiency;
   EXPECT_NEAR(timings[0].predict(timings[0].point), 4e9 / (50e9 * efficiency), 0.002);

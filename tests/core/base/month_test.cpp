@@ -16,6 +16,7 @@ TEST(Month, IsReadAsSpreadsheetsSaveIt) {
                            "04/2026", "13/04/2026", "4/13/2026", "1 Apr 2026", "2026-Apr"})
     EXPECT_EQ(month_of(text), "2026-04") << text;
   EXPECT_EQ(month_of("Newest"), "newest");
+  EXPECT_EQ(month_of("Unknown"), "unknown");
   EXPECT_LT(Month::of(2099, 12), Month{});
 }
 

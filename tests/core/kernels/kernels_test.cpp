@@ -47,6 +47,45 @@ TEST(Gemms, AreLimitedByArithmeticOrByMemory) {
   EXPECT_DOUBLE_EQ(thin.memory_seconds, 2.0 * (4096 + 4096 * 4096 + 4096) / 2039e9);
 }
 
+TEST(Gemms, SlowDownUnderAPowerLimitWhereArithmeticLimitsThem) {
+  hardware::Device device = test::pool_of(1).device;
+  device.profile = {.kernel_latency_us = 0, .power_exponent = 0.5};
+  const parallel::Recipe recipe;
+  const KernelTimer rated(device, recipe);
+  device.power_limit = 0.64;
+  const KernelTimer capped(device, recipe);
+  EXPECT_DOUBLE_EQ(capped.gemm({4096, 4096, 4096}).seconds, rated.gemm({4096, 4096, 4096}).seconds / 0.8);
+  EXPECT_EQ(capped.elementwise(1e9, 1).seconds, rated.elementwise(1e9, 1).seconds);
+}
+
+TEST(Gemms, OverSeveralExpertsPayForEach) {
+  hardware::Device device = test::pool_of(1).device;
+  device.profile = {.grouped_gemm_share = 0.8, .expert_gemm_us = 5};
+  const parallel::Recipe recipe;
+  const KernelTimer timer(device, recipe);
+  const GemmShape shape{512, 4096, 4096, 9};
+  EXPECT_DOUBLE_EQ(timer.grouped_gemm(shape, false).seconds, timer.gemm(shape).seconds / 0.8 + 8 * 5e-6);
+}
+
+TEST(FlashAttention, TakesTheKernelOfItsSoftwaresGeneration) {
+  hardware::Device device = test::pool_of(1).device;
+  device.profile = {.kernel_latency_us = 0, .attention_efficiency = 0.7, .flash2_efficiency = 0.35};
+  const auto seconds = [&](hardware::Stack stack, Month date) {
+    parallel::Recipe recipe;
+    recipe.stack = stack;
+    recipe.software_date = date;
+    const AttentionShape shape{
+        .heads = 32, .kv_heads = 8, .queries = 8192, .keys = 4096, .tile_keys = 4096, .key_dim = 128, .value_dim = 128};
+    return KernelTimer(device, recipe).flash_attention(shape).forward.seconds;
+  };
+  using enum hardware::Stack;
+  const double newest = seconds(megatron_core, {});
+  EXPECT_DOUBLE_EQ(seconds(megatron_core, Month::of(2024, 5)), 2 * newest);
+  EXPECT_EQ(seconds(megatron_core, Month::of(2024, 12)), newest);
+  EXPECT_DOUBLE_EQ(seconds(torchtitan, Month::of(2024, 12)), 2 * newest);
+  EXPECT_EQ(seconds(torchtitan, Month::of(2035, 1)), newest);
+}
+
 enum class OnePart : std::uint8_t { all };
 constexpr std::array<std::string_view, 1> names_of(OnePart /*tag*/) { return {"all"}; }
 
