@@ -2,6 +2,7 @@
 import argparse
 import csv
 import json
+import re
 import statistics
 import subprocess
 import sys
@@ -18,6 +19,8 @@ NEW, OLD = "runs-2026.csv", "runs.csv"
 # The catalogue's names for the devices whose timings pin the curves.
 TIMED = {("aic", "A100-80GB"): "a100-sxm-80gb", ("aic", "H100-80GB"): "h100-sxm", ("aic", "B200"): "b200",
          ("aic", "GB200"): "gb200", ("stas_mamf", "AMD MI355X"): "mi355x", ("primus-turbo", "mi300x"): "mi300x"}
+
+DOUBTED_WEIGHT = 0.1
 
 Row = dict[str, Any]
 
@@ -74,6 +77,18 @@ def timing_tables(measured: Path, folder: Path) -> list[Path]:
         rows = [row for row in rows if row["source"] != "aic" or not row["with_cast"]]
         tables.append(write_rows(folder / name, rows))
     return tables
+
+
+def run_table(measured: Path, name: str, folder: Path) -> Path:
+    """The runs, with what their notes say of their dates and of how far they can be trusted."""
+    rows = read_rows(measured / name)
+    for row in rows:
+        release = re.search(r"release=v?(\d\d)\.(\d\d)", row["notes"])
+        row.setdefault("software_date", f"20{release[1]}-{release[2]}" if release else "")
+        row["weight"] = DOUBTED_WEIGHT if "doubt=" in row["notes"] else 1
+        if not row["layers"] and (measured / row["model"]).exists():
+            row["model"] = (measured / row["model"]).resolve()
+    return write_rows(folder / name, rows)
 
 
 def answer(*command: object) -> Any:
@@ -146,9 +161,9 @@ def refit_figures(options: argparse.Namespace) -> list[Figure]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         profile = folder / "profile.yaml"
-        result = answer(options.program, "calibrate", *timing_tables(options.measured, folder), options.measured / OLD,
-                        options.measured / NEW, "--fresh", "-o", profile,
-                        *(["--no-cross-validation"] if options.depth == "refit" else []))
+        tables = [run_table(options.measured, table, folder) for table in (OLD, NEW)]
+        result = answer(options.program, "calibrate", *timing_tables(options.measured, folder), *tables, "--fresh",
+                        "-o", profile, *(["--no-cross-validation"] if options.depth == "refit" else []))
         text = profile.read_text()
     if options.write:
         constants, _, record = text.partition("\nruns:\n")

@@ -6,14 +6,10 @@ import statistics
 import pytest
 import yaml
 
-from harness import ROOT, SHARED, needs_shared, ranksweep, ranksweep_json
+from harness import RANKSWEEP, ROOT, SHARED, call, needs_shared, ranksweep, ranksweep_json
 
 PAPERS = ROOT / "sweeps" / "megatron-papers.csv"
 MEASURED = SHARED / "measured"
-# The catalogue's names for the devices whose timings pin the curves.
-TIMED = {("aic", "A100-80GB"): "a100-sxm-80gb", ("aic", "H100-80GB"): "h100-sxm", ("aic", "B200"): "b200",
-         ("stas_mamf", "AMD MI300X"): "mi300x", ("stas_mamf", "AMD MI325X"): "mi325x",
-         ("stas_mamf", "AMD MI355X"): "mi355x"}
 
 
 def read_rows(path):
@@ -75,24 +71,68 @@ def test_every_measured_run():
 
 
 @needs_shared
-def test_models_left_out_of_the_fit_and_the_built_in_profile(tmp_path):
-    """The profile that this writes is the built-in one: copy it over src/io/spec/catalogue/profile.yaml to refit."""
-    timings = []
-    for name in "gemm.csv", "collectives.csv":
-        rows = [{**row, "device": TIMED[row["source"], row["device"]]} for row in read_rows(MEASURED / name)
-                if (row["source"], row["device"]) in TIMED]
-        timings.append(write_rows(tmp_path / name, rows))
-    profile = tmp_path / "profile.yaml"
-    result = ranksweep_json("calibrate", *timings, MEASURED / "runs.csv", "--fresh", "-o", profile)
-    assert result["cross_validated"]["holds_out"] == "models"
-    assert result["cross_validated"]["summary"]["mean_of_sources"] <= 0.07
+def test_the_promised_errors_fitted_and_left_out():
+    """It also fails if a refit no longer gives the built-in profile: `tools/accuracy --write` mends that."""
+    printed = call(ROOT / "tools" / "accuracy", "--program", RANKSWEEP, timeout=1100).stdout
+    assert "runs-2026.csv: each source left out" in printed and "FAILS" not in printed
 
-    fitted = yaml.safe_load(profile.read_text())
-    built_in = yaml.safe_load((ROOT / "src/io/spec/catalogue/profile.yaml").read_text())
-    for section in "devices", "stacks":
-        assert fitted[section].keys() == built_in[section].keys()
-        for name, values in fitted[section].items():
-            assert built_in[section][name] == pytest.approx(values, rel=0.05), f"refit from {profile}"
+
+@needs_shared
+def test_the_check_of_the_errors_can_fail(tmp_path):
+    write_rows(tmp_path / "runs.csv", [{**row, "step_time_s": float(row["step_time_s"]) * 1.1}
+                                       for row in read_rows(MEASURED / "runs.csv")])
+    write_rows(tmp_path / "runs-2026.csv", [row for row in read_rows(MEASURED / "runs-2026.csv") if row["layers"]])
+    printed = call(ROOT / "tools" / "accuracy", "--program", RANKSWEEP, "--measured", tmp_path, "--depth", "built-in",
+                   status=1).stdout
+    assert [line.split("  ")[0] for line in printed.splitlines() if "FAILS" in line] == ["runs.csv: fitted"]
+
+
+def test_an_undated_run_is_not_taken_for_the_newest_software(tmp_path):
+    run = {"model": "llama-3-8b", "device": "h100-sxm", "gpus": 8, "seq_len": 32768, "global_batch": 8, "tp": 8}
+    table = write_rows(tmp_path / "runs.csv", [{**run, "software_date": date} for date in ("", "2024-03", "2026-04")])
+    assert "no software_date is given for 1 run" in ranksweep("validate", table).stderr
+    undated, old, new = (each["predicted_step_time_s"] for each in ranksweep_json("validate", table)["runs"])
+    assert undated == old > 1.1 * new
+
+
+def test_a_run_of_no_weight_is_scored_but_not_fitted(tmp_path):
+    rows = [{**row, "weight": 1} for row in read_rows(PAPERS)[:4]]
+    odd = {**rows[0], "id": "odd", "step_time_s": float(rows[0]["step_time_s"]) * 1.3, "weight": 0}
+    constants = []
+    for name, table in ("plain", rows), ("odd", [*rows, odd]):
+        result = ranksweep_json("calibrate", write_rows(tmp_path / f"{name}.csv", table), "-o", tmp_path / name)
+        assert result["fitted"]["summary"]["runs"] == len(table)
+        constants.append(yaml.safe_load((tmp_path / name).read_text())["devices"])
+    assert constants[0] == constants[1]
+
+
+def test_ones_own_runs_narrow_the_range_only_where_they_bear(tmp_path):
+    def estimate(model, cluster, *options):
+        return ranksweep_json("estimate", "--model", model, "--cluster", cluster, "--seq-len", 4096, "--global-batch",
+                              64, "--set", "layout.zero=1", *options)
+
+    def width(*job):
+        point = estimate(*job)
+        return point["step_time_high_s"] / point["step_time_low_s"] - 1
+
+    rows = [{"id": f"mine-{gpus}-{tp}", "model": "llama-3-8b", "device": "h100-sxm", "gpus": gpus, "seq_len": 4096,
+             "global_batch": 64, "zero": 1, "tp": tp, "software_date": "newest",
+             "step_time_s": 1.1 * estimate("llama-3-8b", f"{gpus} x h100-sxm", f"--set=layout.tp={tp}")["step_time_s"]}
+            for gpus in (8, 16, 32) for tp in (1, 2)]
+    own = "--profile", tmp_path / "own.yaml"
+    ranksweep("calibrate", write_rows(tmp_path / "runs.csv", rows), "-o", own[1])
+    near, far = ("llama-3-8b", "16 x h100-sxm"), ("mixtral-8x7b", "64 x mi300x")
+    assert width(*near, *own) < 0.6 * width(*near)
+    assert width(*far, *own) == pytest.approx(width(*far))
+    assert estimate(*near, *own)["nearest_runs"][0]["id"] == "mine-16-1"
+
+
+def test_a_profile_of_the_first_release_applies():
+    profile = ROOT / "tests" / "fixtures" / "profile-v1.yaml"
+    job = "estimate", ROOT / "sweeps" / "reference-job.yaml", "--set", "training.stack=megatron-legacy"
+    own = ranksweep_json(*job, "--profile", profile)
+    assert own["measured_runs"] == 5
+    assert own["step_time_s"] > 1.1 * ranksweep_json(*job)["step_time_s"], "its runs were made a fifth slower"
 
 
 def test_a_handful_of_slower_runs_moves_the_profile(tmp_path):

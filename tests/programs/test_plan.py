@@ -41,9 +41,24 @@ def test_a_point_that_does_not_fit_says_where_and_by_how_much():
 
 
 def test_an_estimate_says_what_stands_behind_it():
-    assert "No measurements" in ranksweep("estimate", *job("llama-3-8b", "8 x mi300x")).stdout
-    assert "Typical error" in ranksweep("estimate", *job("llama-3-8b", "8 x h100-sxm")).stdout
-    assert ranksweep_json("estimate", *job("llama-3-8b", "8 x mi300x"))["typical_error"] is None
+    measured, unmeasured = job("llama-3-8b", "8 x h100-sxm"), job("llama-3-8b", "8 x mi100")
+    assert "No measured run has mi100" in ranksweep("estimate", *unmeasured).stdout
+    text = ranksweep("estimate", *measured).stdout
+    assert "Four real runs in five" in text and "No measured run" not in text
+    near, far = (ranksweep_json("estimate", *each) for each in (measured, unmeasured))
+    assert near["typical_error"] > 0 and far["typical_error"] is None
+    assert 1 < near["step_time_high_s"] / near["step_time_s"] < far["step_time_high_s"] / far["step_time_s"]
+    assert 1 > near["step_time_low_s"] / near["step_time_s"] > far["step_time_low_s"] / far["step_time_s"]
+    assert [run["device"] for run in near["nearest_runs"]] == ["h100-sxm"] * 3
+
+
+@pytest.mark.parametrize("share, verdict", [(0.7, "fits"), (0.9, "tight"), (0.99, "out_of_memory")])
+def test_the_verdict_counts_more_than_the_tensors(share, verdict):
+    arguments = *job("llama-3-8b", "8 x h100-sxm", 8), *settings("layout.zero=1", "layout.tp=2")
+    usable = ranksweep_json("estimate", *arguments)["peak_memory_gib"] / share
+    point = ranksweep_json("estimate", *arguments, *settings(f"cluster.device.usable_memory={usable} GiB"))
+    assert point["fits"] and point["memory_verdict"] == verdict
+    assert point["reserved_memory_gib"] > point["peak_memory_gib"]
 
 
 def test_a_job_that_its_host_limits_says_so():

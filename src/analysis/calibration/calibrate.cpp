@@ -86,7 +86,8 @@ std::vector<double> run_weights(const CalibrationRequest& request, const std::ve
   for (const spec::MeasuredRun& run : runs) ++source_sizes[run.source];
   std::vector<double> weights(runs.size());
   std::ranges::transform(runs, weights.begin(), [&](const spec::MeasuredRun& run) {
-    return std::min(request.fresh ? kMostSourceRunWeight : kMostRunWeight, kRunsPerSource / source_sizes[run.source]);
+    return run.weight *
+           std::min(request.fresh ? kMostSourceRunWeight : kMostRunWeight, kRunsPerSource / source_sizes[run.source]);
   });
   return weights;
 }
@@ -124,19 +125,31 @@ void fit_reserves(const CalibrationRequest& request, Calibration& calibration) {
     const auto predict = [detail = training::estimate_point(*run.point)](const parallel::Point& point) {
       return accuracy::reserve_of(point, detail).total();
     };
-    observations.push_back({*run.point, predict, run.peak_memory});
+    observations.push_back({*run.point, predict, run.peak_memory, run.weight});
   }
   if (!observations.empty())
     fit_into(request, std::move(observations), request.fresh ? FitScope::architecture : FitScope::device,
              calibration.profile);
 }
 
-void fit_runs(const CalibrationRequest& request, const hardware::Profile& pinned, Calibration& calibration) {
+DeviceNames devices_of(const std::vector<Observation>& observations) {
+  DeviceNames names;
+  for (const Observation& observation : observations) {
+    for (const hardware::Pool& pool : observation.point.cluster.pools) names.insert(pool.device.name);
+  }
+  return names;
+}
+
+void fit_runs(const CalibrationRequest& request, const hardware::Profile& pinned, const DeviceNames& timed,
+              Calibration& calibration) {
   const std::vector<spec::MeasuredRun>& runs = calibration.runs;
-  const FitResult result = fit_into(request, step_time_observations(request, calibration),
-                                    request.fresh ? FitScope::both : FitScope::device, calibration.profile, pinned);
+  std::vector<Observation> observations = step_time_observations(request, calibration);
+  const DeviceNames devices = devices_of(observations);
+  if (request.fresh) start_from_timed_relatives(timed, devices, calibration.profile);
+  const FitResult result = fit_into(request, std::move(observations), request.fresh ? FitScope::both : FitScope::device,
+                                    calibration.profile, pinned);
   fit_reserves(request, calibration);
-  if (request.fresh) extend_to_catalogue(calibration.profile);
+  if (request.fresh) extend_to_catalogue(devices, calibration.profile);
   std::vector<spec::MeasuredRun> refitted = runs;
   for (spec::MeasuredRun& run : refitted) set_constants(request, calibration.profile, *run.point, true);
   const auto with_times = [](std::vector<Prediction> predictions, const std::vector<double>& seconds) {
@@ -198,7 +211,7 @@ Calibration calibrate(const CalibrationRequest& request, Measurements measuremen
   }
   const hardware::Profile pinned = timings.empty() ? hardware::Profile{} : fit_timings(request, timings, calibration);
   if (request.fresh) share_amd_timings(calibration.profile);
-  if (!calibration.runs.empty()) fit_runs(request, pinned, calibration);
+  if (!calibration.runs.empty()) fit_runs(request, pinned, devices_of(timings), calibration);
   return calibration;
 }
 

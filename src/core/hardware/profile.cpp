@@ -67,6 +67,8 @@ constexpr Constant<D> kDeviceConstants[] = {
      true},
     {"context_gib", &D::context_gib, 0.1, 20, 0.7, "Memory of the context and the libraries' kernels"},
     {"communicator_gib", &D::communicator_gib, 0.02, 16, 0.7, "Buffers of each group of ranks"},
+    {"grouped_ramp_depth", &D::grouped_ramp_depth, 5, 2000, 0.8,
+     "Inner dimension at which a GEMM over several experts runs at half its rate"},
 };
 
 using S = StackProfile;
@@ -114,6 +116,10 @@ constexpr Constant<S> kStackConstants[] = {
      "Host time to gather and free a module's weights under ZeRO 3"},
     {"allocator_slack", &S::allocator_slack, 0.005, 1, 0.7,
      "Memory that the allocator holds unused, over activations and buffers"},
+    {"routed_token_ns", &S::routed_token_ns, 0.1, 100, 0.8,
+     "Time to choose and index each expert of a token, in each pass"},
+    {"cast4_cost", &S::cast4_cost, 0.5, 20, 0.7,
+     "Factor on a cast to FP4, for its Hadamard rotation and stochastic rounding"},
 };
 
 template <typename Owner>

@@ -51,6 +51,7 @@ struct DeviceProfile {
   double host_slowdown = 1;
   double context_gib = 0.6;
   double communicator_gib = 0.3;
+  double grouped_ramp_depth = 100;
 
   bool operator==(const DeviceProfile&) const = default;
 };
@@ -86,6 +87,8 @@ struct StackProfile {
   double paired_launch_cost = 1.2;
   double gather_launch_us = 800;
   double allocator_slack = 0.1;
+  double routed_token_ns = 3;
+  double cast4_cost = 1.5;
 
   bool operator==(const StackProfile&) const = default;
 };

@@ -110,7 +110,8 @@ Kernels KernelTimer::grouped_gemm(GemmShape shape, bool narrow) const {
   Kernels kernels = gemm(shape, narrow);
   if (shape.batch == 1) return kernels;
   const bool is_slower = narrow && recipe_.is_narrow() && !fuses_experts_;
-  kernels.seconds /= device_.grouped_gemm_share * (is_slower ? device_.grouped8_share : 1);
+  kernels.seconds *= (1 + device_.grouped_ramp_depth / shape.k) / device_.grouped_gemm_share /
+                     (is_slower ? device_.grouped8_share : 1);
   if (!fuses_experts_) kernels.seconds += (shape.batch - 1) * device_.expert_gemm_us * kMicrosecond;
   if (kernels.memory_seconds > 0) kernels.memory_seconds = kernels.seconds;
   return kernels;

@@ -62,8 +62,7 @@ TokenExchange::TokenExchange(const PieceContext& context)
   }
   if (dispatcher_ == Dispatcher::alltoall) {
     // Tokens are sorted by expert before they travel, and again on arrival when a rank has several experts.
-    before = permutation(copies * hidden, 2, 2);
-    after = permutation(copies * hidden, 2, 3);
+    before = after = permutation((context.own_tokens + copies) * hidden, 1, 1);
     if (context.model.experts > degrees.ep && degrees.ep * degrees.etp > 1)
       at_experts = permutation(received * hidden, 4, 4);
     // Megatron weighs the tokens inside the experts' activation. Others keep the experts' outputs to weigh them here.

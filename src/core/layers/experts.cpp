@@ -121,7 +121,8 @@ class ExpertWork final : public BlockWork {
   void add_router() {
     route_ += context_.linear(router_of(context_.model));
     const double score_bytes = context_.own_tokens * context_.model.experts * 4;
-    const kernels::Kernels routing = context_.timer.elementwise(score_bytes * kRoutingLaunches, kRoutingLaunches);
+    kernels::Kernels routing = context_.timer.elementwise(score_bytes * kRoutingLaunches, kRoutingLaunches);
+    routing.seconds += exchange_.copies * context_.recipe.profile.routed_token_ns * kMicrosecond / 1000;
     route_ += {.forward = routing, .input_gradient = 0.5 * routing};
     route_ += exchange_.before;
   }

@@ -44,8 +44,10 @@ kernels::LinearKernels PieceContext::casts(double input_elements, double output_
   const int reads = pads ? std::max(1, own_reads) + 2 : own_reads;
   const double bytes = reads * element + format.copies(device.has_microscaling()) * format.bytes;
   const double launches = std::max(1, own_reads);
-  return {.forward = timer.streaming(input_elements * bytes, launches, recipe.profile.cast_traffic),
-          .input_gradient = timer.streaming(output_elements * bytes, launches, recipe.profile.cast_traffic)};
+  const double traffic =
+      recipe.profile.cast_traffic * (recipe.dtype == hardware::Dtype::fp4 ? recipe.profile.cast4_cost : 1);
+  return {.forward = timer.streaming(input_elements * bytes, launches, traffic),
+          .input_gradient = timer.streaming(output_elements * bytes, launches, traffic)};
 }
 
 kernels::LinearKernels PieceContext::adapters(const Linear& declared, double rows, double in, double out,

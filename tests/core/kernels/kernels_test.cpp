@@ -60,11 +60,11 @@ TEST(Gemms, SlowDownUnderAPowerLimitWhereArithmeticLimitsThem) {
 
 TEST(Gemms, OverSeveralExpertsPayForEach) {
   hardware::Device device = test::pool_of(1).device;
-  device.profile = {.grouped_gemm_share = 0.8, .expert_gemm_us = 5};
+  device.profile = {.grouped_gemm_share = 0.8, .expert_gemm_us = 5, .grouped_ramp_depth = 1024};
   const parallel::Recipe recipe;
   const KernelTimer timer(device, recipe);
   const GemmShape shape{512, 4096, 4096, 9};
-  EXPECT_DOUBLE_EQ(timer.grouped_gemm(shape, false).seconds, timer.gemm(shape).seconds / 0.8 + 8 * 5e-6);
+  EXPECT_DOUBLE_EQ(timer.grouped_gemm(shape, false).seconds, timer.gemm(shape).seconds * 1.25 / 0.8 + 8 * 5e-6);
 }
 
 TEST(FlashAttention, TakesTheKernelOfItsSoftwaresGeneration) {

@@ -29,7 +29,7 @@ std::vector<RunColumn> known_run_columns() {
     for (const std::string& key : keys) columns.push_back({section, key});
   };
   add("", {"id", "source", "model", "cluster", "network_gbit_per_gpu", "step_time_s", "step_time_ms", "peak_memory_gib",
-           "memory_kind", "oom", "assumed", "notes"});
+           "memory_kind", "oom", "weight", "assumed", "notes"});
   add("model", key_names(layers::model_keys(), key_names(model_lead_keys())));
   add("cluster", pool_key_names());
   add("cluster", {"pool_link"});
@@ -116,6 +116,7 @@ void read_measurements(const Node& others, MeasuredRun& run) {
   if (const Node* oom = others.find("oom")) run.oom = read_value(*oom, key_of_type<bool>({"oom"})) != 0;
   if (const Node* kind = others.find("memory_kind")) run.memory_kind = text::lower_case(kind->text);
   run.step_time = others.find("step_time_s") != nullptr ? positive("step_time_s") : positive("step_time_ms") / 1000;
+  if (const Node* weight = others.find("weight")) run.weight = read_value(*weight, {"weight", Measure::real, 0, 1});
   run.peak_memory = positive("peak_memory_gib") * kGiB;
 }
 

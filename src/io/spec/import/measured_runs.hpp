@@ -22,6 +22,7 @@ struct MeasuredRun {
   std::string memory_kind;        // in lower case, such as "allocated" or "reserved"; may be empty
   std::optional<bool> oom;
   bool is_date_assumed = false;
+  double weight = 1;  // in a fit; the errors that are reported count every run alike
 };
 
 // One entry for every row. `own` is applied over the built-in profile. Unknown columns are named in a warning.
