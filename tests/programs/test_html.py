@@ -180,9 +180,9 @@ def test_per_core_has_six_panels_or_four_without_cores(browser, tmp_path, device
 @pytest.mark.parametrize("kind", ["csv", "json"])
 def test_a_validation_shows_predicted_against_measured(browser, tmp_path, kind):
     (tmp_path / "runs.csv").write_text(
-        "id,model,device,gpus,seq_len,global_batch,tp,step_time_s\n"
-        "first,llama-3-8b,h100-sxm,8,4096,16,4,2\n"
-        "second,llama-3-8b,a100-sxm-80gb,8,4096,16,4,3\n")
+        "id,model,device,gpus,seq_len,global_batch,tp,step_time_s,software_date\n"
+        "first,llama-3-8b,h100-sxm,8,4096,16,4,2,newest\n"
+        "second,llama-3-8b,a100-sxm-80gb,8,4096,16,4,3,newest\n")
     result = tmp_path / f"result.{kind}"
     result.write_text(ranksweep("validate", tmp_path / "runs.csv", "--format", kind).stdout)
     predicted = [ranksweep_step_time(device) for device in ("h100-sxm", "a100-sxm-80gb")]

@@ -58,7 +58,7 @@ def test_cores_of_devices_as_drivers_name_them(tmp_path, device, gpu_info, cores
 
 @pytest.mark.parametrize("options, words", [
     (["--cores", "mi300x=1"], "no run or device is named 'mi300x'"), (["--cores", "red=0"], "above zero"),
-    (["--warmup", 3], "leaves none"), (["--model", "lama-3-8b"], "llama-3-8b"), (["--dtype", "fp4"], "fp8"),
+    (["--warmup", 3], "leaves none"), (["--model", "lama-3-8b"], "llama-3-8b"), (["--dtype", "fp2"], "fp8"),
 ])
 def test_bad_options_are_named(pair, options, words):
     assert words in report("per-core", *pair, *options, status=2).stderr

@@ -56,7 +56,8 @@ def test_an_estimate_says_what_stands_behind_it():
 def test_the_verdict_counts_more_than_the_tensors(share, verdict):
     arguments = *job("llama-3-8b", "8 x h100-sxm", 8), *settings("layout.zero=1", "layout.tp=2")
     usable = ranksweep_json("estimate", *arguments)["peak_memory_gib"] / share
-    point = ranksweep_json("estimate", *arguments, *settings(f"cluster.device.usable_memory={usable} GiB"))
+    point = ranksweep_json("estimate", *arguments, *settings(f"cluster.device.usable_memory={usable} GiB",
+                                                             f"cluster.device.memory={usable} GiB"))
     assert point["fits"] and point["memory_verdict"] == verdict
     assert point["reserved_memory_gib"] > point["peak_memory_gib"]
 

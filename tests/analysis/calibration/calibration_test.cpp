@@ -98,10 +98,10 @@ TEST_F(CalibrationTest, LongAttentionPinsItsShareOfThePeak) {
 }
 
 TEST_F(CalibrationTest, ADispatchAcrossNodesPinsItsShareOfTheNetwork) {
-  // Every expert is chosen, so each token crosses to the other node once, at 20 GB/s.
+  // Every expert is chosen, so each token crosses to the other node once, at 16 GB/s.
   std::string table = "device,dispatcher,gpus,sms,hidden,experts,top_k,tokens_per_gpu,time_us\n";
   for (int tokens = 65536; tokens <= 131072; tokens += 8192)
-    table += fmt::format("h100-sxm,deepep,16,64,8192,16,16,{},{}\n", tokens, 2.0 * 8192 * tokens / 20e3);
+    table += fmt::format("h100-sxm,deepep,16,64,8192,16,16,{},{}\n", tokens, 2.0 * 8192 * tokens / 16e3);
   const Calibration calibration = calibrated({.inputs = {folder.write("dispatch.csv", table)}});
   EXPECT_GT(calibration.timing_error_before, 0.1);
   EXPECT_LT(calibration.timing_error_after, 0.02);

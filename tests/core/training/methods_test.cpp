@@ -296,7 +296,8 @@ TEST(Dispatchers, HideTheirTrafficInAllButOneMicrobatch) {
 
 TEST(Routing, ThatIsLearnedLoadsTheBusiestRankMore) {
   const Change learned = with_experts([](Point& p) { p.training.routing = parallel::Routing::learned; });
-  const double extra = (hardware::StackProfile{}.expert_imbalance - 1) * 15 / 16;
+  // A token visits one expert in 8, which leaves 7/15 of a sparse router's room. The busiest rank is one of 16.
+  const double extra = (hardware::StackProfile{}.expert_imbalance - 1) * 7 / 15 * 15 / 16;
   EXPECT_NEAR((flops_with(learned) - flops_with(with_experts())) / (kDepth * kSequence * 6 * 8 * 3 * kHidden * 1024),
               extra, 1e-9);
 }

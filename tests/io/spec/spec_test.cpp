@@ -262,7 +262,9 @@ TEST(MeasuredRuns, EveryPublishedRunHasAPoint) {
   const std::string path = "../shared/measured/runs.csv";
   if (!std::ifstream(path)) GTEST_SKIP() << "the measurements in ../shared are absent";
   std::vector<MeasuredRun> runs;
-  EXPECT_EQ(warnings_of([&] { runs = read_measured_runs(path); }), "");
+  const std::string warnings = warnings_of([&] { runs = read_measured_runs(path); });
+  EXPECT_SAYS(warnings, "no software_date is given");
+  EXPECT_EQ(std::ranges::count(warnings, '\n'), 1) << warnings;
   EXPECT_GE(runs.size(), 492);
   for (const MeasuredRun& run : runs) EXPECT_TRUE(run.point && run.step_time > 0) << run.id << ": " << run.problem;
 }
