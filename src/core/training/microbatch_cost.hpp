@@ -24,6 +24,8 @@ struct MicrobatchCost {
   // Of each pass's device time in each piece that the stage has, by a slow host and by stragglers.
   model::PerPiece<schedules::PerPass<Number>> stretch;
   schedules::PerSend<Send> sends;
+  // What the backward pass waits for a host that nothing holds back. A device that starts late catches up by as much.
+  Number catch_up{};
 };
 
 template <typename Number>
@@ -35,6 +37,7 @@ class MicrobatchTimer {
                    const Options& options, MicrobatchCost<Number>& cost) {
     MicrobatchTimer timer(plan, group, pieces, cost);
     const SettingPlan& setting = plan.setting();
+    cost.catch_up = Number{};
     if (plan.vpp() > 1 || (setting.model->has_experts() && !setting.training->captures_layers())) {
       timer.race_in_each_piece();
     } else {
@@ -95,6 +98,7 @@ class MicrobatchTimer {
     schedules::PerPass<Number> stretch{};
     if (plan_.pp() == 1) {
       stretch.fill(stretch_of(device[0] + device[1], host[0] + host[1]));
+      cost_.catch_up = device[1] * (stretch[1] - setting_.straggler_stretch);
     } else {
       for (std::size_t pass = 0; pass < kCountOf<schedules::Pass>; ++pass)
         stretch[pass] = stretch_of(device[pass], host[pass]);

@@ -52,8 +52,11 @@ Number hidden_bucket_seconds(const PipelinePlan& plan, const parallel::StatePoli
     if (!gathers && plan.method->defers_weight_gradients) own_pass = seconds.weight_gradient / vpp;
     // Without a pipeline a slow host's waits fall anywhere, so the passes are taken at their usual shares. Traffic in
     // each microbatch upsets those shares.
-    if (plan.pp() == 1 && policy.each_microbatch() == parallel::StateTraffic{})
+    if (plan.pp() == 1 && policy.each_microbatch() == parallel::StateTraffic{}) {
       own_pass = seconds.total() * (gathers ? 1.0 : 2.0) / 3.0;
+    } else if (gathers) {
+      own_pass += passes.microbatch.catch_up;
+    }
     window += at_least_zero(own_pass - card_taken);
   }
   return smaller(repeated<Number>(traffic.hideable), window) * (1 - plan.setting().training->profile.dp_overlap_cost);
