@@ -124,7 +124,7 @@ def held_out_figures(result: Row, measured: Path) -> list[Figure]:
     figures = []
     for name, model_limit, source_limit in (NEW, 0.1, 0.15), (OLD, 0.07, None):
         names = {row["source"] for row in read_rows(measured / name)}
-        models, sources = ([each for each in fit["sources"] if each["source"] in names] for fit in (by_model, by_source))
+        models, sources = ([row for row in fit["sources"] if row["source"] in names] for fit in (by_model, by_source))
         runs = [run for run in by_source["runs"] if run["source"] in names]
         held = [run["step_time_low_s"] <= run["measured_step_time_s"] <= run["step_time_high_s"] for run in runs]
         widths = [(run["step_time_high_s"] - run["step_time_low_s"]) / 2 / run["predicted_step_time_s"] for run in runs]
@@ -154,7 +154,8 @@ def print_sources(result: Row) -> None:
     print(f"{'source':<16}{'runs':>5}{'fitted':>9}{'model out':>11}{'source out':>12}{'in range':>10}")
     for fitted, by_model, by_source in zip(*fits, strict=True):
         print(f"{fitted['source']:<16}{fitted['runs']:>5}{fitted['mean_abs_error']:>9.1%}"
-              f"{by_model['mean_abs_error']:>11.1%}{by_source['mean_abs_error']:>12.1%}{by_source['range_held']:>10.0%}")
+              f"{by_model['mean_abs_error']:>11.1%}{by_source['mean_abs_error']:>12.1%}"
+              f"{by_source['range_held']:>10.0%}")
 
 
 def refit_figures(options: argparse.Namespace) -> list[Figure]:

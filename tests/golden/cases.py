@@ -157,8 +157,8 @@ def method_sweeps() -> Iterator[tuple[str, Spec]]:
         def some(choices: Spec) -> Spec:
             return {key: draw.choice(values) for key, values in choices.items() if draw.random() < 0.3}
 
-        narrow = [{"dtype": "fp4"}] + [{"dtype": "fp8", "precision_recipe": recipe}
-                                       for recipe in ("tensorwise", "rowwise", "blockwise", "mxfp8")]
+        recipes = "tensorwise", "rowwise", "blockwise", "mxfp8"
+        narrow: list[Spec] = [{"dtype": "fp4"}, *({"dtype": "fp8", "precision_recipe": each} for each in recipes)]
         spec["model"] |= some({"mtp_layers": [1, 2]})
         spec["training"] |= draw.choice([{}, {}, {}, *narrow]) | some({
             "fp8_attention": [True], "fp8_parameters": [True], "optimizer": ["adam-8bit", "muon"],
@@ -166,7 +166,8 @@ def method_sweeps() -> Iterator[tuple[str, Spec]]:
             "routing": ["balanced"], "cuda_graphs": ["partial", "layer", "full"], "compile": [True],
             "fused_loss": [True], "software_date": ["2024-06", "2025-06"]})
         spec["layout"] |= {"moe_dispatcher": draw.choice(["alltoall", "deepep", "hybridep"]),
-                           "ep_overlap": [False, True], "split": "even", "ends_as_layers": [False, True]} | some({
+                           "ep_overlap": [False, True], "split": "even", "ends_as_layers": [False, True]}
+        spec["layout"] |= some({
             "recompute_modules": [["per_op"], ["layernorm", "moe_act", "mla_up_proj"], ["mlp", "moe"]],
             "offload_modules": [["expert_fc1", "core_attn"]], "recompute_layers": [3], "offload_layers": [5],
             "optimizer_offload": [True], "zero_group": [[0, 2]], "cp_comm": ["allgather"]})

@@ -102,7 +102,8 @@ KeyValue read_choice_list(const Node& node, const Key& key) {
     std::ranges::for_each(node.items, add);
     return list;
   }
-  std::string words = node.is_scalar() ? node.text : node.scalar(fmt::format("a list of {}", text::joined(key.choices)));
+  std::string words =
+      node.is_scalar() ? node.text : node.scalar(fmt::format("a list of {}", text::joined(key.choices)));
   std::ranges::replace(words, ',', ' ');
   for (const std::string& word : text::split(words, ' ')) {
     if (!word.empty() && !(same_word(word, "none") && std::ranges::count(key.choices, "none") == 0))

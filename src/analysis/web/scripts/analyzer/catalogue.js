@@ -4,8 +4,8 @@ import { pageData } from "pages/dom.js";
 // The keys of one section of a request to the engine.
 /** @typedef {Record<string, any>} EngineRecord */
 /**
- * @typedef {{least: number, most: number, whole: boolean, flag: boolean, list: boolean, text: boolean, choices: string[],
- *   needs: string, meaning: string}} Key
+ * @typedef {{least: number, most: number, whole: boolean, flag: boolean, list: boolean, text: boolean,
+ *   choices: string[], needs: string, meaning: string}} Key
  */
 
 /**
