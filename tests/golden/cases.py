@@ -160,7 +160,8 @@ def method_sweeps() -> Iterator[tuple[str, Spec]]:
         recipes = "tensorwise", "rowwise", "blockwise", "mxfp8"
         narrow: list[Spec] = [{"dtype": "fp4"}, *({"dtype": "fp8", "precision_recipe": each} for each in recipes)]
         spec["model"] |= some({"mtp_layers": [1, 2]})
-        spec["training"] |= draw.choice([{}, {}, {}, *narrow]) | some({
+        precision: Spec = draw.choice([{}, {}, {}, *narrow])
+        spec["training"] |= precision | some({
             "fp8_attention": [True], "fp8_parameters": [True], "optimizer": ["adam-8bit", "muon"],
             "master_weights": [False], "lora_rank": [16], "frozen_dtype": ["nf4"], "document_length": [500],
             "routing": ["balanced"], "cuda_graphs": ["partial", "layer", "full"], "compile": [True],
