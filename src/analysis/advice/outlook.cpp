@@ -77,6 +77,7 @@ std::string range_text(const Outlook& outlook) {
 
 std::string nearest_text(const Outlook& outlook) {
   std::vector<std::string> runs;
+  runs.reserve(outlook.range.nearest.size());
   for (const auto& [run, distance] : outlook.range.nearest) {
     runs.push_back(fmt::format("{:+.0f}% on {} with {} x {} in {} ({})", std::round(100 * run->error) + 0.0,
                                text::printable(run->model), run->gpus, text::printable(run->device),

@@ -35,6 +35,8 @@ struct DeviceRates {
 
   // The tensor cores that have FP4 also apply block scales themselves, and read a narrow operand in either order.
   bool has_microscaling() const { return peak_for(Dtype::fp4) > 0; }
+  // Flash attention and grouped GEMMs came with bf16.
+  bool is_ampere_or_later() const { return peak_for(Dtype::bf16) > 0; }
   bool operator==(const DeviceRates&) const = default;
 };
 

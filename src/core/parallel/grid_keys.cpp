@@ -3,6 +3,7 @@
 
 #include "core/hardware/hardware_keys.hpp"
 #include "core/parallel/arrangement.hpp"
+#include "core/parallel/launch_rules.hpp"
 #include "core/parallel/layout_keys.hpp"
 
 namespace ranksweep::parallel {
@@ -26,6 +27,7 @@ constexpr Rule kPoolsTakeWholeStages{
 constexpr Rule kPoolsTakeWholeReplicas{"pools_take_whole_replicas",
                                        "with placement replicas, tp x cp x pp and etp x ep x pp must divide each pool",
                                        "cluster tp cp pp etp ep"};
+constexpr Rule kGroupFillsPipeline{"group_fills_pipeline", "microbatch_group must be at least pp", "microbatch_group pp"};
 constexpr Rule kBatchDivides{"batch_divides", "micro_batch x dp must divide global_batch",
                              "micro_batch dp global_batch"};
 
@@ -102,6 +104,10 @@ bool offers_ep_overlap(const Setting& setting, const Layout& layout) {
                                 setting.model->mtp_layers <= 1);
 }
 
+bool offers_microbatch_group(const Setting& setting, const Layout& layout) {
+  return setting.runs_on(Stack::megatron_core) || layout.microbatch_group == 0;
+}
+
 std::vector<int> overlap_with_experts(const Setting& setting) {
   return setting.model->has_experts() ? std::vector{0, 1} : only_zero(setting);
 }
@@ -144,25 +150,30 @@ std::vector<LayoutKey> grid_keys() {
   constexpr KeyGroup kGroup = KeyGroup::grid;
   return {
       layout_key<&Layout::tp>(kGroup, degree("tp", "Tensor-parallel degree"),
-                              {.automatic = every_tp, .offered = offers_tp, .nesting = -2}),
+                              {.automatic = every_tp, .offered = offers_tp, .launch_rule = tp_rule, .nesting = -2}),
       layout_key<&Layout::pp>(kGroup, degree("pp", "Pipeline stages"), {.automatic = every_pp, .offered = offers_pp}),
       layout_key<&Layout::dp>(kGroup, degree("dp", "Data-parallel replicas"), {.automatic = only_zero}),
       layout_key<&Layout::cp>(kGroup, degree("cp", "Context-parallel degree"),
-                              {.automatic = every_cp, .offered = offers_cp, .nesting = -1}),
+                              {.automatic = every_cp, .offered = offers_cp, .launch_rule = cp_rule, .nesting = -1}),
       layout_key<&Layout::ep>(kGroup, degree("ep", "Expert-parallel degree"),
                               {.automatic = every_ep, .offered = offers_ep}),
       layout_key<&Layout::etp>(kGroup, degree("etp", "Tensor-parallel degree of the experts"),
-                               {.automatic = every_etp, .offered = offers_etp}),
+                               {.automatic = every_etp, .offered = offers_etp, .launch_rule = etp_rule}),
       layout_key<&Layout::micro_batch>(KeyGroup::batch, degree("micro_batch", "Sequences in a microbatch"),
                                        {.automatic = every_micro_batch}),
       layout_key<&Layout::rank_order>(kGroup,
                                       {.name = "rank_order", .meaning = "Order of the rank grid's axes, fastest first"},
-                                      {.offered = offers_rank_order}),
+                                      {.offered = offers_rank_order, .launch_rule = rank_order_rule}),
       layout_key<&Layout::placement>(
           kGroup, {.name = "placement", .meaning = "Whether pools take pipeline stages or replicas"}),
       layout_key<&Layout::ep_overlap>(
           kGroup, {.name = "ep_overlap", .meaning = "Whether expert traffic runs beside another microbatch's compute"},
           {.automatic = overlap_with_experts, .offered = offers_ep_overlap}),
+      layout_key<&Layout::microbatch_group>(kGroup,
+                                            {.name = "microbatch_group",
+                                             .most = 1 << 20,
+                                             .meaning = "Microbatches that go through a chunk together; 0: pp"},
+                                            {.automatic = only_zero, .offered = offers_microbatch_group}),
   };
 }
 
@@ -172,6 +183,7 @@ void normalise(const Setting& setting, Grid& grid) {
   if (grid.etp == 0 || !has_experts) grid.etp = grid.tp;
   if (!setting.cluster->is_mixed()) grid.placement = Grid{}.placement;
   if (grid.ep == 1) grid.ep_overlap = false;
+  if (grid.pp == 1 || grid.microbatch_group == grid.pp) grid.microbatch_group = 0;
   const bool one_replica = grid.dp == 1 && (!has_experts || grid.etp == grid.tp * grid.cp / grid.ep);
   if (grid.pp == 1 || one_replica) grid.rank_order = Grid{}.rank_order;
 }
@@ -184,6 +196,7 @@ const Rule* check_degrees(const Setting& setting, const Grid& grid) {
 
 const Rule* check_groups(const Setting& setting, const Grid& grid) {
   if (grid.cp > 1 && setting.training->seq_len % (2 * grid.cp) != 0) return &kCpDividesSequence;
+  if (grid.microbatch_group > 0 && grid.microbatch_group < grid.pp) return &kGroupFillsPipeline;
   if (const Rule* broken = check_expert_groups(*setting.model, grid)) return broken;
   return check_pools(*setting.cluster, grid);
 }

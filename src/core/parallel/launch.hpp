@@ -11,4 +11,12 @@ namespace ranksweep::parallel {
 // What the point needs beyond its stack, a sentence each; empty when it launches as it is.
 std::vector<std::string> launch_gaps(const Point& point);
 
+struct EnvironmentSetting {
+  std::string_view name;
+  std::string_view value;  // empty: it must not be set
+};
+
+// What Megatron needs of its environment to start the point.
+std::vector<EnvironmentSetting> launch_environment(const Point& point);
+
 }  // namespace ranksweep::parallel

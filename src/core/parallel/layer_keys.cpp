@@ -1,6 +1,7 @@
 // The keys and rules of the options that change a layer's work.
 #include <numeric>
 
+#include "core/parallel/launch_rules.hpp"
 #include "core/parallel/layout_keys.hpp"
 
 namespace ranksweep::parallel {
@@ -41,6 +42,7 @@ bool offers_cp_comm(const Setting& setting, const Layout& layout) {
 
 // Megatron's gather is never quicker than its ring, which hides.
 std::vector<int> usual_cp_comms(const Setting& setting) {
+  if (setting.runs_on(Stack::megatron_core) && lacks_ring(*setting.model)) return {0, 1, 2};
   const CpComm other = setting.runs_on(Stack::torchtitan) ? CpComm::allgather : CpComm::a2a;
   return {static_cast<int>(CpComm::p2p), static_cast<int>(other)};
 }
@@ -70,6 +72,15 @@ bool offers_dispatcher(const Setting& setting, const Layout& layout) {
   return has_software && sends_bf16 && (!is_deepep || groups_fill_nodes(layout)) &&
          std::ranges::all_of(setting.cluster->pools,
                              [&](const hardware::Pool& pool) { return has_dispatcher(pool, dispatcher); });
+}
+
+// With learned routing, only HybridEP has the fixed sizes that the graph of a whole layer needs.
+bool is_dispatcher_worth_trying(const Setting& setting, const Layout& layout) {
+  const Training& training = *setting.training;
+  if (!training.captures_layers() || training.routing == Routing::balanced || layout.ep == 1) return true;
+  Layout fixed = layout;
+  fixed.moe_dispatcher = Dispatcher::hybridep;
+  return layout.moe_dispatcher == Dispatcher::hybridep || !offers_dispatcher(setting, fixed);
 }
 
 std::vector<int> usual_dispatchers(const Setting& setting) {
@@ -123,23 +134,24 @@ std::vector<LayoutKey> layer_keys() {
           {.offered = offers_sequence_parallel}),
       layout_key<&Layout::tp_overlap>(kGroup,
                                       {.name = "tp_overlap", .meaning = "Whether TP collectives run beside GEMMs"},
-                                      {.offered = offers_tp_overlap}),
+                                      {.offered = offers_tp_overlap, .launch_rule = tp_overlap_rule}),
       layout_key<&Layout::cp_comm>(
           kGroup, {.name = "cp_comm", .meaning = "How context-parallel ranks exchange keys and values"},
-          {.automatic = usual_cp_comms, .offered = offers_cp_comm}),
+          {.automatic = usual_cp_comms, .offered = offers_cp_comm, .launch_rule = cp_comm_rule}),
       layout_key<&Layout::moe_dispatcher>(kGroup,
                                           {.name = "moe_dispatcher", .meaning = "How tokens reach their experts"},
-                                          {.automatic = usual_dispatchers, .offered = offers_dispatcher}),
+                                          {.automatic = usual_dispatchers, .offered = offers_dispatcher, .launch_rule = dispatcher_rule, .worth_trying = is_dispatcher_worth_trying}),
       layout_key<&Layout::recompute>(kGroup, {.name = "recompute", .meaning = "What the backward pass computes again"},
-                                     {.offered = offers_recompute}),
+                                     {.offered = offers_recompute, .launch_rule = recompute_rule}),
       layout_key<&Layout::recompute_modules>(
           kGroup, {.name = "recompute_modules", .meaning = "Modules that the backward pass also computes again"},
           {.automatic = usual_recompute_modules,
            .offered = offers_recompute_modules,
+           .launch_rule = recompute_modules_rule,
            .worth_trying = are_modules_worth_trying}),
       layout_key<&Layout::offload_modules>(
           kGroup, {.name = "offload_modules", .meaning = "Modules whose inputs wait on the host"},
-          {.offered = offers_offload_modules}),
+          {.offered = offers_offload_modules, .launch_rule = offload_modules_rule}),
   };
 }
 

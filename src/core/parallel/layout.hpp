@@ -38,7 +38,9 @@ struct Grid : Degrees {
   int dp = 0;  // `normalise` sets it to what the GPUs leave; any other value but 0 is illegal
   RankOrder rank_order = RankOrder::pp_last;
   Placement placement = Placement::stages;
-  bool ep_overlap = false;  // here, since the rules of both the pipeline's and the layers' options depend on it
+  // These two are here, since the rules of the options depend on them.
+  bool ep_overlap = false;
+  int microbatch_group = 0;  // 0: pp
 
   int ranks_per_replica() const { return tp * cp * pp; }
   // The ranks that hold the same experts.

@@ -32,6 +32,8 @@ struct Sweeping {
   // Whether the stack, as it is shipped, can launch the layout's value. Without it, all can. A value that is not
   // offered is legal, but `auto` leaves it out. Of the grid, an option's key may read only what its group's facts hold.
   bool (*offered)(const Setting& setting, const Layout& layout) = nullptr;
+  // The rule of the stack that a value breaks, though the stack has the feature. See launch_rules.hpp.
+  std::string_view (*launch_rule)(const Setting& setting, const Layout& layout) = nullptr;
   // Whether `auto` tries an offered value here. Without it, it does. It may read the same.
   bool (*worth_trying)(const Setting& setting, const Layout& layout) = nullptr;
   // In its group, a key of lower nesting varies more slowly. Equal ones go in the table's order.
@@ -44,8 +46,11 @@ struct LayoutKey : Field<Layout>, Sweeping {
   bool is_offered(const Setting& setting, const Layout& layout) const {
     return offered == nullptr || offered(setting, layout);
   }
+  std::string_view broken_launch_rule(const Setting& setting, const Layout& layout) const {
+    return launch_rule == nullptr ? "" : launch_rule(setting, layout);
+  }
   bool is_spanned(const Setting& setting, const Layout& layout) const {
-    return is_offered(setting, layout) && (worth_trying == nullptr || worth_trying(setting, layout));
+    return is_offered(setting, layout) && broken_launch_rule(setting, layout).empty() && (worth_trying == nullptr || worth_trying(setting, layout));
   }
   std::vector<KeyValue> automatic_values(const Setting& setting) const;
 };

@@ -3,6 +3,7 @@
 
 #include "core/model/model_keys.hpp"
 #include "core/parallel/arrangement.hpp"
+#include "core/parallel/launch_rules.hpp"
 #include "core/parallel/layout_keys.hpp"
 
 namespace ranksweep::parallel {
@@ -18,7 +19,7 @@ constexpr Rule kVppDividesLayers{"vpp_divides_layers",
                                  "vpp must divide the layers of a stage, unless the split is balanced or listed",
                                  "vpp pp layers"};
 constexpr Rule kPpDividesMicrobatches{"pp_divides_microbatches",
-                                      "with vpp above 1, pp must divide global_batch / (micro_batch x dp)",
+                                      "with vpp above 1, pp must divide global_batch / (micro_batch x dp), or microbatch_group must",
                                       "pp global_batch micro_batch dp"};
 constexpr Rule kSplitMatchesLayers{"split_matches_layers",
                                    "split.layers must have pp or pp x vpp entries that add up to layers",
@@ -149,7 +150,7 @@ std::vector<LayoutKey> pipeline_keys() {
   return {
       layout_key<&Layout::vpp>(
           kGroup, {.name = "vpp", .least = 1, .most = 1024, .meaning = "Model chunks on each pipeline stage"},
-          {.automatic = every_vpp, .offered = offers_vpp, .nesting = 1}),
+          {.automatic = every_vpp, .offered = offers_vpp, .launch_rule = vpp_rule, .nesting = 1}),
       layout_key<&Layout::schedule>(kGroup, {.name = "schedule", .meaning = "Pipeline schedule"},
                                     {.automatic = schedules_with_a_closed_form,
                                      .offered = offers_schedule,
@@ -167,7 +168,7 @@ std::vector<LayoutKey> pipeline_keys() {
                                             {.name = "recompute_layers",
                                              .most = model::kMostLayers,
                                              .meaning = "Layers of the model that are recomputed in full"},
-                                            {.automatic = only_zero, .offered = offers_recompute_layers}),
+                                            {.automatic = only_zero, .offered = offers_recompute_layers, .launch_rule = recompute_layers_rule}),
       layout_key<&Layout::offload_layers>(kGroup,
                                           {.name = "offload_layers",
                                            .most = model::kMostLayers,
@@ -178,7 +179,7 @@ std::vector<LayoutKey> pipeline_keys() {
 
 PipelineFacts PipelineFacts::of(const Setting& setting, const Grid& grid) {
   return {.pp = grid.pp,
-          .fills_rounds = grid.pp > 1 && can_share_batch(setting, grid, grid.pp),
+          .fills_rounds = grid.pp > 1 && can_share_batch(setting, grid, std::max(grid.pp, grid.microbatch_group)),
           .fills_pairs = grid.pp > 1 && can_share_batch(setting, grid, 2),
           .ep_overlap = grid.ep_overlap};
 }

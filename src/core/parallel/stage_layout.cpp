@@ -47,6 +47,7 @@ constinit const TextForm kStageLayoutForm{
 
 std::string StageLayout::text() const {
   std::vector<std::string> parts;
+  parts.reserve(chunk_layers.size());
   for (int chunk = 0; chunk < std::ssize(chunk_layers); ++chunk) {
     parts.push_back((chunk == 0 ? "E" : "") + letter_run('t', chunk_layers[chunk]) +
                     letter_run('m', chunk == mtp_chunk ? mtp_layers : 0) +

@@ -1,6 +1,7 @@
 // Megatron's limits are those of its training/arguments.py, transformer_config.py and optimizer_config.py.
 #include "core/parallel/training_gaps.hpp"
 
+#include "core/parallel/launch_rules.hpp"
 #include "core/parallel/precision.hpp"
 
 namespace ranksweep::parallel {
@@ -15,12 +16,18 @@ bool is_current(Stack stack) { return stack == Stack::megatron_core || stack == 
 
 std::string_view dtype_gap(const Point& point) {
   if (point.training.dtype == Dtype::fp4 && !is_current(point.training.stack)) return "does not train in fp4";
+  if (!has_narrow_widths(point.setting()))
+    return "needs a layer's widths to divide by 16 in FP8 and FP4, and by 32 in MXFP8";
   return point.training.dtype == Dtype::int8 ? "does not train in int8" : "";
 }
 
 std::string_view attention_gap(const Point& point) {
-  if (point.training.dtype != Dtype::fp32 || !point.training.flash_attention) return "";
-  return "has no flash attention in fp32; set training.flash_attention to false";
+  if (!point.training.flash_attention) return "";
+  if (point.training.dtype == Dtype::fp32) return "has no flash attention in fp32; set training.flash_attention to false";
+  const auto has_it = [](const hardware::Pool& pool) { return pool.device.is_ampere_or_later(); };
+  return std::ranges::all_of(point.cluster.pools, has_it)
+             ? ""
+             : "has no flash attention on a GPU before the A100; set training.flash_attention to false";
 }
 
 std::string_view moments_gap(const Point& point) {
@@ -45,7 +52,9 @@ std::string_view precision_recipe_gap(const Point& point) {
 
 std::string_view narrow_attention_gap(const Point& point) {
   const Training& training = point.training;
-  return training.has_narrow_attention() && training.stack != Stack::megatron_core ? "has no FP8 attention" : "";
+  if (!training.has_narrow_attention()) return "";
+  return training.stack == Stack::megatron_core ? "has FP8 attention only through Megatron Bridge or NeMo"
+                                                : "has no FP8 attention";
 }
 
 std::string_view narrow_parameters_gap(const Point& point) {
@@ -67,6 +76,7 @@ std::string_view optimizer_gap(const Point& point) {
   if (training.optimizer == Optimizer::adam_8bit)
     return training.stack == Stack::megatron_core ? "" : "has no 8-bit Adam; torchao and bitsandbytes have one";
   if (training.stack != Stack::megatron_core) return "has no Muon";
+  if (training.optimizer_dtype != Dtype::fp32) return "keeps Muon's moments in fp32";
   return point.layout.zero > 1 || point.layout.optimizer_offload ? "runs Muon neither with FSDP nor on the host" : "";
 }
 
@@ -98,6 +108,12 @@ std::string_view graphs_gap(const Point& point) {
       training.routing == Routing::balanced || point.layout.moe_dispatcher == Dispatcher::hybridep;
   if (!point.model.has_experts() || training.cuda_graphs == CudaGraphs::partial || has_fixed_sizes) return "";
   return "cannot capture experts whose loads vary; set training.cuda_graphs to partial, or use hybridep";
+}
+
+std::string_view fused_loss_gap(const Point& point) {
+  const Training& training = point.training;
+  const bool is_refused = training.stack == Stack::megatron_core && training.software_date >= Month::of(2026, 6);
+  return training.fused_loss && is_refused ? "has refused Transformer Engine's fused loss since 2026-06, as unstable" : "";
 }
 
 std::string_view compile_gap(const Point& point) {

@@ -17,6 +17,7 @@ std::string_view master_weights_gap(const Point& point);
 std::string_view adapters_gap(const Point& point);
 std::string_view frozen_dtype_gap(const Point& point);
 std::string_view graphs_gap(const Point& point);
+std::string_view fused_loss_gap(const Point& point);
 std::string_view compile_gap(const Point& point);
 
 }  // namespace ranksweep::parallel

@@ -65,16 +65,16 @@ class ClosedForm {
       : order_(order), shape_(shape), stages_(stages) {}
 
   // Microbatches in the last chunk's turn that a stage takes forward before its first backward pass.
-  int ahead(int stage) const { return order_.forwards_ahead(shape_, stage) - (shape_.vpp - 1) * shape_.pp; }
+  int ahead(int stage) const { return order_.forwards_ahead(shape_, stage) - (shape_.vpp - 1) * shape_.round(); }
   bool forwards_come_first(int stage) const {
     return order_.forwards_ahead(shape_, stage) == shape_.microbatches * shape_.vpp;
   }
-  // With interleaving, pp microbatches go through the other chunks before any reaches the last one.
-  Number other_chunks(const Seconds& seconds) const { return 1.0 * shape_.pp * (seconds.all - seconds.last_chunk); }
-  // Beyond pp microbatches ahead, interleaving has moved on to the first chunk.
+  // With interleaving, a round of microbatches goes through the other chunks before any reaches the last one.
+  Number other_chunks(const Seconds& seconds) const { return 1.0 * shape_.round() * (seconds.all - seconds.last_chunk); }
+  // Beyond a round ahead, interleaving has moved on to the first chunk.
   Number passes_ahead(int stage, const Seconds& seconds) const {
     const double count = ahead(stage);
-    return count * seconds.last_chunk + std::max(0.0, count - shape_.pp) * (seconds.first_chunk - seconds.last_chunk);
+    return count * seconds.last_chunk + std::max(0.0, count - shape_.round()) * (seconds.first_chunk - seconds.last_chunk);
   }
   // Of the weight gradients that are left when `backwards` backward passes are.
   Number weight_gradients_left(int stage, int backwards) const {

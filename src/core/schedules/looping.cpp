@@ -4,13 +4,13 @@ namespace ranksweep::schedules {
 
 std::vector<Task> Looping::tasks(const PipelineShape& shape, int stage) const {
   const int entries = shape.microbatches * shape.vpp;
-  // Interleaving takes pp microbatches through each chunk in turn, and the backward pass takes the chunks in reverse.
+  // Interleaving takes a round of microbatches through each chunk in turn, and backward in the reverse order.
   const auto task = [&](Pass pass, int entry) {
-    const int round = entry / shape.pp;
+    const int round = entry / shape.round();
     const int slot = round % shape.vpp;
     return Task{.pass = pass,
                 .slot = pass == Pass::forward ? slot : shape.vpp - 1 - slot,
-                .microbatch = round / shape.vpp * shape.pp + entry % shape.pp};
+                .microbatch = round / shape.vpp * shape.round() + entry % shape.round()};
   };
   const int ahead = forwards_ahead(shape, stage);
   const bool defers = lag_per_earlier_stage > 0;

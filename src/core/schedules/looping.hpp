@@ -21,7 +21,7 @@ struct Looping {
     if (all_forwards_first) return all;
     const int later_stages = shape.pp - 1 - stage;
     // Interleaved, it is the warm-up of Megatron's pipeline_parallel/schedules.py and the first steady pass.
-    if (shape.vpp > 1) return std::min(all, 2 * later_stages + (shape.vpp - 1) * shape.pp + 1);
+    if (shape.vpp > 1) return std::min(all, 2 * later_stages + (shape.vpp - 1) * shape.round() + 1);
     return std::min(all, ahead_per_later_stage * later_stages + 1);
   }
   int weight_gradient_lag(int stage) const { return lag_per_earlier_stage * stage; }

@@ -45,7 +45,10 @@ struct PipelineShape {
   int pp = 1;
   int vpp = 1;           // chunks on each stage
   int microbatches = 1;  // through each copy of the model
+  int group = 0;         // 0: pp
 
+  // The microbatches that interleaving takes through one chunk before it turns to the next.
+  int round() const { return vpp > 1 && group > 0 ? group : pp; }
   bool operator==(const PipelineShape&) const = default;
 };
 

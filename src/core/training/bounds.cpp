@@ -118,6 +118,7 @@ double Bounds::seconds_when_always_busy(const PipelineClass& pipeline, const par
   const SettingPlan& setting = grid_->setting();
   const bool every_pool_has_every_piece = setting.pools() == 1 || grid_->lanes() > 1;
   double microbatches_per_s = 0;
+  double one_microbatch = 0;  // which goes through the whole model and back, however many stages there are
   for (int pool = 0; pool < setting.pools(); ++pool) {
     const layers::PieceCosts& costs = pieces(pool, pipeline, layer);
     double all = 0;
@@ -126,11 +127,12 @@ double Bounds::seconds_when_always_busy(const PipelineClass& pipeline, const par
       all += counts_[piece] * costs[piece].seconds();
       if (setting.main_layers[piece] > 0) quickest_main = std::min(quickest_main, costs[piece].seconds());
     }
+    if (setting.pools() == 1 && pipeline.method->lower_bound->has_bubble) one_microbatch = all;
     const double seconds =
         every_pool_has_every_piece ? all : (setting.model->layers - setting.free_layers) * quickest_main;
     microbatches_per_s += setting.pool(pool).gpus / (seconds * grid_->grid().tp * grid_->grid().cp);
   }
-  return microbatches_ / microbatches_per_s;
+  return std::max(one_microbatch, microbatches_ / microbatches_per_s);
 }
 
 double Bounds::least_send_seconds(const PipelineClass& pipeline, const parallel::LayerOptions& layer) {

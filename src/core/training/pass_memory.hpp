@@ -44,13 +44,13 @@ template <typename Number>
 PassMemory<Number> looped_pass_memory(const PipelinePlan& plan, const StageGroup& group, int stage, int microbatches,
                                       const PiecesOfPoints<Number>& pieces) {
   const model::LayerPattern& pattern = *plan.setting().pattern;
-  const double chunks = plan.method->closed_form->chunks_in_flight({plan.pp(), plan.vpp(), microbatches}, stage);
+  const double chunks = plan.method->closed_form->chunks_in_flight(plan.shape(microbatches), stage);
   const Number per_microbatch = kept_by_layers(pattern, group.all, pieces);
   Number activations = chunks * per_microbatch;
   if (plan.vpp() > 1) {
-    // It is pp microbatches of every chunk, give or take some chunks, which are counted on the safe side.
-    const double beyond = chunks - plan.pp() * plan.vpp();
-    activations = 1.0 * plan.pp() * per_microbatch +
+    // It is a round of microbatches in every chunk, give or take some chunks, which are counted on the safe side.
+    const double beyond = chunks - plan.round() * plan.vpp();
+    activations = 1.0 * plan.round() * per_microbatch +
                   beyond * kept_by_layers(pattern, beyond > 0 ? group.widest_chunk : group.last_chunk, pieces);
   }
   const double at_ends = plan.vpp() == 1 ? chunks : 1;

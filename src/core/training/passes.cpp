@@ -32,7 +32,7 @@ void share_microbatches(const PipelinePlan& plan, Passes<double>& passes) {
     double& seconds = slowest[plan.groups[index].lane];
     seconds = std::max(seconds, passes.groups[index].microbatch.seconds.total());
   }
-  const int multiple = plan.method->microbatch_multiple(plan.pp(), plan.vpp());
+  const int multiple = plan.method->microbatch_multiple(plan.round(), plan.vpp());
   parallel::share_batch(plan.setting(), plan.grid->grid(), plan.vpp(), multiple, slowest, passes.lane_microbatches);
 }
 
@@ -104,7 +104,7 @@ void fill_from_closed_form(const PipelinePlan& plan, Passes<Number>& passes) {
     const StageGroup& group = plan.groups[index];
     GroupPasses<Number>& own = passes.groups[index];
     own.memory = looped_pass_memory(plan, group, group.first, own.microbatches, own.pieces);
-    own.leading_rounds = own.trailing_rounds = plan.pp();
+    own.leading_rounds = own.trailing_rounds = plan.round();
   }
 }
 
@@ -137,7 +137,7 @@ void time_passes(const PipelinePlan& plan, const parallel::LayerOptions& options
     schedules::StageClock<double>* clocks = &passes.clocks[static_cast<std::size_t>(lane) * plan.pp()];
     if (runs_tasks) list_chunk_seconds(plan, passes, lane, workspace.chunks);
     if (closed_form) {
-      schedules::ClosedForm<double>::time(*closed_form, {plan.pp(), plan.vpp(), microbatches}, clocks);
+      schedules::ClosedForm<double>::time(*closed_form, plan.shape(microbatches), clocks);
       if (runs_tasks) workspace.timer.add_stalls(plan, microbatches, workspace.chunks, clocks);
     } else {
       workspace.timer.time(plan, microbatches, workspace.chunks, clocks);
@@ -157,7 +157,7 @@ bool time_passes(const PipelinePlan& plan, const PerPoint<Pack, const parallel::
   if (has_long_end(plan, passes)) return false;
   const int microbatches = microbatches_of_one_lane(plan);
   passes.lane_microbatches.assign(1, microbatches);
-  schedules::ClosedForm<Pack>::time(*plan.method->closed_form, {plan.pp(), plan.vpp(), microbatches},
+  schedules::ClosedForm<Pack>::time(*plan.method->closed_form, plan.shape(microbatches),
                                     passes.clocks.data());
   take_clocks(plan, passes);
   fill_from_closed_form(plan, passes);

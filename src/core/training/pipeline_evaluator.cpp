@@ -44,7 +44,7 @@ void PipelineEvaluator::take_mean_pieces(const StatePlan& state, const parallel:
         if (counts[piece] > 0) add_to_mean(means[piece], share * counts[piece] / group.all[piece], costs[piece]);
       }
     };
-    for (Treatment treatment = 0; treatment < (plan_.treated.any() ? kTreatments : 1); ++treatment) {
+    for (Treatment treatment = 0; treatment < (plan_.treated.any() ? kTreatments : Treatment{1}); ++treatment) {
       const model::PieceCounts& counts = plan_.treated.any() ? plan_.stage_treated[group.first][treatment] : group.all;
       layers::PieceOptions options = treated_options(steady, treatment);
       add(options, counts, paired);

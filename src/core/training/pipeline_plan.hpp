@@ -50,6 +50,10 @@ struct PipelineCut {
   const SettingPlan& setting() const { return grid->setting(); }
   int pp() const { return map->pp(); }
   int vpp() const { return map->vpp(); }
+  schedules::PipelineShape shape(int microbatches) const {
+    return {pp(), vpp(), microbatches, method->closed_form ? grid->grid().microbatch_group : 0};
+  }
+  int round() const { return shape(1).round(); }
   bool ends_share_stage() const { return map->head_stage() == 0; }
   const StageSite& site(int lane, int stage) const { return links->sites[lane * pp() + stage]; }
   // The same in every pool.

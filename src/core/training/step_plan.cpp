@@ -21,10 +21,10 @@ class StagePlanner {
 
   StagePlan plan(int stage) const {
     StagePlan plan{.pool = group_.site.pool};
-    for (Treatment treatment = 0; treatment < (plan_.treated.any() ? kTreatments : 1); ++treatment)
+    for (Treatment treatment = 0; treatment < (plan_.treated.any() ? kTreatments : Treatment{1}); ++treatment)
       plan.work[treatment] = stretched_work(treatment);
     for (int slot = 0; slot < plan_.vpp(); ++slot) plan.chunks.push_back(chunk_plan(plan_.map->chunk_at(stage, slot)));
-    plan.tasks = plan_.method->tasks({plan_.pp(), plan_.vpp(), passes_.microbatches}, stage);
+    plan.tasks = plan_.method->tasks(plan_.shape(passes_.microbatches), stage);
 
     const kernels::ActivityLists<StepPart> parts =
         list_step_end(state_site(plan_, group_), state_plan_.policy, state_, layout_, listed_buckets(plan.chunks));

@@ -50,7 +50,7 @@ struct Unevenness {
 }  // namespace
 
 void TaskTimer::run(const PipelinePlan& plan, int microbatches, const std::vector<schedules::ChunkSeconds>& chunks) {
-  if (const Order order{plan.method, {plan.pp(), plan.vpp(), microbatches}}; order != listed_) {
+  if (const Order order{plan.method, plan.shape(microbatches)}; order != listed_) {
     listed_ = order;
     tasks_.resize(plan.pp());
     for (int stage = 0; stage < plan.pp(); ++stage) tasks_[stage] = plan.method->tasks(order.shape, stage);
@@ -75,15 +75,16 @@ void TaskTimer::add_stalls(const PipelinePlan& plan, int microbatches,
   if (!plan.precise) return;
 
   const int rounds = plan.method->defers_weight_gradients ? kDeferringRounds : kRounds;
-  const int run_microbatches = std::min(microbatches, rounds * pp);
+  const int round = plan.round();
+  const int run_microbatches = std::min(microbatches, rounds * round);
   run(plan, run_microbatches, chunks);
   short_clocks_.assign(stages, stages + pp);
-  schedules::ClosedForm<double>::time(order, {pp, plan.vpp(), run_microbatches}, short_clocks_.data());
+  schedules::ClosedForm<double>::time(order, plan.shape(run_microbatches), short_clocks_.data());
 
   double later_stalls = 0;
   if (microbatches > run_microbatches && !order.all_forwards_first) {
-    const double steady_round = run_.finished((rounds - 2) * pp - 1) - run_.finished((rounds - 3) * pp - 1);
-    later_stalls = std::max(0.0, steady_round / pp - slowest_stage) * (microbatches - run_microbatches);
+    const double steady_round = run_.finished((rounds - 2) * round - 1) - run_.finished((rounds - 3) * round - 1);
+    later_stalls = std::max(0.0, steady_round / round - slowest_stage) * (microbatches - run_microbatches);
   }
   for (int stage = 0; stage < pp; ++stage) {
     const double missed = ends_[stage] - short_clocks_[stage].end + later_stalls;

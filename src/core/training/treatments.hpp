@@ -10,7 +10,7 @@ namespace ranksweep::training {
 using Treatment = std::uint8_t;
 inline constexpr Treatment kRecomputed = 1;
 inline constexpr Treatment kOffloaded = 2;
-inline constexpr std::size_t kTreatments = 4;
+inline constexpr Treatment kTreatments = 4;
 
 template <typename T>
 using PerTreatment = std::array<T, kTreatments>;

@@ -45,6 +45,10 @@ const Node& required_section(const Node& root, std::string_view name, std::strin
       fmt::format("there is no {}; give one under '{}' in the spec, or as in --{} {}", name, name, name, example));
 }
 
+std::vector<hardware::Cluster> clusters_of(const Node& root, const ProfileLayers& profiles) {
+  return read_clusters(required_section(root, "cluster", "'64 x h100-sxm'"), DeviceLibrary(root.find("devices")), profiles);
+}
+
 int read_keep(const Node* keep) {
   if (keep == nullptr || keep->is_word("all")) return 0;
   if (!keep->is_map()) keep->fail(fmt::format("expected 'all' or {{best: 10}}, but found '{}'", keep->text));
@@ -71,7 +75,34 @@ void apply_flags(Node& root, const SpecOptions& options) {
   shorthand("--cluster", "cluster", options.cluster);
   shorthand("--seq-len", "training.seq_len", options.seq_len);
   shorthand("--global-batch", "training.global_batch", options.global_batch);
-  for (const std::string& setting : options.settings) apply_setting(root, setting, origin_of_flag("--set " + setting));
+  for (const std::string& setting : options.settings) {
+    const bool is_for_script = setting.starts_with(kVariablePrefix) && !options.megatron_args.empty();
+    if (!is_for_script) apply_setting(root, setting, origin_of_flag("--set " + setting));
+  }
+}
+
+// What the command line says of the job, and of a launch script's variables.
+Node given_to_script(const SpecOptions& options) {
+  Node given{.origin = origin_of_flag("the command line")};
+  SpecOptions sizes = options;
+  std::erase_if(sizes.settings, [](const std::string& setting) {
+    return !setting.starts_with("model") && !setting.starts_with("training.") && !setting.starts_with("layout.");
+  });
+  apply_flags(given, sizes);
+  for (const std::string& setting : options.settings) {
+    if (!setting.starts_with(kVariablePrefix)) continue;
+    const std::size_t equals = setting.find('=');
+    const Node value = scalar_node(setting.substr(equals + 1), origin_of_flag("--set " + setting));
+    const std::string name = setting.substr(kVariablePrefix.size(), equals - kVariablePrefix.size());
+    const bool is_far_argument = name.size() > 2 && name.find_first_not_of("0123456789") == std::string::npos;
+    if (equals == std::string::npos || name.empty() || is_far_argument)
+      value.fail("expected a script's variable or one of its first 99 arguments, as in env.TP=4 or env.1=7b");
+    Node& variables = given.member("env");
+    variables.kind = Node::Kind::map;
+    variables.origin = value.origin;
+    variables.items.emplace_back(value).key = name;
+  }
+  return given;
 }
 
 void write_texts(Spec& spec) {
@@ -108,8 +139,7 @@ Node section_of(const Node& root, std::string_view name) {
 search::Sweep read_settings(const Node& root, const ProfileLayers& profiles) {
   search::Sweep sweep;
   sweep.models = read_models(required_section(root, "model", "llama-3-8b"));
-  sweep.clusters = read_clusters(required_section(root, "cluster", "'64 x h100-sxm'"),
-                                 DeviceLibrary(root.find("devices")), profiles);
+  sweep.clusters = clusters_of(root, profiles);
   sweep.trainings = read_trainings(section_of(root, "training"), profiles);
   if (sweep.setting_count() > kMostSettings) {
     root.fail(fmt::format("the models, clusters and training settings make {} combinations; use at most {}",
@@ -133,8 +163,8 @@ Spec read_spec(Node root, const SpecOptions& options, const Launcher& launcher) 
   for (const hardware::Profile& profile : own) profiles.add(profile);
 
   Spec spec;
+  if (launcher.replica_batch > 0) apply_cluster(launcher, clusters_of(root, profiles).front(), root);
   spec.sweep = read_settings(root, profiles);
-  apply_shard_replicas(launcher, spec.sweep.clusters.front(), root);
   spec.sweep.layout = read_layout_axes(section_of(root, "layout"), options.layout_defaults_to_auto);
   spec.sweep.keep_best = read_keep(root.find("keep"));
   for (const hardware::Profile& profile : own) add_record(profile.record, spec.sweep.own_record);
@@ -152,8 +182,15 @@ Spec load_spec_text(std::string_view text, const std::string& name, const SpecOp
   Launcher launcher;
   if (!options.megatron_args.empty()) {
     check_sections(root);
-    launcher = read_megatron_arguments(text::read_text_file(options.megatron_args, kMostSpecBytes),
-                                       origin_of_file(options.megatron_args), root);
+    const Node own_layout = section_of(root, "layout");
+    const std::string arguments = options.megatron_text.empty()
+                                      ? text::read_text_file(options.megatron_args, kMostSpecBytes)
+                                      : options.megatron_text;
+    launcher = read_megatron_arguments(arguments, origin_of_file(options.megatron_args), root, given_to_script(options));
+    if (options.layout_defaults_to_auto) {
+      root.set("layout", own_layout);
+      launcher.shard_replicas = 1;
+    }
   }
   return read_spec(std::move(root), options, launcher);
 }

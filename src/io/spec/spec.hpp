@@ -13,7 +13,7 @@ namespace ranksweep::spec {
 // Where a spec comes from. Each source overrides those before it, and any may be empty.
 struct SpecOptions {
   std::string path;           // the YAML file
-  std::string megatron_args;  // a file with a Megatron-LM argument list
+  std::string megatron_args;  // a file with Megatron-LM's arguments, in any of their forms
   std::string model;          // this and the next three are short for --set
   std::string cluster;
   std::string seq_len;
@@ -21,7 +21,9 @@ struct SpecOptions {
   std::vector<std::string> settings;  // each is KEY=VALUE, as given to --set
   std::string profile;                // a profile file
 
-  bool layout_defaults_to_auto = false;  // for `plan`: a layout key that is left out is `auto`
+  // For `plan`: a layout key that is left out is `auto`, and so are those of the Megatron-LM arguments.
+  bool layout_defaults_to_auto = false;
+  std::string megatron_text;  // stands for the contents of `megatron_args`
 };
 
 struct Spec {

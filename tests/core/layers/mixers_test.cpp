@@ -10,7 +10,7 @@ namespace {
 using model::Mixer;
 
 constexpr int kTokens = 1024;
-constexpr std::int64_t kModelWidth = 512;
+constexpr int kModelWidth = 512;
 
 model::Model only(Mixer mixer) {
   model::Model model = test::model_of(model::Family::llama, 1, kModelWidth, 8);

@@ -1,4 +1,4 @@
-// The flags of a launch script, or of a bare list of arguments. Nothing in it is run.
+// The flags that a job is launched with.
 #pragma once
 
 #include <optional>
@@ -9,8 +9,16 @@ namespace ranksweep::spec {
 
 class ArgumentList {
  public:
-  // Follows a shell's quotes, comments and continued lines, and fills in variables that are set once to a plain value.
-  ArgumentList(std::string_view text, const Origin& origin);
+  // Where a value holds a dollar sign, it is not known.
+  void add_words(const std::vector<Node>& words);
+  // Replaces the flag, if it is there. The name has no dashes.
+  void set(std::string_view name, const std::vector<std::string>& values, const Origin& origin);
+  void erase(std::string_view name);
+  // Null when it is not given. It neither marks the flag nor refuses an unknown value.
+  const Node* peek(std::string_view name) const;
+
+  // The source lists every setting, also those that nobody typed.
+  bool holds_defaults = false;
 
   // These take a name without its dashes, and mark the flag as read. Of a repeated flag the last counts.
   bool has(std::string_view name);
@@ -27,10 +35,7 @@ class ArgumentList {
 
   // Says that a flag which was read is not followed after all.
   void put_back(std::string_view name);
-  // Without their dashes.
-  std::vector<std::string> unread() const;
-  // What follows the marker in each comment that starts with it.
-  std::vector<Node> comments_after(std::string_view marker) const;
+  std::vector<Node> unread() const;
 
  private:
   struct Flag {
@@ -44,8 +49,10 @@ class ArgumentList {
   Flag& add(Node value);
 
   std::vector<Flag> flags_;
-  std::vector<Node> comments_;
 };
+
+// Follows a shell's quotes, comments and continued lines, and nothing else.
+std::vector<Node> plain_words(std::string_view text, Origin origin);
 
 // As `expanded_pattern`, but it refuses what that cannot write out.
 std::string expand_pattern(const Node& pattern, std::string_view letters);

@@ -27,11 +27,12 @@ KeyTexts keys_of_training(const parallel::Training& training) {
   return keys;
 }
 
-void write_model_flags(const model::Model& model, int seq_len, FlagWriter& flags) {
+void write_model_flags(const parallel::Point& point, FlagWriter& flags) {
+  const model::Model& model = point.model;
   const KeyTexts keys = described_model(model);
   flags.table(kModelFlags, keys);
-  flags.number("max-position-embeddings", model.position_count(seq_len));
-  if (model.kv_heads != model.heads) {
+  flags.number("max-position-embeddings", model.position_count(point.training.seq_len));
+  if (model.kv_heads != model.heads && !model.has_latent_attention()) {
     flags.when(true, "group-query-attention");
     flags.number("num-query-groups", model.kv_heads);
   }
@@ -65,7 +66,10 @@ void write_model_flags(const model::Model& model, int seq_len, FlagWriter& flags
   flags.when(model.top_k == 1, "moe-router-pre-softmax");
   if (model.router_bias) flags.word("moe-router-score-function", "sigmoid");
   flags.when(model.router_bias, "moe-router-enable-expert-bias");
-  flags.when(true, "moe-grouped-gemm");
+  const auto has_them = [](const hardware::Pool& pool) { return pool.device.is_ampere_or_later(); };
+  const bool groups_gemms = std::ranges::all_of(point.cluster.pools, has_them);
+  flags.when(groups_gemms, "moe-grouped-gemm");
+  flags.when(groups_gemms && !point.training.has_early_software(), "moe-permute-fusion");
 }
 
 void write_training_flags(const parallel::Training& training, FlagWriter& flags) {
@@ -73,6 +77,7 @@ void write_training_flags(const parallel::Training& training, FlagWriter& flags)
   if (!std::isnan(training.tokens)) {
     flags.number("train-iters", std::llround(std::ceil(training.tokens / training.seq_len / training.global_batch)));
   }
+  flags.when(training.seq_len > kLongestMaskedSequence, "no-create-attention-mask-in-dataloader");
   flags.when(training.stack == hardware::Stack::megatron_deepspeed, "deepspeed");
   if (training.stack == hardware::Stack::megatron_core) {
     flags.word("attention-backend", training.flash_attention ? "auto" : "unfused");
@@ -81,8 +86,26 @@ void write_training_flags(const parallel::Training& training, FlagWriter& flags)
   }
 }
 
+// A hybrid's pattern also says where the pipeline is cut, and no other flag may.
+void write_hybrid_flags(const parallel::Point& point, std::string pattern, const std::vector<int>& chunk_layers,
+                        FlagWriter& flags) {
+  const parallel::Layout& layout = point.layout;
+  std::size_t cut = 0;
+  for (int chunk = 0; chunk + 1 < layout.method().model_chunks(layout.pp, layout.vpp); ++chunk) {
+    cut += chunk_layers[chunk];
+    pattern.insert(cut++, "|");
+  }
+  for (int layer = 0; layer < point.model.mtp_layers; ++layer) pattern += point.model.has_experts() ? "/*E" : "/*-";
+  flags.word("hybrid-layer-pattern", pattern);
+  flags.words("spec", {"megatron.core.models.hybrid.hybrid_layer_specs", "hybrid_stack_spec"});
+}
+
 void write_pipeline_flags(const parallel::Point& point, const std::vector<int>& chunk_layers, FlagWriter& flags) {
   const parallel::Layout& layout = point.layout;
+  if (layout.microbatch_group > 0 && layout.vpp > 1)
+    flags.number("microbatch-group-size-per-virtual-pipeline-stage", layout.microbatch_group);
+  if (std::string pattern = hybrid_pattern_of(point.model); !pattern.empty())
+    return write_hybrid_flags(point, std::move(pattern), chunk_layers, flags);
   if (layout.split.kind != parallel::SplitKind::even) {
     const int chunks = layout.method().model_chunks(layout.pp, layout.vpp);
     const parallel::StageLayout cut{
@@ -99,11 +122,16 @@ void write_pipeline_flags(const parallel::Point& point, const std::vector<int>& 
   }
 }
 
-void write_data_parallel_flags(const parallel::Layout& layout, hardware::Stack stack, FlagWriter& flags) {
+void write_data_parallel_flags(const parallel::Point& point, FlagWriter& flags) {
+  const parallel::Layout& layout = point.layout;
+  const hardware::Stack stack = point.training.stack;
+  const bool suits_torch_fsdp =
+      !point.model.tied_embeddings && point.training.dtype != hardware::Dtype::fp16 && layout.ep == 1;
   if (stack == hardware::Stack::megatron_deepspeed) {
     flags.number("zero-stage", layout.zero);
-  } else if (!hardware::is_megatron(stack) && layout.zero > 1) {
+  } else if (!hardware::is_megatron(stack) && layout.zero > 1 && suits_torch_fsdp) {
     flags.when(true, "use-torch-fsdp2");
+    flags.when(true, "no-gradient-accumulation-fusion");
     flags.when(layout.zero == 2, "torch-fsdp2-no-reshard-after-forward");
   } else if (layout.zero > 0) {
     flags.when(true, "use-distributed-optimizer");
@@ -121,7 +149,7 @@ void write_data_parallel_flags(const parallel::Layout& layout, hardware::Stack s
 std::string flags_of(const parallel::Point& point, const std::vector<int>& chunk_layers) {
   const parallel::Layout& layout = point.layout;
   FlagWriter flags;
-  write_model_flags(point.model, point.training.seq_len, flags);
+  write_model_flags(point, flags);
   write_training_flags(point.training, flags);
   write_method_flags(point, flags);
   KeyTexts degrees = layout_texts(layout);
@@ -135,7 +163,7 @@ std::string flags_of(const parallel::Point& point, const std::vector<int>& chunk
   flags.when(layout.rank_order == parallel::RankOrder::dp_last, "use-tp-pp-dp-mapping");
   flags.when(layout.sequence_parallel, "sequence-parallel");
   flags.when(layout.tp_overlap, "tp-comm-overlap");
-  write_data_parallel_flags(layout, point.training.stack, flags);
+  write_data_parallel_flags(point, flags);
   return flags.text();
 }
 
@@ -177,7 +205,7 @@ std::string differing_keys(std::string_view section, const KeyTexts& wanted, con
 }
 
 // What the flags leave unsaid is found by reading them back. A further round catches defaults that a comment moved.
-std::string setting_comments(const parallel::Point& point, const std::string& flags) {
+std::string unsaid_comments(const parallel::Point& point, const std::string& flags) {
   std::string comments = cluster_comments(point.cluster);
   parallel::Point found;
   std::string unsaid = setting_comment("model.name", yaml_word(point.model.name));
@@ -227,6 +255,8 @@ std::string launcher_comments(const parallel::Point& point, const parallel::Arra
     first_rank += pool.gpus;
     first_node += nodes_of(pool);
   }
+  if (!hybrid_pattern_of(point.model).empty()) text += "# These are for pretrain_hybrid.py.\n";
+  for (const std::string& command : environment_commands(point)) text += fmt::format("# {}\n", command);
   for (const std::string& gap : parallel::launch_gaps(point)) text += fmt::format("# {}\n", gap);
   return text;
 }
@@ -248,10 +278,17 @@ parallel::Point as_launched(parallel::Point point, const parallel::Arrangement& 
 
 }  // namespace
 
+std::vector<std::string> environment_commands(const parallel::Point& point) {
+  std::vector<std::string> commands;
+  for (const auto& [name, value] : parallel::launch_environment(point))
+    commands.push_back(value.empty() ? fmt::format("unset {}", name) : fmt::format("export {}={}", name, value));
+  return commands;
+}
+
 std::string megatron_arguments(const parallel::Point& point, const parallel::Arrangement& arrangement) {
   const parallel::Point launched = as_launched(point, arrangement);
   const std::string flags = flags_of(launched, arrangement.chunk_layers);
-  return launcher_comments(launched, arrangement) + setting_comments(launched, flags) + flags;
+  return launcher_comments(launched, arrangement) + unsaid_comments(launched, flags) + flags;
 }
 
 }  // namespace ranksweep::spec

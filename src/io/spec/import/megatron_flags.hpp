@@ -42,6 +42,9 @@ inline constexpr ValueFlag kLayoutFlags[] = {
     {"context-parallel-size", "cp"},     {"expert-model-parallel-size", "ep"}, {"expert-tensor-parallel-size", "etp"},
 };
 
+// The data loader builds a mask of the square of the sequence, which the model takes as turned off beyond this.
+inline constexpr int kLongestMaskedSequence = 8192;
+
 // One flag a line, as a shell reads them.
 class FlagWriter {
  public:
@@ -67,6 +70,6 @@ bool has_any(ArgumentList& flags, std::initializer_list<std::string_view> names)
 void copy_flags(ArgumentList& flags, std::span<const ValueFlag> table, Node& section);
 
 // Warns of the flags that change a step's cost, and of those that are not known. The others pass in silence.
-void warn_of_unread_flags(const std::string& file, const std::vector<std::string>& flags);
+void warn_of_unread_flags(const std::string& file, const ArgumentList& flags);
 
 }  // namespace ranksweep::spec

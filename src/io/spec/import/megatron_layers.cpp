@@ -28,17 +28,6 @@ constexpr ValueFlag kIndexerFlags[] = {{"dsa-indexer-n-heads", "index_heads"},
                                        {"dsa-indexer-head-dim", "index_head_dim"},
                                        {"dsa-indexer-topk", "index_top_k"}};
 
-// Empty unless every layer has a letter.
-std::string hybrid_pattern_of(const model::Model& model) {
-  std::string pattern;
-  for (int layer = 0; layer < model.layers; ++layer) {
-    const auto* known = std::ranges::find(kHybridLetters, model.kind_of(layer), &HybridLetter::second);
-    if (known == std::end(kHybridLetters)) return "";
-    pattern += known->first;
-  }
-  return pattern;
-}
-
 template <typename Picks>
 std::string list_of_layers(const model::Model& model, Picks picks) {
   std::vector<std::string> entries(model.layers);
@@ -75,6 +64,7 @@ void read_attention_variant(ArgumentList& flags, Node& model) {
   const std::string variant = flags.word("experimental-attention-variant");
   if (variant == "dsa") {
     model.set("layer_types", "sparse");
+    flags.has("no-rope-fusion");
     copy_flags(flags, kIndexerFlags, model);
   } else if ((variant == "gated_delta_net" || variant == "gdn") && flags.has("linear-attention-freq")) {
     const bool slides = model.find("sliding_window") != nullptr;
@@ -102,11 +92,12 @@ void read_expert_layers(ArgumentList& flags, Node& model) {
   }
 }
 
-// A bar cuts the pipeline, and multi-token prediction follows a slash. Both are named as not modelled.
+// A bar cuts the pipeline, and each layer of multi-token prediction follows a slash.
 void read_hybrid(ArgumentList& flags, const Node& pattern, Node& model) {
   std::string letters = pattern.text.substr(0, pattern.text.find('/'));
   std::erase(letters, '|');
-  if (letters != pattern.text) flags.put_back(pattern.key.substr(pattern.key.find_first_not_of('-')));
+  has_any(flags, {"spec", "is-hybrid-model"});
+  if (const auto depth = std::ranges::count(pattern.text, '/'); depth > 0) model.set("mtp_layers", std::to_string(depth));
   std::string mixers;
   std::string feed_forwards;
   for (const char letter : letters) {
@@ -123,6 +114,16 @@ void read_hybrid(ArgumentList& flags, const Node& pattern, Node& model) {
 }
 
 }  // namespace
+
+std::string hybrid_pattern_of(const model::Model& model) {
+  std::string pattern;
+  for (int layer = 0; layer < model.layers; ++layer) {
+    const auto* known = std::ranges::find(kHybridLetters, model.kind_of(layer), &HybridLetter::second);
+    if (known == std::end(kHybridLetters)) return "";
+    pattern += known->first;
+  }
+  return pattern;
+}
 
 std::vector<std::pair<std::string_view, std::string>> layer_flags(const model::Model& model) {
   const model::LayerPattern pattern(model);
@@ -144,8 +145,7 @@ std::vector<std::pair<std::string_view, std::string>> layer_flags(const model::M
     flags.emplace_back("window-size", fmt::format("{},0", model.sliding_window - 1));
     if (has(Mixer::full_attention)) flags.emplace_back("window-attn-skip-freq", layers_with(Mixer::sliding_attention));
   }
-  if (const std::string hybrid = hybrid_pattern_of(model); !hybrid.empty()) {
-    flags.emplace_back("hybrid-layer-pattern", hybrid);
+  if (!hybrid_pattern_of(model).empty()) {
     add_sizes(Mixer::mamba, kMambaFlags);
     add_sizes(Mixer::linear_attention, kLinearFlags);
   } else {
@@ -155,6 +155,7 @@ std::vector<std::pair<std::string_view, std::string>> layer_flags(const model::M
       add_sizes(Mixer::linear_attention, kLinearFlags);
     } else if (has(Mixer::sparse_attention)) {
       flags.emplace_back("experimental-attention-variant", "dsa");
+      flags.emplace_back("no-rope-fusion", "");
       add_sizes(Mixer::sparse_attention, kIndexerFlags);
     }
     if (model.has_experts() && !model.ffn_types.empty()) {

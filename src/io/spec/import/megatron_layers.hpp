@@ -6,6 +6,9 @@
 
 namespace ranksweep::spec {
 
+// A letter for each layer, or nothing unless every layer has one.
+std::string hybrid_pattern_of(const model::Model& model);
+
 // Each flag without its dashes, and its value, which is empty for a switch.
 std::vector<std::pair<std::string_view, std::string>> layer_flags(const model::Model& model);
 

@@ -1,6 +1,5 @@
 #include "io/spec/import/megatron_methods.hpp"
 
-#include "core/layers/kinds.hpp"
 #include "io/spec/key.hpp"
 #include "io/spec/layout_section.hpp"
 #include "io/text/text.hpp"
@@ -50,9 +49,10 @@ void write_precision(const parallel::Training& training, FlagWriter& flags) {
     flags.when(training.fp8_parameters && recipe == parallel::PrecisionRecipe::mxfp8,
                "reuse-grad-buf-for-mxfp8-param-ag");
   }
-  flags.when(training.has_narrow_attention(), "fp8-dot-product-attention");
-  flags.when(training.fused_loss, "cross-entropy-loss-fusion");
-  if (training.fused_loss) flags.word("cross-entropy-fusion-impl", "te");
+  // Megatron has no flag for FP8 attention, and from this month on refuses this one.
+  if (!training.fused_loss || training.software_date >= Month::of(2026, 6)) return;
+  flags.when(true, "cross-entropy-loss-fusion");
+  flags.word("cross-entropy-fusion-impl", "te");
 }
 
 void read_precision(ArgumentList& flags, Node& training) {
@@ -118,7 +118,8 @@ void read_optimizer(ArgumentList& flags, Node& training, Node& layout) {
 
 // ---- Activations
 
-void write_activations(const parallel::Layout& layout, FlagWriter& flags) {
+void write_activations(const parallel::Point& point, FlagWriter& flags) {
+  const parallel::Layout& layout = point.layout;
   EnumSet<parallel::RecomputedModule> modules = layout.recompute_modules;
   modules.remove(parallel::RecomputedModule::per_op);
   const bool is_full = layout.recompute == parallel::Recompute::full;
@@ -134,7 +135,9 @@ void write_activations(const parallel::Layout& layout, FlagWriter& flags) {
   }
   if (layout.offload_layers > 0) flags.number("cpu-offloading-num-layers", layout.offload_layers);
   flags.when(!layout.offload_modules.empty(), "fine-grained-activation-offloading");
-  if (!layout.offload_modules.empty()) flags.words("offload-modules", module_names(layout.offload_modules));
+  if (layout.offload_modules.empty()) return;
+  flags.words("offload-modules", module_names(layout.offload_modules));
+  if (point.training.cuda_graphs == parallel::CudaGraphs::full) flags.number("fine-grained-offloading-max-inflight-offloads", 2);
 }
 
 void read_recompute(ArgumentList& flags, int layers, Node& layout) {
@@ -165,6 +168,8 @@ void read_recompute(ArgumentList& flags, int layers, Node& layout) {
 void read_offload(ArgumentList& flags, Node& layout) {
   if (const Node* layers = flags.value("cpu-offloading-num-layers")) layout.set("offload_layers", *layers);
   if (!flags.has("fine-grained-activation-offloading")) return;
+  if (flags.word("fine-grained-offloading-max-inflight-offloads", "2") != "2")
+    flags.put_back("fine-grained-offloading-max-inflight-offloads");
   const auto modules = modules_of<parallel::OffloadedModule>(flags, "offload-modules");
   if (!modules.empty()) layout.set("offload_modules", text::joined(module_names(modules), " "));
 }
@@ -212,7 +217,9 @@ void write_experts(const parallel::Point& point, FlagWriter& flags) {
   }
   flags.when(point.layout.ep_overlap, "overlap-moe-expert-parallel-comm");
   // Forcing the balance is for benchmarks. A run that is to learn drops tokens instead.
-  if (point.training.routing == parallel::Routing::balanced) flags.word("moe-expert-capacity-factor", "1.0");
+  if (point.training.routing != parallel::Routing::balanced) return;
+  flags.word("moe-expert-capacity-factor", "1.0");
+  flags.when(point.training.captures_layers(), "moe-pad-expert-input-to-capacity");
 }
 
 void read_experts(ArgumentList& flags, Node& training, Node& layout) {
@@ -240,18 +247,17 @@ void read_experts(ArgumentList& flags, Node& training, Node& layout) {
 void write_method_flags(const parallel::Point& point, FlagWriter& flags) {
   write_precision(point.training, flags);
   write_optimizer(point, flags);
-  write_activations(point.layout, flags);
+  write_activations(point, flags);
   write_graphs(point, flags);
   write_experts(point, flags);
 }
 
-void read_method_flags(ArgumentList& flags, Node& root) {
+void read_method_flags(ArgumentList& flags, int layers, Node& root) {
   Node& training = *root.find("training");
   Node& layout = *root.find("layout");
-  const double layers = read_value(*root.find("model")->find("layers"), *find_key(layers::model_keys(), "layers"));
   read_precision(flags, training);
   read_optimizer(flags, training, layout);
-  read_recompute(flags, static_cast<int>(layers), layout);
+  read_recompute(flags, layers, layout);
   read_offload(flags, layout);
   read_graphs(flags, training);
   read_experts(flags, training, layout);

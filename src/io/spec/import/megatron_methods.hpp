@@ -9,6 +9,6 @@ namespace ranksweep::spec {
 void write_method_flags(const parallel::Point& point, FlagWriter& flags);
 
 // Adds to the `training` and the `layout` of `root`, which already has the model and the pipeline.
-void read_method_flags(ArgumentList& flags, Node& root);
+void read_method_flags(ArgumentList& flags, int layers, Node& root);
 
 }  // namespace ranksweep::spec
