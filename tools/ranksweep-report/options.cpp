@@ -9,6 +9,7 @@ void add_inputs(cli::Command& command, std::vector<std::string>& inputs) {
 
 void add_input_options(cli::Command& command, datasets::InputOptions& options) {
   command.option("--column", options.column, "The column to analyse; by default the latency or the step time");
+  command.choice("--unit", options.unit, {"s", "ms", "us", "ns"}, "The unit of that column, where its name has none");
   command.repeated("--group-by", options.group_by, "One dataset for each value of these columns: rank, or tp,pp");
   command.option("--where", options.where, "Keep the rows for which this holds: 'fits and tp <= 8'");
   command.repeated("--datasets", options.datasets, "Keep the datasets with these names, which may hold * and ?");

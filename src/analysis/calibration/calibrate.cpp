@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 
+#include "analysis/calibration/nccl_tests.hpp"
 #include "analysis/calibration/record.hpp"
 #include "analysis/calibration/relatives.hpp"
 #include "core/training/estimator.hpp"
@@ -59,11 +60,29 @@ FitResult fit_into(const CalibrationRequest& request, std::vector<Observation> o
   return result;
 }
 
+// All-reduces alone cannot tell a quick link from a switch that sums. What they gain on a ring goes to the switch,
+// since gathers would gain nothing by it.
+std::vector<Observation> with_link_held(const CalibrationRequest& request, std::vector<Observation> timings,
+                                        const hardware::Profile& profile) {
+  if (std::ranges::count(timings, LinkUse::plain, &Observation::link_use) > 0) return timings;
+  const Observation* longest = nullptr;
+  for (const Observation& timing : timings) {
+    if (timing.link_use != LinkUse::none && (longest == nullptr || timing.measured > longest->measured)) longest = &timing;
+  }
+  if (longest == nullptr) return timings;
+  parallel::Point on_ring = longest->point;
+  set_constants(request, profile, on_ring, false);
+  on_ring.cluster.pools[0].device.profile.switch_reduction = 1;
+  if (longest->predict(on_ring) < longest->measured) return timings;
+  for (Observation& timing : timings) timing.held = {"link_efficiency", "pair_efficiency"};
+  return timings;
+}
+
 // Returns the constants that they bear on.
 hardware::Profile fit_timings(const CalibrationRequest& request, const std::vector<Observation>& timings,
                               Calibration& calibration) {
   const FitResult result =
-      fit_into(request, timings, request.fresh ? FitScope::architecture : FitScope::device, calibration.profile);
+      fit_into(request, with_link_held(request, timings, calibration.profile), request.fresh ? FitScope::architecture : FitScope::device, calibration.profile);
   const auto mean_error = [&](const std::vector<double>& predicted) {
     double sum = 0;
     for (std::size_t row = 0; row < timings.size(); ++row) sum += std::abs(predicted[row] / timings[row].measured - 1);

@@ -158,6 +158,7 @@ class Fitter {
     const hardware::Device& device = observations_[row].point.cluster.pools[pool].device;
     const bool is_shared = scope != FitScope::device && !device.architecture.empty();
     for (const auto& constant : hardware::device_constants()) {
+      if (std::ranges::count(observations_[row].held, constant.name) > 0) continue;
       Eigen::Index unknown =
           unknown_of({.device = is_shared ? device.architecture : device.name}, constant, device.profile);
       if (is_shared && scope == FitScope::both && constant.varies_by_device)

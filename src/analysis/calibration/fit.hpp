@@ -16,6 +16,9 @@ constexpr std::array<std::string_view, 2> names_of(Fold /*tag*/) { return {"mode
 template <typename T>
 using PerFold = std::array<T, kCountOf<Fold>>;
 
+// How a timing crosses the link inside a node.
+enum class LinkUse : std::uint8_t { none, plain, reduction_in_switch };
+
 struct Observation {
   parallel::Point point;  // carries the constants; their values here are what the fit is pulled toward
   std::function<double(const parallel::Point&)> predict;  // several threads may call it at once
@@ -23,6 +26,8 @@ struct Observation {
   double weight = 1;
   bool depends_on_stack = true;
   PerFold<std::string> folds;
+  LinkUse link_use = LinkUse::none;
+  std::vector<std::string_view> held;  // constants of the device that it does not move
 };
 
 // Who has constants of its own. With both, a device differs from its architecture only in some, and is pulled toward

@@ -4,7 +4,6 @@
 
 #include <iterator>
 #include <set>
-#include <sstream>
 
 #include "core/hardware/hardware_keys.hpp"
 #include "core/kernels/kernel_timer.hpp"
@@ -32,48 +31,6 @@ constexpr std::array<std::pair<std::string_view, kernels::Collective>, 7> kTestN
      {"broadcast", kernels::Collective::broadcast},
      {"sendrecv", kernels::Collective::p2p},
      {"p2p", kernels::Collective::p2p}}};
-
-std::optional<kernels::Collective> collective_in(std::string_view text) {
-  std::string letters = text::lower_case(text);
-  std::erase_if(letters, [](char letter) { return letter == '_' || letter == '-' || letter == ' '; });
-  for (const auto& [name, collective] : kTestNames) {
-    if (letters.find(name) != std::string::npos) return collective;
-  }
-  return std::nullopt;
-}
-
-hardware::Pool pool_named(const std::string& name, const TimingHints& hints, const std::string& where,
-                          std::set<std::string>& guessed) {
-  if (hints.pool) return *hints.pool;
-  if (const datasets::DeviceMatch match = datasets::match_device(name); match.entry != nullptr) {
-    if (match.doubtful && guessed.insert(name).second) {
-      text::warn(fmt::format("{}: taking {} as {}; name another device with --cluster", where,
-                             tables::quoted_excerpt(name), match.entry->pool.device.name));
-    }
-    return match.entry->pool;
-  }
-  throw text::InputError(
-      fmt::format("{}: the device {} is not known; name it with --cluster, as in --cluster '16 x h100-sxm'", where,
-                  tables::quoted_excerpt(name)));
-}
-
-Observation collective_timing(const hardware::Pool& pool, kernels::Collective collective, int gpus, int nodes,
-                              double bytes, double microseconds) {
-  const int per_domain =
-      pool.domain_size() > pool.gpus_per_node ? std::min(gpus, pool.domain_size()) : std::max(1, gpus / nodes);
-  // In a ring of sends, some rank's message crosses the network whenever there are several nodes.
-  const parallel::Span span = collective != kernels::Collective::p2p ? parallel::Span{gpus, per_domain, per_domain}
-                              : per_domain < gpus                    ? parallel::Span{2, 1, 1}
-                                                                     : parallel::Span{2, 2, 2};
-  const auto predict = [=](const parallel::Point& point) {
-    return kernels::Route(point.cluster.pools[0], span, 1).transfer(collective, bytes).seconds;
-  };
-  return {{.cluster = {"", {pool}}},
-          predict,
-          microseconds * kMicrosecond,
-          bytes < kLeastTypicalBytes ? kSmallMessageWeight : 1,
-          false};
-}
 
 Observation gemm_timing(const hardware::Pool& pool, hardware::Dtype dtype, kernels::GemmShape shape, bool with_cast,
                         double microseconds) {
@@ -206,76 +163,53 @@ void read_attention(const TimingRow& row, const hardware::Pool& pool, std::vecto
   observations.push_back(attention_timing(pool, shape, false, row.number("backward_us")));
 }
 
-// Text that was copied from a terminal or a web page may have colour codes and no-break spaces.
-std::string plain_line(std::string line) {
-  for (std::size_t at = 0; (at = line.find("\x1b[")) != std::string::npos;)
-    line.erase(at, std::min(line.find('m', at), line.size()) - at + 1);
-  for (std::size_t at = 0; (at = line.find("\xC2\xA0")) != std::string::npos;) line.replace(at, 2, " ");
-  return line;
-}
-
-std::vector<std::string> words_of(const std::string& line) {
-  std::istringstream stream(line);
-  return {std::istream_iterator<std::string>(stream), {}};
-}
-
 }  // namespace
 
-bool is_nccl_tests_output(std::string_view text) {
-  return text.find("out-of-place") != std::string_view::npos && text.find("busbw") != std::string_view::npos;
+std::optional<kernels::Collective> collective_in(std::string_view text) {
+  std::string letters = text::lower_case(text);
+  std::erase_if(letters, [](char letter) { return letter == '_' || letter == '-' || letter == ' '; });
+  for (const auto& [name, collective] : kTestNames) {
+    if (letters.find(name) != std::string::npos) return collective;
+  }
+  return std::nullopt;
 }
 
-std::vector<Observation> read_nccl_tests(std::string_view text, const std::string& path, const TimingHints& hints) {
-  std::vector<Observation> observations;
-  std::set<std::string> guessed;
-  std::optional<kernels::Collective> collective =
-      collective_in(hints.collective.empty() ? path.substr(path.rfind('/') + 1) : hints.collective);
-  std::set<std::string> hosts;
-  std::vector<std::string> headings;
-  std::string device;
-  int gpus = 0;
-  int number = 0;
-  for (const std::string& raw : text::split(text, '\n')) {
-    const std::string line = plain_line(raw);
-    const std::string where = fmt::format("{}:{}", path, ++number);
-    const std::vector<std::string> words = words_of(line);
-    const auto after = [&](std::string_view word) {
-      return static_cast<std::size_t>(std::ranges::find(words, word) - words.begin()) + 1;
-    };
-    if (words.size() < 3) continue;
-    if (line.find("Collective test starting") != std::string::npos) {
-      collective = collective_in(words.back());
-      if (!collective)
-        throw text::InputError(fmt::format("{}: training does not use {}; leave that test out", where,
-                                           tables::quoted_excerpt(words.back())));
-    } else if (words[0] == "#" && words[1] == "Rank" && after("on") < words.size()) {
-      if (words[2] == "0") std::tie(gpus, hosts) = std::pair(0, std::set<std::string>{});
-      ++gpus;
-      hosts.insert(words[after("on")]);
-      device = text::trimmed(line.substr(line.rfind(']') + 1));
-    } else if (words[0] == "#" && words[1] == "size") {
-      headings.assign(words.begin() + 1, words.end());
-    } else if (!headings.empty() && words[0].find_first_not_of("0123456789") == std::string::npos) {
-      const auto time_column = static_cast<std::size_t>(std::ranges::find(headings, "time") - headings.begin());
-      const auto time = time_column + 2 < words.size()
-                            ? tables::parse_number(words[time_column], tables::DecimalMark::point)
-                            : std::nullopt;
-      if (!time || *time <= 0) {
-        text::warn(fmt::format("{}: left out, because it has no whole timing", where));
-      } else if (!collective) {
-        throw text::InputError(fmt::format(
-            "{}: the output does not name its collective; add --collective all_reduce, or whichever it is", path));
-      } else if (gpus < 2) {
-        throw text::InputError(
-            fmt::format("{}: fewer than two '# Rank' lines come before this timing; keep the output's head", where));
-      } else {
-        observations.push_back(collective_timing(pool_named(device, hints, path, guessed), *collective, gpus,
-                                                 static_cast<int>(hosts.size()), std::stod(words[0]), *time));
-      }
+hardware::Pool pool_named(const std::string& name, const TimingHints& hints, const std::string& where,
+                          std::set<std::string>& guessed) {
+  if (hints.pool) return *hints.pool;
+  if (const datasets::DeviceMatch match = datasets::match_device(name); match.entry != nullptr) {
+    if (match.doubtful && guessed.insert(name).second) {
+      text::warn(fmt::format("{}: taking {} as {}; name another device with --cluster", where,
+                             tables::quoted_excerpt(name), match.entry->pool.device.name));
     }
+    return match.entry->pool;
   }
-  if (observations.empty()) throw text::InputError(fmt::format("{}: this nccl-tests output has no timings", path));
-  return observations;
+  throw text::InputError(
+      fmt::format("{}: the device {} is not known; name it with --cluster, as in --cluster '16 x h100-sxm'", where,
+                  tables::quoted_excerpt(name)));
+}
+
+Observation collective_timing(const hardware::Pool& pool, kernels::Collective collective, int gpus, int nodes,
+                              double bytes, double microseconds) {
+  const int per_domain =
+      pool.domain_size() > pool.gpus_per_node ? std::min(gpus, pool.domain_size()) : std::max(1, gpus / nodes);
+  // In a ring of sends, some rank's message crosses the network whenever there are several nodes.
+  const parallel::Span span = collective != kernels::Collective::p2p ? parallel::Span{gpus, per_domain, per_domain}
+                              : per_domain < gpus                    ? parallel::Span{2, 1, 1}
+                                                                     : parallel::Span{2, 2, 2};
+  const auto predict = [=](const parallel::Point& point) {
+    return kernels::Route(point.cluster.pools[0], span, 1).transfer(collective, bytes).seconds;
+  };
+  Observation timing{{.cluster = {"", {pool}}},
+                     predict,
+                     microseconds * kMicrosecond,
+                     bytes < kLeastTypicalBytes ? kSmallMessageWeight : 1,
+                     false};
+  const bool is_on_link = span.per_domain > 1;
+  const bool may_use_switch = collective == kernels::Collective::all_reduce && span.per_domain > kernels::kLargestRingOnlyGroup &&
+                              pool.device.link_kind == hardware::LinkKind::switched;
+  if (is_on_link) timing.link_use = may_use_switch ? LinkUse::reduction_in_switch : LinkUse::plain;
+  return timing;
 }
 
 bool is_timing_table(const tables::TextTable& table) { return table.find("time_us") || table.find("forward_us"); }

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "analysis/calibration/fit.hpp"
+#include "core/kernels/activity.hpp"
 #include "io/tables/text_table.hpp"
 
 namespace ranksweep::calibration {
@@ -16,9 +18,13 @@ struct TimingHints {
   std::string collective;
 };
 
-// The observations' devices have no profile applied. All three throw InputError.
-bool is_nccl_tests_output(std::string_view text);
-std::vector<Observation> read_nccl_tests(std::string_view text, const std::string& path, const TimingHints& hints);
+std::optional<kernels::Collective> collective_in(std::string_view text);
+// The hint's pool, or else the catalogue's. It warns of a doubtful name that is not yet in `guessed`.
+hardware::Pool pool_named(const std::string& name, const TimingHints& hints, const std::string& where,
+                          std::set<std::string>& guessed);
+// Its device has no profile applied.
+Observation collective_timing(const hardware::Pool& pool, kernels::Collective collective, int gpus, int nodes,
+                              double bytes, double microseconds);
 
 // A table of collectives, token dispatches or GEMMs with `time_us`, or of attention with `forward_us`.
 bool is_timing_table(const tables::TextTable& table);

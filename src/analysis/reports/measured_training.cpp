@@ -64,14 +64,14 @@ TrainingRun measured_training_run(const datasets::Dataset& dataset, std::int64_t
   const std::optional<double> seconds = tables::seconds_in(dataset.unit);
   if (!seconds) {
     throw text::InputError(
-        fmt::format("{}: '{}' has no unit of time; name it step_time_s or latency_ms, or choose another "
-                    "with --column",
+        fmt::format("{}: '{}' has no unit of time; name it step_time_s or latency_ms, state one with --unit s, "
+                    "or choose another with --column",
                     dataset.path, dataset.column));
   }
   const datasets::RunFacts& facts = *dataset.facts;
   const bool only_mean = !facts.text({"only_the_mean"}).empty();
   const std::size_t rows = dataset.values.size();
-  std::size_t skipped = only_mean || !dataset.in_time_order ? 0 : static_cast<std::size_t>(warmup);
+  std::size_t skipped = only_mean || !dataset.in_time_order ? 0 : static_cast<std::size_t>(std::max<std::int64_t>(0, warmup - dataset.missing_at_start));
   if (skipped > 1 && skipped >= rows) {
     throw text::InputError(
         fmt::format("{}: --warmup {} leaves none of its {}", dataset.path, warmup, text::counted(rows, "step")));
@@ -109,6 +109,7 @@ TrainingRun measured_training_run(const datasets::Dataset& dataset, std::int64_t
   run.batch = dataset.batch;
   run.seq_len = dataset.seq_len;
   run.tokens_per_step = tokens.empty() ? run.batch * run.seq_len : datasets::moments_of(tokens).mean();
+  run.tokens_per_gpu_step = facts.number({"tokens_per_gpu_step"});
   run.average_memory_gib = memory_gib(facts, "average_memory_gib", {"avg_memory_allocated_gb", "avg_memory_gb"});
   run.peak_memory_gib = memory_gib(facts, "peak_memory_gib", {"peak_memory_allocated_gb", "peak_memory_gb"});
   run.model = dataset.model;

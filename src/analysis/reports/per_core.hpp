@@ -28,6 +28,7 @@ struct TrainingRun {
   double total_steps = kUnknown, total_time_s = kUnknown;  // with the warm-up
   double step_time_s = kUnknown, median_step_time_s = kUnknown, min_step_time_s = kUnknown, max_step_time_s = kUnknown;
   double batch = kUnknown, seq_len = kUnknown, tokens_per_step = kUnknown;
+  double tokens_per_gpu_step = kUnknown;  // where a log says only that
   double average_memory_gib = kUnknown, peak_memory_gib = kUnknown;
   double peak_flops = kUnknown;  // of one GPU
   double share_of_peak = kUnknown;
@@ -36,7 +37,7 @@ struct TrainingRun {
 
   double steps_per_s() const { return 1 / step_time_s; }
   double tokens_per_s() const { return tokens_per_step / step_time_s; }
-  double tokens_per_s_per_gpu() const { return tokens_per_s() / gpus; }
+  double tokens_per_s_per_gpu() const { return gpus > 0 ? tokens_per_s() / gpus : tokens_per_gpu_step / step_time_s; }
   double steps_per_s_per_core() const { return steps_per_s() / cores; }
   double tokens_per_s_per_core() const { return tokens_per_s_per_gpu() / cores; }
 };

@@ -49,6 +49,7 @@ class RunCompleter {
   void complete_measured(TrainingRun& run, const datasets::RunFacts& facts) {
     const hardware::Device* const device = identify(run);
     run.gpus = gpus_.number_for(run, run.gpus);
+    if (std::isnan(run.tokens_per_step)) run.tokens_per_step = run.tokens_per_gpu_step * run.gpus;
     if (device != nullptr) {
       set_cores(run, device->cores, "catalogue");
       run.peak_flops = peak_of(*device, run);
@@ -234,7 +235,7 @@ std::vector<TrainingRun> load_training_runs(const std::vector<std::string>& inpu
   if (!measured.empty()) {
     datasets::InputOptions all_steps = input;
     all_steps.warmup = 0;
-    all_steps.split_devices = true;
+    all_steps.split_devices = all_steps.needs_times = true;
     all_steps.datasets.clear();
     for (const datasets::Dataset& dataset : datasets::load_datasets(measured, all_steps, notes)) {
       TrainingRun& run = runs.emplace_back(measured_training_run(dataset, input.warmup, notes));

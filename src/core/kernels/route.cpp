@@ -6,8 +6,6 @@
 namespace ranksweep::kernels {
 namespace {
 
-// The switch sums an all-reduce only when that beats a ring, which takes more than four GPUs.
-constexpr int kLargestRingOnlyGroup = 4;
 // A double binary tree moves the same bytes as a ring, but keeps the links less evenly busy.
 constexpr double kTreeSlowdown = 1.25;
 // Through the host, a byte crosses PCIe twice, and pairs of GPUs share an uplink.

@@ -6,6 +6,9 @@
 
 namespace ranksweep::kernels {
 
+// The switch sums an all-reduce only when that beats a ring, which takes more than four GPUs.
+inline constexpr int kLargestRingOnlyGroup = 4;
+
 struct Transfer {
   double seconds = 0;
   double wire_bytes = 0;

@@ -7,6 +7,7 @@
 #include "io/datasets/dataset_names.hpp"
 #include "io/datasets/grouping.hpp"
 #include "io/datasets/read_datasets.hpp"
+#include "io/datasets/time_unit.hpp"
 #include "io/text/text.hpp"
 
 namespace ranksweep::datasets {
@@ -42,6 +43,7 @@ std::vector<Dataset> load_datasets(const std::vector<InputFile>& files, const In
   for (const InputFile& file : files) {
     try {
       const std::unique_ptr<Source> source = open_source(file.path, source_options(options));
+      settle_time_unit(*source, options);
       for (Dataset& dataset : read_datasets(*source, file, options, time_unit)) {
         const bool by_group = files.size() == 1 && !file.named;
         const std::string grouped = by_group ? dataset.name : file.name + "/" + dataset.name;

@@ -1,6 +1,7 @@
 #include "io/datasets/read_datasets.hpp"
 
 #include <fmt/core.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <cmath>
@@ -14,6 +15,12 @@
 
 namespace ranksweep::datasets {
 namespace {
+
+std::string folded(const std::string& name) {
+  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> result(
+      utf8proc_NFKC_Casefold(reinterpret_cast<const utf8proc_uint8_t*>(name.c_str())), [](void* text) { std::free(text); });
+  return result ? reinterpret_cast<const char*>(result.get()) : name;
+}
 
 // A dataset while its rows arrive.
 struct GrowingDataset {
@@ -81,6 +88,7 @@ class DatasetReader {
       if (growing->rows++ < options_.warmup) continue;
       if (!std::isfinite(value)) {
         ++dataset.missing;
+        if (dataset.values.empty()) ++dataset.missing_at_start;
       } else {
         dataset.values.push_back(value);
         growing->ascending &= value >= growing->last_value;
@@ -186,11 +194,11 @@ class DatasetReader {
     if (options_.warmup > 0 && !datasets[0].in_time_order) {
       note("its rows are not in order of time, so those that --warmup leaves out need not be the earliest");
     }
-    std::map<std::string, const Dataset*> by_lower_case;
+    std::map<std::string, const Dataset*> by_folded_name;
     for (const Dataset& dataset : datasets) {
-      const auto [entry, is_new] = by_lower_case.try_emplace(text::lower_case(dataset.name), &dataset);
+      const auto [entry, is_new] = by_folded_name.try_emplace(folded(dataset.name), &dataset);
       if (is_new) continue;
-      note(fmt::format("{} and {} are kept apart, though they differ only in letter case",
+      note(fmt::format("{} and {} are kept apart, though they differ only in letter case or in how accents are encoded",
                        tables::quoted_excerpt(entry->second->name), tables::quoted_excerpt(dataset.name)));
     }
   }

@@ -49,7 +49,7 @@ ReadPlan::Position ReadPlan::find_or_add(Source& source, const InputFile& file, 
 
 void ReadPlan::plan_throughput(const Source& source, const InputOptions& options) {
   time = time_field(source);
-  const Position chosen = tables::find_field(source.fields, options.column);
+  const Position chosen = tables::find_field(source.fields, options.column.empty() ? source.usual_column : options.column);
   if (!time && chosen && tables::seconds_in(fields[*chosen].unit)) time = chosen;
   if (time) seconds_per_unit = tables::seconds_in(fields[*time].unit).value_or(kUnknown);
   throughput = first_field(fields, {"tokens_per_s", "throughput_tokens_per_s"});
@@ -72,6 +72,8 @@ void ReadPlan::plan_groups(const Source& source, const InputOptions& options) {
       source.traces > 1 && std::ranges::none_of(groups, [&](std::size_t at) { return at >= source.first_trace_field; });
   if (grouped_by_trace) groups.insert(groups.begin(), source.first_trace_field);
   if (options.split_devices && groups.empty() && device && *device < source.fields.size()) groups.push_back(*device);
+  if (options.split_devices && groups.empty() && !source.usual_group.empty())
+    groups.push_back(tables::find_field(fields, source.usual_group).value());
   for (const std::size_t field : groups) use(field, Use::label);
 }
 

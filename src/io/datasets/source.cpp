@@ -49,6 +49,7 @@ std::unique_ptr<Source> open_text_source(tables::TextSource text, const SourceOp
   if (sign == '\0' && text.is_last_block() && text::trimmed(text.block()).empty()) {
     throw NothingToRead(text.name() + ": the file is empty");
   }
+  if (text.block().starts_with("DLLL ")) return open_log_source(std::move(text));
   if (extension == "json" || extension == "jsonl" || extension == "ndjson") return open_json_source(std::move(text));
   if (extension == "csv" || extension == "tsv") return open_csv_source(std::move(text), options);
   if (has_training_log_lines(text.block())) return open_log_source(std::move(text));
@@ -85,7 +86,10 @@ std::size_t obvious_field(const Source& source, const std::vector<std::string>& 
     const auto is_this = [&](std::string_view name) { return tables::same_column(name, field.name); };
     const bool counts_rows = std::ranges::any_of(kIterationNames, is_this) ||
                              std::ranges::any_of(Aliases{"id", "index", "group", "rank", "timestamp"}, is_this);
-    if (field.kind == tables::CellKind::number && !counts_rows && std::ranges::none_of(group_by, is_this)) {
+    // W&B exports a column together with its least and greatest.
+    const bool is_bound = (field.name.ends_with("_min") || field.name.ends_with("_max")) &&
+                          tables::find_field(fields, field.name.substr(0, field.name.size() - 4));
+    if (field.kind == tables::CellKind::number && !counts_rows && !is_bound && std::ranges::none_of(group_by, is_this)) {
       candidates.push_back(field.name);
     }
   }

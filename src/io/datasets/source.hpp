@@ -52,6 +52,7 @@ class Source {
   SourceKind kind;
   std::vector<tables::Field> fields;
   std::string usual_column;  // where the kind of file settles it
+  std::string usual_group;   // a column that parts runs which must not be averaged
   bool has_header = true;
   std::int64_t traces = 0;
   std::size_t first_trace_field = 0;  // from here on, fields hold for a whole trace

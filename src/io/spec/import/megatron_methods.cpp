@@ -141,9 +141,12 @@ void write_activations(const parallel::Point& point, FlagWriter& flags) {
 }
 
 void read_recompute(ArgumentList& flags, int layers, Node& layout) {
-  const std::string granularity = flags.word("recompute-granularity");
-  const bool by_block = flags.word("recompute-method") == "block";
-  const std::int64_t each = flags.whole("recompute-num-layers", 0).value_or(1);
+  // The flags of 2021 and 2022 have no granularity.
+  const std::string old_method = flags.word("activations-checkpoint-method");
+  const std::string granularity = flags.word("recompute-granularity", old_method.empty() ? "" : "full");
+  const bool by_block = flags.word("recompute-method", old_method) == "block";
+  const std::int64_t each =
+      flags.whole("recompute-num-layers", 0).value_or(flags.whole("activations-checkpoint-num-layers", 0).value_or(1));
   EnumSet<parallel::RecomputedModule> modules;
   std::string recompute = "none";
   if (flags.has("recompute-activations") || granularity == "selective") {

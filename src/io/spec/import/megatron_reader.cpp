@@ -28,7 +28,7 @@ bool is_deepspeed(ArgumentList& flags) {
 // Megatron-DeepSpeed has its own flags and defaults, of which one expert means none.
 void read_expert_flags(ArgumentList& flags, Node& model) {
   if (flags.whole("num-experts", 0).value_or(0) <= 1) {
-    has_any(flags, {"moe-expert-parallel-size", "expert-interval", "topk"});
+    has_any(flags, {"moe-expert-parallel-size", "expert-interval", "topk", "moe-train-capacity-factor"});
     return;
   }
   if (flags.has_mixed_values("num-experts"))
@@ -124,7 +124,7 @@ Node read_model_flags(ArgumentList& flags, const Node& given, const Origin& orig
 
 hardware::Stack stack_of_flags(ArgumentList& flags) {
   const bool deepspeed = is_deepspeed(flags);
-  const bool old = has_any(flags, {"use-legacy-models", "checkpoint-activations", "DDP-impl", "data-impl"});
+  const bool old = has_any(flags, {"use-legacy-models", "checkpoint-activations", "DDP-impl", "data-impl", "activations-checkpoint-method"});
   const bool core = flags.has("use-mcore-models");
   return deepspeed      ? hardware::Stack::megatron_deepspeed
          : old && !core ? hardware::Stack::megatron_legacy
@@ -283,6 +283,7 @@ void read_deepspeed_methods(ArgumentList& flags, Node& root) {
   if (const Node* degree = flags.value("moe-expert-parallel-size")) layout.set("ep", *degree);
   if (!flags.has("enable-expert-tensor-parallelism")) layout.set("etp", "1");
   layout.set("moe_dispatcher", "alltoall");
+  if (flags.word("moe-train-capacity-factor", "1.0") != "1.0") flags.put_back("moe-train-capacity-factor");
   if (!flags.has("disable-moe-token-dropping")) root.find("training")->set("routing", "balanced");
 }
 

@@ -182,6 +182,9 @@ class Settings {
     imply(says(precision, "nvfp4"), "fp4-format", {"e2m1"});
     for (const auto& [part, recipe] : {Names{"mxfp8", "mxfp8"}, {"current", "tensorwise"}, {"subchannel", "blockwise"}})
       imply(says(precision, part), "fp8-recipe", {std::string(recipe)});
+    // Megatron had NeMo's names before it had a granularity.
+    imply(find("activations_checkpoint_method") != nullptr && find("world_size") != nullptr,
+          "recompute-granularity", {"full"});
     imply(lower("activation").ends_with("glu"), "swiglu");
     imply(says(lower("optim"), "distributed"), "use-distributed-optimizer");
     imply(says(lower("grad_sync_dtype"), "bf16"), "grad-reduce-in-bf16");
