@@ -15,8 +15,11 @@
 set -eu
 spec=${1:?give the spec} output=${2:?give the output file}
 
-# srun joins MPI ranks only through PMIx, and --wait ends the job when one has died. With exec, the launcher gets
-# Slurm's warning and passes it to the ranks.
-launcher=(srun --mpi=pmix --wait=30 --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}")
-"${launcher[@]}" --nodes=1 --ntasks=1 true 2>/dev/null || launcher=(mpirun --bind-to none)
+# The first of srun's plugins that joins the ranks is taken, and --wait ends the job when one has died. With exec, the
+# launcher gets Slurm's warning and passes it to the ranks.
+launcher=(mpirun --bind-to none)
+for mpi in '' pmix pmi2 cray_shasta; do
+  candidate=(srun ${mpi:+"--mpi=$mpi"} --wait=30 --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}")
+  if timeout 120 "${candidate[@]}" ranksweep ranks &>/dev/null; then launcher=("${candidate[@]}") && break; fi
+done
 exec "${launcher[@]}" ranksweep run "$spec" -o "$output" "${@:3}"

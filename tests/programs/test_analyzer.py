@@ -172,6 +172,13 @@ def test_the_button_finds_the_layout_that_plan_finds(browser, tmp_path):
     assert found["figures"]["tokens_per_s"] == pytest.approx(best["tokens_per_s"], rel=1e-12)
 
 
+def test_a_balanced_split_keeps_the_headroom_that_the_search_promised(browser):
+    visit(browser, "model=llama-3-70b&pool1=h100-sxm&pool1.gpus=24&global_batch=96&seq_len=4096")
+    browser.press("Find the best layout")
+    assert answer(browser)["figures"]["memory_utilization"] <= 0.92
+    assert "can leave 8% of memory free" in browser.text("#findings")
+
+
 def test_the_search_gives_the_nearest_miss_when_nothing_fits(browser):
     visit(browser, "model=llama-3-70b&pool1=rtx-4090&pool1.gpus=2&global_batch=8")
     browser.press("Find the best layout")

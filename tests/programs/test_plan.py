@@ -1,7 +1,7 @@
 """`estimate` and `plan`, as a user runs them."""
 import pytest
 
-from harness import ROOT, ranksweep, ranksweep_json, report_json
+from harness import ROOT, ranksweep, ranksweep_json, report, report_json
 
 REFERENCE = ROOT / "sweeps" / "reference-job.yaml"
 
@@ -147,3 +147,80 @@ def test_a_missing_price_is_named_and_never_zero():
     arguments = *job("llama-3-8b", "8 x h100-sxm", 8), *settings("training.tokens=1T")
     assert ranksweep_json("plan", *arguments)[0]["cost"] is None
     assert "h100-sxm has no price" in ranksweep("plan", *arguments, "--minimize", "cost", status=2).stderr
+
+
+def test_an_awkward_count_is_planned_nearby():
+    awkward = job("llama-3-70b", "504 x h100-sxm")
+    given = ranksweep_json("plan", *awkward)[0]
+    assert "--up-to --batch-tolerance 5%" in ranksweep("plan", *awkward).stdout
+    assert "--up-to" not in ranksweep("plan", *job("llama-3-70b", "512 x h100-sxm")).stdout
+    moved = ranksweep_json("plan", *awkward, "--batch-tolerance", "5%")[0]
+    assert moved["gpus"] == 504 and 487 <= moved["global_batch"] <= 537
+    idling = ranksweep_json("plan", *awkward, "--up-to")[0]
+    assert idling["global_batch"] == 512 and idling["gpus"] + idling["idle_gpus"] == 504
+    for point in moved, idling:
+        assert point["pp"] < given["pp"] == 63
+        assert point["gain_over_given"] == pytest.approx(point["tokens_per_s"] / given["tokens_per_s"])
+        alone = ranksweep_json("plan", *job("llama-3-70b", f"{point['gpus']} x h100-sxm", point["global_batch"]))[0]
+        assert alone["step_time_s"] == point["step_time_s"]
+
+
+def test_a_count_with_no_legal_layout_has_one_nearby():
+    prime = job("llama-3-8b", "37 x h100-sxm", 64)
+    assert "--up-to" in ranksweep("plan", *prime, status=2).stderr
+    assert ranksweep_json("plan", *prime, "--up-to")[0]["gpus"] == 32
+
+
+@pytest.mark.parametrize("more", [
+    ["--batch-tolerance", "10%", "--set", "training.seq_len=2048,4096"],
+    ["--up-to", "--cluster", "16 x a100-sxm-80gb + 20 x h100-sxm"],
+    ["--set", "layout.pp=4", "--set", "layout.split=balanced", "--headroom", "40%"]])
+def test_a_plan_is_stored_as_it_was_listed(tmp_path, more):
+    given = ["--model", "llama-3-8b", "--seq-len", 4096, "--global-batch", 66, "--top", 3]
+    cluster = [] if "--cluster" in more else ["--cluster", "24 x h100-sxm"]
+    planned = ranksweep_json("plan", *given, *cluster, *more, "--no-retime", "-o", tmp_path / "plan.h5")
+    stored = report_json("best", tmp_path / "plan.h5", "--by", "point")
+    keys = "cluster", "seq_len", "global_batch", "tp", "pp", "zero", "step_time_s", "peak_memory_gib"
+    assert [[row[key] for key in keys] for row in stored] == [[row[key] for key in keys] for row in planned]
+    (tmp_path / "job.args").write_text(report("best", tmp_path / "plan.h5", "--by", "point", "--emit", "megatron").stdout)
+    again = ranksweep_json("estimate", "--megatron-args", tmp_path / "job.args")
+    assert [again[key] for key in keys] == pytest.approx([planned[0][key] for key in keys])
+    assert "--force" in ranksweep("plan", *given, *cluster, *more, "-o", tmp_path / "plan.h5", status=2).stderr
+
+
+def test_a_plan_starts_from_a_scripts_job_and_not_its_layout(tmp_path):
+    arguments = job("llama-3-8b", "16 x h100-sxm", 64)
+    slow = ranksweep("estimate", *arguments, *settings("layout.tp=8", "layout.recompute=full"), "--emit", "megatron")
+    (tmp_path / "job.args").write_text(slow.stdout)
+    planned = ranksweep_json("plan", "--megatron-args", tmp_path / "job.args")[0]
+    assert planned["step_time_s"] == ranksweep_json("plan", *arguments)[0]["step_time_s"]
+    assert "own layout (tp 8" in ranksweep("plan", "--megatron-args", tmp_path / "job.args").stdout
+
+
+def test_best_marks_and_can_skip_a_nearly_full_point(tmp_path):
+    arguments = *job("llama-3-8b", "8 x h100-sxm", 8), *settings("layout.zero=1", "layout.tp=2")
+    usable = ranksweep_json("estimate", *arguments)["peak_memory_gib"] / 0.97
+    ranksweep("run", *arguments, *settings(f"cluster.device.usable_memory={usable} GiB", "layout.recompute=none,full"),
+              "-o", tmp_path / "out.h5")
+    rows = [line for line in report("best", tmp_path / "out.h5").stdout.splitlines() if " compute" in line]
+    assert ["nearly full" in row for row in rows] == [True, False]
+    assert [row["recompute"] for row in report_json("best", tmp_path / "out.h5", "--headroom", "8%")] == ["full"]
+
+
+@pytest.mark.parametrize("model, cluster, words", [("llama-3-70b", "64 x h100-sxm", "zero 3, recompute full"),
+                                                   ("llama-3.1-405b", "8 x h100-sxm", " x h100-sxm, ")])
+def test_advice_for_a_point_that_does_not_fit_starts_with_one_that_does(model, cluster, words):
+    first = ranksweep_json("estimate", *job(model, cluster, 64))["relief"][0]
+    assert first["fits"] and words in first["change"]
+
+
+def test_advice_says_when_nothing_fits():
+    tiny = settings("cluster.device.usable_memory=1 MiB")
+    assert "No layout" in ranksweep("estimate", *job("gpt3-125m", "8 x h100-sxm", 8, 2048), *tiny).stdout
+
+
+def test_advice_considers_less_recompute_and_another_batch():
+    arguments = *job("llama-3-8b", "16 x h100-sxm", 16), *settings("layout.zero=1", "layout.recompute=full")
+    changes = [each["change"] for each in ranksweep_json("estimate", *arguments)["relief"]]
+    assert "recompute none" not in changes and "global_batch 32" in changes
+    assert any(change.startswith("recompute none with recompute_layers") for change in changes)

@@ -1,9 +1,11 @@
 """`ranksweep submit` and the scripts in slurm/, on a real two-node Slurm that tools/local-slurm starts."""
+import itertools
 import json
 import re
 import shutil
 import subprocess
 import tempfile
+import threading
 import time
 from pathlib import Path
 
@@ -143,6 +145,65 @@ def test_a_signalled_job_requeues_itself_a_bounded_number_of_times(slurm, tmp_pa
 def test_srun_without_pmix_gets_advice(slurm, tmp_path):
     done = slurm("srun", "-n", 2, RANKSWEEP, "run", *SMALL, "-o", tmp_path / "out.h5", status=2)
     assert done.stderr.count("srun --mpi=pmix") == 1
+
+
+def test_ranks_that_each_start_a_world_of_their_own_are_refused(tmp_path):
+    """As when srun speaks a PMI that this MPI lacks."""
+    for rank, lines in (0, 1), (1, 0):
+        done = ranksweep("run", *SMALL, "-o", tmp_path / "out.h5", status=2,
+                         env={**ENVIRONMENT, "PMI_RANK": str(rank), "PMI_SIZE": "2"})
+        assert done.stderr.count("2 tasks that MPI cannot join") == lines
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_plugin_is_tried_unless_it_is_named(slurm, tmp_path):
+    assert slurm("srun", "--mpi=pmix", "-n", 2, RANKSWEEP, "ranks").stdout == "2\n"
+    dry_run = "submit", "run", *SMALL, "-o", tmp_path / "out.h5", "--dry-run"
+    assert "--mpi=pmix" not in ranksweep(*dry_run).stdout
+    assert "srun --mpi=pmix_v4 " in ranksweep(*dry_run, "--mpi", "pmix_v4").stdout
+
+
+@pytest.mark.parametrize("line", ["false", "false; true", "false && true", "module load absent"])
+def test_a_failing_setup_stops_the_job(tmp_path, line):
+    script = ranksweep("submit", "run", *SMALL, "-o", tmp_path / "out.h5", "--dry-run", "--setup", "true", "--setup",
+                       line, "--setup", f"touch {tmp_path}/went-on").stdout
+    assert "--setup line failed" in call("bash", input=script, status=1).stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_status_watches_a_job_to_its_end(slurm, tmp_path):
+    slurm.submit("run", *SMALL, "-o", tmp_path / "out.h5", "--setup", "sleep 5")
+    lines = slurm(RANKSWEEP, "status", tmp_path / "out.h5", "--watch").stdout.splitlines()
+    assert "submitted" in lines[0] and "done" in lines[-1]
+    ranksweep("run", *MEDIUM, "-o", tmp_path / "half.h5", "--task", "0/2")
+    assert "nothing is running" in ranksweep("status", tmp_path / "half.h5", "--watch", status=75).stderr
+
+
+def test_a_run_on_another_node_is_seen_without_its_lock(tmp_path):
+    """Its heartbeat is all that a file system with local locks shows of it."""
+    output, stop = tmp_path / "out.h5", threading.Event()
+    ranksweep("run", *MEDIUM, "-o", output, "--task", "0/2")
+
+    def beat():
+        for count in itertools.count(1):
+            with open(parts_of(output) / "alive-0", "r+") as file:
+                file.write(f"node-b 0 {count}\n")
+            if stop.wait(0.3):
+                return
+
+    (parts_of(output) / "alive-0").write_text("node-b 0 0\n")
+    rival = threading.Thread(target=beat)
+    rival.start()
+    try:
+        assert ranksweep_json("status", output)["state"] == "running"
+        assert "on node-b" in ranksweep("run", *MEDIUM, "-o", output, status=1).stderr
+        ranksweep("run", *MEDIUM, "-o", output, "--task", "1/2")
+        assert "on node-b" in ranksweep("merge", output, status=1).stderr
+    finally:
+        stop.set()
+        rival.join()
+    ranksweep("merge", output)
+    assert not parts_of(output).exists()
 
 
 def test_a_refusal_by_sbatch_is_passed_on(slurm, tmp_path):

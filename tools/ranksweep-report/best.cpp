@@ -5,13 +5,14 @@
 #include <memory>
 
 #include "cli/command.hpp"
+#include "io/spec/option_values.hpp"
 #include "io/text/errors.hpp"
 
 namespace ranksweep {
 namespace {
 
 struct BestArguments {
-  std::string path, by, front_columns, emit;
+  std::string path, by, front_columns, emit, headroom;
   std::optional<std::int64_t> top;
   bool pareto = false;
   datasets::BestQuery query;
@@ -23,6 +24,7 @@ datasets::BestQuery best_query_of(const BestArguments& given, const store::Resul
     throw text::InputError(fmt::format("unexpected argument '{}'; 'best' reads one file", given.front_columns));
   }
   datasets::BestQuery query = given.query;
+  query.headroom = spec::read_headroom(given.headroom, 0);
   if (given.pareto) {
     query.pareto = given.by.empty() ? given.front_columns : given.by;
     if (query.pareto.empty()) query.pareto = datasets::default_pareto(file);
@@ -41,10 +43,10 @@ void print_best(const BestArguments& given) {
   const datasets::BestQuery query = best_query_of(given, file);
   const reports::Report report = given.emit.empty() ? reports::best_report(file, query) : reports::Report();
   datasets::Notes notes = report.notes;
-  const std::string text = !given.emit.empty()
-                               ? datasets::best_megatron_arguments(file, datasets::best_rows(file, query, &notes))
-                           : given.format == format::Format::json ? format::render(report.csv, format::Format::json)
-                                                                  : reports::render_report(report, given.format);
+  const std::string text =
+      !given.emit.empty() ? datasets::best_launch_arguments(given.emit, file, datasets::best_rows(file, query, &notes))
+      : given.format == format::Format::json ? format::render(report.csv, format::Format::json)
+                                             : reports::render_report(report, given.format);
   for (const std::string& note : notes) text::warn(note);
   format::print(text);
 }
@@ -60,7 +62,8 @@ cli::Action define_best(cli::Command& command) {
   command.repeated("--group-by", given->query.group_by, "The best for each value of these columns: model,cluster");
   command.flag("--pareto", given->pareto, "The points that no other beats in both speed and cost, or in COLUMNS");
   command.flag("--include-unfit", given->query.include_unfit, "Also rank the points that run out of memory");
-  command.choice("--emit", given->emit, {"megatron"}, "Print the arguments that launch each point");
+  command.option("--headroom", given->headroom, "The share of usable memory that a point must leave free, as in 8%");
+  command.choice("--emit", given->emit, {"megatron", "torchtitan"}, "Print the arguments that launch each point");
   command.format(given->format);
   command.example("ranksweep-report best sweep.h5 --top 5 --by mfu --where 'tp <= 8 and dtype == bf16'");
   command.example("ranksweep-report best sweep.h5 --pareto train_days,cost");

@@ -1,5 +1,10 @@
 #include "ranksweep/options.hpp"
 
+#include <fmt/core.h>
+
+#include "io/text/errors.hpp"
+#include "io/text/text.hpp"
+
 namespace ranksweep {
 
 void add_spec_options(cli::Command& command, spec::SpecOptions& options) {
@@ -13,7 +18,16 @@ void add_spec_options(cli::Command& command, spec::SpecOptions& options) {
 }
 
 void add_megatron_args_option(cli::Command& command, spec::SpecOptions& options) {
-  command.option("--megatron-args", options.megatron_args, "Read the job from a file of Megatron-LM arguments");
+  command.option("--megatron-args", options.megatron_args,
+                 "Read the job from Megatron-LM's arguments: a list, a launch script, a NeMo or Bridge YAML, or a log");
+}
+
+void require_one_point(const search::Space& space, std::string_view command) {
+  if (space.size() == 0) throw text::InputError(space.why_empty());
+  if (space.size() == 1) return;
+  throw text::InputError(
+      fmt::format("{} takes one point, and this spec has {}; narrow it with --set, or use 'plan' or 'run'", command,
+                  text::with_commas(space.size())));
 }
 
 void add_run_options(cli::Command& command, runner::RunOptions& options) {

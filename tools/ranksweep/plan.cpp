@@ -4,9 +4,11 @@
 
 #include "analysis/advice/plan_text.hpp"
 #include "cli/command.hpp"
+#include "io/output/rules.hpp"
+#include "io/spec/option_values.hpp"
 #include "io/spec/spec.hpp"
-#include "io/spec/units.hpp"
 #include "io/text/errors.hpp"
+#include "jobs/sweep/chosen_job.hpp"
 #include "ranksweep/options.hpp"
 
 namespace ranksweep {
@@ -15,25 +17,17 @@ namespace {
 struct PlanOptions {
   spec::SpecOptions spec{.layout_defaults_to_auto = true};
   std::optional<std::int64_t> top;
-  std::string headroom, minimize = "time", deadline, budget, emit;
+  std::string headroom, minimize = "time", deadline, budget, emit, batch_tolerance;
+  runner::RunOptions file{.threads = 1};
+  bool up_to = false;
   bool twins = false;
   bool no_retime = false;
   format::Format format = format::Format::table;
 };
 
-double plan_quantity(const char* flag, const std::string& text, Measure measure, double fallback) {
-  if (text.empty()) return fallback;
-  const std::optional<double> value = spec::parse_quantity(text, measure);
-  if (!value && measure == Measure::seconds)
-    throw text::InputError(fmt::format("{}: '{}' will not do; give a time such as '14 days'", flag, text));
-  if (!value)
-    throw text::InputError(fmt::format("{}: '{}' will not do; {}", flag, text, spec::quantity_advice(text, measure)));
-  if (*value < 0) throw text::InputError(fmt::format("{}: '{}' is below 0", flag, text));
-  return *value;
-}
-
 advice::PlanGoal goal_of(const PlanOptions& options, const search::Sweep& sweep) {
   constexpr std::int64_t kMostLayouts = 1000;
+  constexpr double kMostBatchShare = 0.5;
   advice::PlanGoal goal{
       .distinct = !options.twins, .retime = !options.no_retime, .least_cost = options.minimize == "cost"};
   const std::int64_t usual =
@@ -41,17 +35,46 @@ advice::PlanGoal goal_of(const PlanOptions& options, const search::Sweep& sweep)
   if (options.top > kMostLayouts)
     throw text::InputError(fmt::format("--top: at most {}; 'run' keeps more", kMostLayouts));
   goal.top = static_cast<int>(options.top.value_or(usual));
-  goal.headroom = plan_quantity("--headroom", options.headroom, Measure::fraction, goal.headroom);
-  if (goal.headroom >= 1)
-    throw text::InputError(fmt::format("--headroom: '{}' leaves no memory; give a share such as 5%", options.headroom));
-  goal.deadline = plan_quantity("--deadline", options.deadline, Measure::seconds, kUnknown);
-  goal.budget = plan_quantity("--budget", options.budget, Measure::count, kUnknown);
+  goal.headroom = spec::read_headroom(options.headroom, goal.headroom);
+  goal.leeway = {options.up_to, spec::read_option("--batch-tolerance", options.batch_tolerance, Measure::fraction, 0)};
+  if (goal.leeway.batch_share > kMostBatchShare) {
+    throw text::InputError(fmt::format("--batch-tolerance: '{}' is above the limit of 50%; give a share such as 5%",
+                                       options.batch_tolerance));
+  }
+  goal.hints = options.emit.empty() && options.format != format::Format::json && options.format != format::Format::csv;
+  goal.deadline = spec::read_option("--deadline", options.deadline, Measure::seconds, kUnknown);
+  goal.budget = spec::read_option("--budget", options.budget, Measure::count, kUnknown);
   return goal;
+}
+
+// The arguments' own layout may well be illegal on the cluster that is planned for.
+std::string own_layout_text(PlanOptions options, const std::vector<advice::JobAdvice>& jobs) {
+  text::silence_warnings();
+  options.spec.layout_defaults_to_auto = false;
+  try {
+    const search::Space own(spec::load_spec(options.spec).sweep);
+    return own.size() == 1 ? advice::comparison_text(own.point(0), jobs[0], options.format) : "";
+  } catch (const text::InputError&) {
+    return "";
+  }
+}
+
+void store_layouts(const spec::Spec& spec, const std::vector<advice::JobAdvice>& jobs, const runner::RunOptions& file) {
+  std::vector<sweep::EstimatedPoint> points;
+  for (const advice::JobAdvice& job : jobs) {
+    for (const advice::PlannedPoint& planned : job.layouts) points.push_back({planned.point, planned.detail});
+  }
+  if (points.empty())
+    throw text::RunError(fmt::format("there is no layout to store, so {} is not written", file.output));
+  runner::run_job(file, [&] { return sweep::make_chosen_job(spec, points); });
 }
 
 cli::Action define_plan(cli::Command& command) {
   const auto options = std::make_shared<PlanOptions>();
   add_spec_options(command, options->spec);
+  add_megatron_args_option(command, options->spec);
+  command.flag("--up-to", options->up_to, "Leave some GPUs idle where that is faster");
+  command.option("--batch-tolerance", options->batch_tolerance, "How far the global batch may move, as in 5%");
   command.option("--top", options->top, "How many layouts: 5, or 1 with --emit", 1);
   command.option("--headroom", options->headroom, "The share of usable memory to leave free: 8%");
   command.choice("--minimize,--minimise", options->minimize, {"time", "cost"}, "What ranks the clusters of a spec");
@@ -59,22 +82,38 @@ cli::Action define_plan(cli::Command& command) {
   command.option("--budget", options->budget, "The most that the whole run may cost");
   command.flag("--twins", options->twins, "Also list layouts that differ only in their options");
   command.flag("--no-retime", options->no_retime, "Keep the closed-form times, as `run` has them");
-  command.choice("--emit", options->emit, {"megatron"}, "Print the arguments that launch the best layout");
+  command.choice("--emit", options->emit, {"megatron", "torchtitan"},
+                 "Print the arguments that launch the best layout");
+  command.option("-o,--output", options->file.output, "Also store the layouts in this HDF5 file, as 'run' would");
+  command.flag("--force", options->file.force, "Replace that file if it exists");
   command.format(options->format);
   command.example("ranksweep plan --model llama-3-70b --cluster '512 x h100-sxm' --seq-len 8192 --global-batch 512");
   return [options] {
     if (!options->emit.empty() && options->format != format::Format::table)
       throw text::InputError("--emit prints arguments, and takes no --format");
-    const search::Space space(spec::load_spec(options->spec).sweep);
-    if (space.size() == 0) throw text::InputError(space.why_empty());
-    const advice::PlanGoal goal = goal_of(*options, space.sweep());
+    if (options->emit == "torchtitan") options->spec.default_stack = "torchtitan";
+    const spec::Spec spec = spec::load_spec(options->spec);
+    const advice::PlanGoal goal = goal_of(*options, spec.sweep);
+    if (!options->file.output.empty()) output::check_file(options->file.output, options->file.force);
+    const search::Space space(spec.sweep);
+    if (space.size() == 0 && !goal.leeway.any()) {
+      throw text::InputError(space.why_empty() +
+                             (spec.sweep.setting_count() > 1
+                                  ? ""
+                                  : "\n--up-to may leave GPUs idle, and --batch-tolerance 5% may move the batch"));
+    }
     const std::vector<advice::JobAdvice> jobs = advice::plan_jobs(space, goal);
-    format::print(options->emit.empty() ? advice::render_plan(space, jobs, goal, options->format)
-                                        : advice::plan_arguments(jobs, goal, options->top.value_or(1)));
+    const std::string text = options->emit.empty()
+                                 ? advice::render_plan(space, jobs, goal, options->format)
+                                 : advice::plan_arguments(options->emit, jobs, goal, options->top.value_or(1));
+    format::print(text);
+    if (options->emit.empty() && goal.hints && !options->spec.megatron_args.empty())
+      format::print(own_layout_text(*options, jobs));
+    if (!options->file.output.empty()) store_layouts(spec, jobs, options->file);
   };
 }
 
-const cli::CommandRegistration kPlan(30, "plan", "Find the best layouts that fit, with no file written", define_plan);
+const cli::CommandRegistration kPlan(30, "plan", "Find the best layouts that fit", define_plan);
 
 }  // namespace
 }  // namespace ranksweep

@@ -30,7 +30,8 @@ cli::Action define_submit(cli::Command& command) {
   command.repeated("--sbatch", slurm.extra, "Another sbatch option, as in --sbatch=--qos=long");
   command.repeated("--setup", slurm.setup, "A shell line to run first, as in --setup 'module load openmpi'");
   command.choice("--launcher", slurm.launcher, {"auto", "srun", "mpirun"},
-                 "How ranks start; auto takes srun --mpi=pmix where that works");
+                 "How ranks start; auto takes srun where one of its MPI plugins works");
+  command.option("--mpi", slurm.mpi, "srun's MPI plugin, such as pmix_v4, in place of trying the usual ones");
   command.option("--max-requeues", slurm.max_requeues, "How often a stopped job may requeue itself");
   command.flag("--force", submission.force, "Replace the output if it exists");
   command.flag("--dry-run", submission.dry_run, "Check the spec and print the script, and submit nothing");

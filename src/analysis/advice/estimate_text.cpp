@@ -58,8 +58,10 @@ format::Table telling_stages(const parallel::Point& point, const training::Detai
 }
 
 std::string relief_text(const Relief& relief, const training::Estimate& estimate) {
-  const double speed_up = estimate.step_time / relief.estimate.step_time - 1;
-  if (estimate.fits) return fmt::format("{}: {:.{}f}% faster", relief.change, 100 * speed_up, speed_up < 0.095 ? 1 : 0);
+  const double speed_up = relief.estimate.tokens_per_s / estimate.tokens_per_s - 1;
+  if (estimate.fits)
+    return fmt::format("{}: {:.{}f}% faster{}", relief.change, 100 * speed_up, speed_up < 0.095 ? 1 : 0,
+                       relief.change.starts_with("global_batch") ? " for each token, but it changes the learning" : "");
   return fmt::format("{}: {:.1f} GiB, {}", relief.change, relief.estimate.memory.total() / kGiB,
                      relief.estimate.fits ? "fits, at " + text::human_seconds(relief.estimate.step_time) + " a step"
                                           : "still too much");
@@ -127,9 +129,13 @@ std::string text_for_people(const parallel::Point& point, const training::Detail
                              estimate.host_bytes / kGiB, 100 * estimate.host_share));
   }
   if (detail.stages.size() > 1) text += "\n" + format::render(telling_stages(point, detail), format);
-  if (!reliefs.empty()) text += "\n" + line("What would help, one change at a time:");
+  if (!reliefs.empty())
+    text += "\n" + line(estimate.fits ? "What would help, one change at a time:" : "What would help:");
   for (const Relief& relief : reliefs)
     text += fmt::format("{} {}\n", format == format::Format::markdown ? "-" : " ", relief_text(relief, estimate));
+  if (!estimate.fits && (reliefs.empty() || !reliefs[0].estimate.fits))
+    text +=
+        "\n" + line("No layout that the stack can launch fits this model and batch on this device, even on more GPUs.");
   return text;
 }
 
@@ -147,10 +153,10 @@ std::string render_estimate(const search::Space& space, format::Format format) {
   const std::vector<Relief> reliefs = reliefs_for(point, detail.estimate);
   if (format != format::Format::json) return text_for_people(point, detail, outlook, reliefs, format);
 
-  format::Table changes{{{"change"}, {"step_time_s"}, {"peak_memory_gib"}, {"fits"}}};
+  format::Table changes{{{"change"}, {"step_time_s"}, {"peak_memory_gib"}, {"fits"}, {"tokens_per_s"}}};
   for (const Relief& relief : reliefs) {
-    changes.rows.push_back(
-        {relief.change, relief.estimate.step_time, relief.estimate.memory.total() / kGiB, relief.estimate.fits});
+    changes.rows.push_back({relief.change, relief.estimate.step_time, relief.estimate.memory.total() / kGiB,
+                            relief.estimate.fits, relief.estimate.tokens_per_s});
   }
   row.columns.insert(row.columns.end(), {{"stages"}, {"relief"}});
   row.rows[0].insert(row.rows[0].end(), {format::to_value(stage_table(point, detail)), format::to_value(changes)});

@@ -9,6 +9,7 @@
 #include "analysis/advice/point_table.hpp"
 #include "core/parallel/launch.hpp"
 #include "io/spec/import/megatron_args.hpp"
+#include "io/spec/import/torchtitan_args.hpp"
 #include "io/text/errors.hpp"
 #include "io/text/text.hpp"
 
@@ -88,8 +89,11 @@ format::Table layout_table(const JobAdvice& job, const std::vector<Outlook>& out
   const training::RunCost& run = job.layouts[0].run;
   format::Table table{{{"#"},
                        {"cluster"},
+                       {"batch"},
                        {"step", "", format::Style::seconds},
                        {"tokens/s", "", format::Style::count},
+                       {"a GPU", "", format::Style::count},
+                       {"TFLOP/s", "", format::Style::commas},
                        {"MFU", "", format::Style::percent},
                        {"GiB", "", format::Style::one_decimal},
                        {"memory"},
@@ -100,14 +104,18 @@ format::Table layout_table(const JobAdvice& job, const std::vector<Outlook>& out
                        {"layout"}}};
   for (const PlannedPoint& planned : job.layouts) {
     const training::Estimate& estimate = planned.detail.estimate;
-    table.rows.push_back({table.rows.size() + 1, planned.point.cluster.name, estimate.step_time, estimate.tokens_per_s,
-                          estimate.mfu, estimate.memory.total() / kGiB,
+    table.rows.push_back({table.rows.size() + 1, planned.point.cluster.name, planned.point.training.global_batch,
+                          estimate.step_time, estimate.tokens_per_s, outlooks[table.rows.size()].tokens_per_s_per_gpu,
+                          outlooks[table.rows.size()].tflops_per_gpu, estimate.mfu, estimate.memory.total() / kGiB,
                           name_of(outlooks[table.rows.size()].reserve.verdict), planned.run.days, planned.run.money,
                           planned.run.money_per_billion_tokens, name_of(estimate.bottleneck),
                           layout_text(planned.point.layout)});
   }
+  const bool is_moved =
+      std::ranges::any_of(job.layouts, [](const PlannedPoint& each) { return each.own_space != nullptr; });
   const std::pair<std::string_view, bool> unwanted[] = {
-      {"cluster", !several_clusters},
+      {"cluster", !several_clusters && !is_moved},
+      {"batch", !is_moved},
       {"memory",
        std::ranges::all_of(outlooks,
                            [](const Outlook& each) { return each.reserve.verdict == accuracy::MemoryVerdict::fits; })},
@@ -123,10 +131,50 @@ format::Table layout_table(const JobAdvice& job, const std::vector<Outlook>& out
   return table;
 }
 
+// "480 GPUs (24 idle) and a batch of 510, not 512"
+std::string move_text(const parallel::Setting& given, const parallel::Setting& moved) {
+  std::vector<std::string> parts;
+  if (const int idle = given.cluster->gpus() - moved.cluster->gpus(); idle > 0)
+    parts.push_back(fmt::format("{} GPUs ({} idle)", moved.cluster->gpus(), idle));
+  if (moved.training->global_batch != given.training->global_batch)
+    parts.push_back(fmt::format("a batch of {}, not {}", moved.training->global_batch, given.training->global_batch));
+  return text::joined(parts, " and ");
+}
+
+std::string leeway_text(const JobAdvice& job, const PlanGoal& goal) {
+  const PlannedPoint& best = job.layouts[0];
+  if (job.hint) {
+    return fmt::format("With {}, it would be about {:.0f}% faster; add --up-to --batch-tolerance 5% to plan that.",
+                       move_text(job.setting, job.hint->sweep.setting(0)),
+                       100 * (job.hint->tokens_per_s / speed_of(best) - 1));
+  }
+  if (!best.own_space) return goal.leeway.any() ? "No nearby size or batch is faster than the one given." : "";
+  const std::string gain = best.given_tokens_per_s > 0
+                               ? fmt::format("{:.0f}% faster than the job as given ({} tokens/s)",
+                                             100 * (speed_of(best) / best.given_tokens_per_s - 1),
+                                             text::human_count(best.given_tokens_per_s))
+                               : "where the job as given has no layout that fits";
+  return fmt::format("The first takes {}: {}.", move_text(best.given, best.point.setting()), gain);
+}
+
+void add_launch_columns(format::Table& table, const std::vector<JobAdvice>& jobs) {
+  table.columns.insert(table.columns.end(), {{"idle_gpus"}, {"gain_over_given"}, {"environment"}});
+  auto row = table.rows.begin();
+  for (const JobAdvice& job : jobs) {
+    for (const PlannedPoint& planned : job.layouts) {
+      const int idle = planned.own_space ? planned.given.cluster->gpus() - planned.point.cluster.gpus() : 0;
+      row->insert(row->end(), {idle, speed_of(planned) / planned.given_tokens_per_s,
+                               text::joined(spec::environment_commands(planned.point), "; ")});
+      ++row;
+    }
+  }
+}
+
 std::vector<std::string> remarks(const JobAdvice& job, const std::vector<Outlook>& outlooks, const PlanGoal& goal) {
   const PlannedPoint& best = job.layouts[0];
   const parallel::Arrangement& arrangement = best.detail.arrangement;
   std::vector<std::string> lines;
+  if (std::string leeway = leeway_text(job, goal); !leeway.empty()) lines.push_back(std::move(leeway));
   if (best.point.layout.split.kind == parallel::SplitKind::balanced) {
     lines.push_back(
         fmt::format("The first layout's layers on each stage: {}.", numbers_text(arrangement.stage_layers)));
@@ -160,9 +208,9 @@ std::vector<std::string> remarks(const JobAdvice& job, const std::vector<Outlook
     lines.push_back(
         fmt::format("The first {} are closer than the model's error, so measure them before you choose.", close));
   }
-  lines.push_back(
-      fmt::format("Each leaves {:g}% of memory free (--headroom). --emit megatron prints the launch arguments.",
-                  100 * goal.headroom));
+  lines.push_back(fmt::format("Each leaves {:g}% of memory free (--headroom). --emit {} prints the launch arguments.",
+                              100 * goal.headroom,
+                              best.point.training.stack == hardware::Stack::torchtitan ? "torchtitan" : "megatron"));
   return lines;
 }
 
@@ -177,7 +225,7 @@ std::string render_plan(const search::Space& space, const std::vector<JobAdvice>
       std::ranges::move(outlooks_of(job, space), std::back_inserter(outlooks));
       if (job.layouts.empty()) text::warn(job_text(job.setting) + ": " + why_no_layout(job, goal));
       for (const PlannedPoint& planned : job.layouts) {
-        add_point_row(all, space, planned.number, planned.detail);
+        add_point_row(all, planned.own_space ? *planned.own_space : space, planned.number, planned.detail);
         all.columns.insert(all.columns.end(),
                            {{"closed_form_step_time_s"}, {"gain_over_best_pool"}, {"megatron_arguments"}});
         const bool is_compared = planned.point.cluster.name == job.layouts[0].point.cluster.name;
@@ -188,6 +236,7 @@ std::string render_plan(const search::Space& space, const std::vector<JobAdvice>
     }
     spec::move_later_columns_last(all, space.sweep());
     add_outlook_columns(all, outlooks, format);
+    add_launch_columns(all, jobs);
     return format::render(all, format);
   }
   const bool several_clusters = space.sweep().clusters.size() > 1;
@@ -208,13 +257,25 @@ std::string render_plan(const search::Space& space, const std::vector<JobAdvice>
   return text;
 }
 
-std::string plan_arguments(const std::vector<JobAdvice>& jobs, const PlanGoal& goal, std::size_t count) {
+std::string comparison_text(const parallel::Point& own, const JobAdvice& job, format::Format format) {
+  if (job.layouts.empty()) return "";
+  const training::Estimate estimate = training::estimate_point(own).estimate;
+  const std::string speed =
+      fmt::format("takes {} a step, and the first has {:.2f} times its tokens/s",
+                  text::human_seconds(estimate.step_time), speed_of(job.layouts[0]) / estimate.tokens_per_s);
+  return paragraph(fmt::format("The arguments' own layout ({}) {}.", layout_text(own.layout),
+                               estimate.fits ? speed : "does not fit"),
+                   format);
+}
+
+std::string plan_arguments(std::string_view target, const std::vector<JobAdvice>& jobs, const PlanGoal& goal,
+                           std::size_t count) {
   std::string text;
   for (const JobAdvice& job : jobs) {
     if (job.layouts.empty()) throw text::RunError(why_no_layout(job, goal));
     for (std::size_t index = 0; index < std::min(count, job.layouts.size()); ++index) {
       text += (text.empty() ? "" : "\n") +
-              spec::megatron_arguments(job.layouts[index].point, job.layouts[index].detail.arrangement);
+              spec::launch_arguments(target, job.layouts[index].point, job.layouts[index].detail.arrangement);
     }
   }
   return text;

@@ -16,6 +16,8 @@ namespace {
 constexpr int kSpareFinalists = 3;
 constexpr int kMostGpusTried = 1 << 17;
 constexpr int kSizesTriedPerDoubling = 8;
+constexpr Leeway kHintedLeeway{.idles_gpus = true, .batch_share = 0.05};
+constexpr double kWorthAHint = 1.1;
 
 void check_goal(const search::Sweep& sweep, const PlanGoal& goal) {
   const bool needs_price = goal.least_cost || !std::isnan(goal.budget);
@@ -61,33 +63,7 @@ PlannedPoint planned_point(const search::Space& space, std::int64_t number, cons
 
 std::optional<PlannedPoint> best_on(const hardware::Cluster& cluster, const parallel::Point& job,
                                     const search::LayoutAxes& axes, const PlanGoal& goal) {
-  const search::Space space(search::Sweep{{job.model}, {cluster}, {job.training}, axes});
-  const std::vector<search::RankedPoint> best = search::BestSearch(space).best(0, {1, goal.headroom});
-  if (best.empty()) return std::nullopt;
-  return planned_point(space, best[0].number, goal);
-}
-
-// Doubles the cluster until the job fits, then tries whole-node sizes below that, from the smallest.
-std::optional<hardware::Cluster> smallest_that_fits(const parallel::Point& job, const search::LayoutAxes& axes,
-                                                    const PlanGoal& goal) {
-  const auto enlarged = [&](double times) {
-    hardware::Cluster cluster = job.cluster;
-    for (hardware::Pool& pool : cluster.pools) {
-      const int gpus = static_cast<int>(std::ceil(pool.gpus * times));
-      pool.gpus = gpus > pool.gpus_per_node ? round_up(gpus, pool.gpus_per_node) : gpus;
-    }
-    return cluster;
-  };
-  for (int times = 2; enlarged(times).gpus() <= kMostGpusTried; times *= 2) {
-    if (!best_on(enlarged(times), job, axes, goal)) continue;
-    int tried = enlarged(times / 2.0).gpus();
-    for (int step = 1; step < kSizesTriedPerDoubling; ++step) {
-      hardware::Cluster cluster = enlarged(times / 2.0 * (1 + 1.0 * step / kSizesTriedPerDoubling));
-      if (std::exchange(tried, cluster.gpus()) != cluster.gpus() && best_on(cluster, job, axes, goal)) return cluster;
-    }
-    return enlarged(times);
-  }
-  return std::nullopt;
+  return best_layout({job.model, cluster, job.training}, axes, goal);
 }
 
 class JobPlanner {
@@ -99,12 +75,8 @@ class JobPlanner {
     // Over several clusters, the question is which cluster: each shows its best layout.
     const std::size_t per_cluster = settings.size() > 1 ? 1 : goal_.top;
     for (const std::int64_t setting : settings) {
-      std::vector<PlannedPoint> finalists;
-      const int count = static_cast<int>(per_cluster) + (goal_.retime ? kSpareFinalists : 0);
-      for (const search::RankedPoint& ranked : search_.best(setting, {count, goal_.headroom, goal_.distinct})) {
-        finalists.push_back(planned_point(space_, ranked.number, goal_));
-      }
-      keep_best(finalists, per_cluster);
+      std::vector<PlannedPoint> finalists = finalists_of(space_, search_, setting, per_cluster);
+      if (goal_.leeway.any()) move_nearby(setting, per_cluster, finalists);
       for (PlannedPoint& finalist : finalists) {
         const bool is_excluded = finalist.run.days * kDay > goal_.deadline || finalist.run.money > goal_.budget;
         (is_excluded ? job.excluded : job.layouts).push_back(std::move(finalist));
@@ -113,10 +85,40 @@ class JobPlanner {
     keep_best(job.layouts, goal_.top);
     if (!job.layouts.empty()) job.pools_alone = pools_alone(job.layouts[0].point);
     if (job.layouts.empty() && job.excluded.empty()) job.miss = nearest_miss(settings);
+    if (goal_.hints && !goal_.leeway.any() && settings.size() == 1 && divides_badly(job.setting) &&
+        !job.layouts.empty()) {
+      job.hint = best_nearby(job.setting, space_.sweep(), kHintedLeeway, goal_.headroom,
+                             kWorthAHint * job.layouts[0].detail.estimate.tokens_per_s);
+    }
     return job;
   }
 
  private:
+  std::vector<PlannedPoint> finalists_of(const search::Space& space, search::BestSearch& search, std::int64_t setting,
+                                         std::size_t count) const {
+    std::vector<PlannedPoint> finalists;
+    const int searched = static_cast<int>(count) + (goal_.retime ? kSpareFinalists : 0);
+    for (const search::RankedPoint& ranked : search.best(setting, {searched, goal_.headroom, goal_.distinct}))
+      finalists.push_back(planned_point(space, ranked.number, goal_));
+    keep_best(finalists, count);
+    return finalists;
+  }
+
+  void move_nearby(std::int64_t setting, std::size_t count, std::vector<PlannedPoint>& finalists) const {
+    const parallel::Setting given = space_.sweep().setting(setting);
+    const double speed = finalists.empty() ? kUnknown : finalists[0].detail.estimate.tokens_per_s;
+    std::optional<NearbyJob> nearby =
+        best_nearby(given, space_.sweep(), goal_.leeway, goal_.headroom, std::fmax(0, speed));
+    if (!nearby) return;
+    const auto space = std::make_shared<const search::Space>(std::move(nearby->sweep));
+    search::BestSearch search(*space);
+    std::vector<PlannedPoint> moved = finalists_of(*space, search, 0, count);
+    if (moved[0].detail.estimate.tokens_per_s <= speed) return;
+    for (PlannedPoint& planned : moved)
+      std::tie(planned.own_space, planned.given, planned.given_tokens_per_s) = std::tie(space, given, speed);
+    finalists = std::move(moved);
+  }
+
   void keep_best(std::vector<PlannedPoint>& points, std::size_t count) const {
     std::ranges::sort(points, {}, [&](const PlannedPoint& planned) {
       return std::pair(goal_.least_cost ? planned.run.money_per_billion_tokens : -planned.detail.estimate.tokens_per_s,
@@ -154,6 +156,38 @@ class JobPlanner {
 };
 
 }  // namespace
+
+std::optional<PlannedPoint> best_layout(const parallel::Point& job, const search::LayoutAxes& axes,
+                                        const PlanGoal& goal, double most_seconds) {
+  const search::Space space(search::Sweep{{job.model}, {job.cluster}, {job.training}, axes});
+  const std::vector<search::RankedPoint> best =
+      search::BestSearch(space).best(0, {.headroom = goal.headroom, .most_seconds = most_seconds});
+  if (best.empty()) return std::nullopt;
+  return planned_point(space, best[0].number, goal);
+}
+
+// Doubles the cluster until the job fits, then tries whole-node sizes below that, from the smallest.
+std::optional<hardware::Cluster> smallest_that_fits(const parallel::Point& job, const search::LayoutAxes& axes,
+                                                    const PlanGoal& goal) {
+  const auto enlarged = [&](double times) {
+    hardware::Cluster cluster = job.cluster;
+    for (hardware::Pool& pool : cluster.pools) {
+      const int gpus = static_cast<int>(std::ceil(pool.gpus * times));
+      pool.gpus = gpus > pool.gpus_per_node ? round_up(gpus, pool.gpus_per_node) : gpus;
+    }
+    return cluster;
+  };
+  for (int times = 2; enlarged(times).gpus() <= kMostGpusTried; times *= 2) {
+    if (!best_on(enlarged(times), job, axes, goal)) continue;
+    int tried = enlarged(times / 2.0).gpus();
+    for (int step = 1; step < kSizesTriedPerDoubling; ++step) {
+      hardware::Cluster cluster = enlarged(times / 2.0 * (1 + 1.0 * step / kSizesTriedPerDoubling));
+      if (std::exchange(tried, cluster.gpus()) != cluster.gpus() && best_on(cluster, job, axes, goal)) return cluster;
+    }
+    return enlarged(times);
+  }
+  return std::nullopt;
+}
 
 std::vector<JobAdvice> plan_jobs(const search::Space& space, const PlanGoal& goal) {
   const search::Sweep& sweep = space.sweep();

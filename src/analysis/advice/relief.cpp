@@ -2,16 +2,21 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <utility>
 
+#include "analysis/advice/planner.hpp"
 #include "core/parallel/launch.hpp"
 #include "core/training/legality.hpp"
+#include "io/spec/cluster_section.hpp"
+#include "io/text/text.hpp"
 
 namespace ranksweep::advice {
 namespace {
 
 constexpr double kLeastGain = 0.005;
 constexpr std::size_t kMostLayoutChanges = 5;
+constexpr int kMostCombinedChanges = 6;
 
 class ReliefSearch {
  public:
@@ -33,7 +38,6 @@ class ReliefSearch {
     offer_if_launchable(name, changed);
   }
 
-  // Only for what leaves the learning as it is.
   template <typename Change>
   void try_training(const std::string& name, Change change) {
     parallel::Point changed = point_;
@@ -43,7 +47,7 @@ class ReliefSearch {
 
   std::vector<Relief> take_best(std::size_t count) {
     std::ranges::sort(found_, {}, [](const Relief& relief) {
-      return std::tuple(std::max(1.0, fullest_share(relief.estimate)), relief.estimate.step_time, relief.change);
+      return std::tuple(std::max(1.0, fullest_share(relief.estimate)), -relief.estimate.tokens_per_s, relief.change);
     });
     found_.resize(std::min(count, found_.size()));
     return std::exchange(found_, {});
@@ -57,26 +61,86 @@ class ReliefSearch {
   void offer_if_launchable(const std::string& name, parallel::Point& changed) {
     changed.layout.dp = 0;
     training::normalise_layout(changed.setting(), changed.layout);
-    if (parallel::launch_gaps(changed).size() <= parallel::launch_gaps(point_).size()) offer(name, changed);
+    if (training::check_layout(changed.setting(), changed.layout) != nullptr) return;
+    const auto is_old = [&](const std::string& gap) { return std::ranges::count(gaps_, gap) > 0; };
+    if (std::ranges::all_of(parallel::launch_gaps(changed), is_old)) offer(name, changed);
   }
 
   void offer(const std::string& name, parallel::Point& changed) {
     changed.layout.dp = 0;
     if (training::check_layout(changed.setting(), changed.layout) != nullptr) return;
     const training::Estimate after = training::estimate_point(changed).estimate;
-    const bool helps = estimate_.fits ? after.fits && after.step_time < estimate_.step_time * (1 - kLeastGain)
+    const bool helps = estimate_.fits ? after.fits && after.tokens_per_s * (1 - kLeastGain) > estimate_.tokens_per_s
                                       : fullest_share(after) < fullest_share(estimate_) * (1 - kLeastGain);
-    if (helps) found_.push_back({name, after});
+    if (helps) found_.push_back({name, after, changed});
   }
 
   const parallel::Point& point_;
   const training::Estimate& estimate_;
+  std::vector<std::string> gaps_ = parallel::launch_gaps(point_);
   std::vector<Relief> found_;
 };
 
+search::LayoutAxes every_layout() {
+  search::LayoutAxes axes;
+  for (const parallel::LayoutKey& key : parallel::layout_keys()) axes[key].automatic = true;
+  return axes;
+}
+
+// "tp 4 with zero 1, recompute full"
+std::string differences_text(const parallel::Point& before, const parallel::Point& after) {
+  std::vector<std::string> words;
+  for (const parallel::LayoutKey& key : parallel::layout_keys()) {
+    const KeyValue value = key.get(after.layout);
+    const bool follows = key.name == "dp" || (key.name == "etp" && after.layout.etp == after.layout.tp);
+    if (value == key.get(before.layout) || follows) continue;
+    const std::string text = cell_text(key, value);
+    words.push_back(key.measure == Measure::flag ? (value.number != 0 ? "" : "no ") + std::string(key.name)
+                                                 : fmt::format("{} {}", key.name, text.empty() ? "none" : text));
+  }
+  return text::joined(words);
+}
+
+// Takes the change that saves most again and again, which stays near the layout that was given.
+std::optional<Relief> combined_relief(const parallel::Point& point, const training::Estimate& estimate) {
+  Relief reached{"", estimate, point};
+  for (int round = 0; round < kMostCombinedChanges && !reached.estimate.fits; ++round) {
+    std::vector<Relief> next = setting_reliefs(reached.point, reached.estimate, 1);
+    if (next.empty()) return std::nullopt;
+    next[0].change = reached.change + (round == 0 ? "" : ", ") + next[0].change;
+    reached = std::move(next[0]);
+  }
+  return reached.estimate.fits ? std::optional(reached) : std::nullopt;
+}
+
+std::optional<Relief> working_relief(const parallel::Point& point, const training::Estimate& estimate) {
+  if (std::optional<Relief> combined = combined_relief(point, estimate)) return combined;
+  for (const double headroom : {training::kUsualHeadroom, 0.0}) {
+    if (std::optional<Relief> found = replanned(point, headroom, INFINITY)) return found;
+  }
+  std::optional<hardware::Cluster> cluster = smallest_that_fits(point, every_layout(), {.retime = false});
+  if (!cluster) return std::nullopt;
+  cluster->name = spec::name_of_pools(*cluster);
+  std::optional<Relief> found =
+      replanned({point.model, *cluster, point.training, point.layout}, training::kUsualHeadroom, INFINITY);
+  if (found) found->change = cluster->name + (found->change.empty() ? "" : ", ") + found->change;
+  return found;
+}
+
 }  // namespace
 
-std::vector<Relief> reliefs_for(const parallel::Point& point, const training::Estimate& estimate) {
+std::optional<Relief> replanned(const parallel::Point& point, double headroom, double most_seconds) {
+  std::optional<PlannedPoint> best =
+      best_layout(point, every_layout(), {.headroom = headroom, .retime = false}, most_seconds);
+  if (!best) return std::nullopt;
+  const parallel::Arrangement& arrangement = best->detail.arrangement;
+  if (best->point.layout.split.kind == parallel::SplitKind::balanced && std::ranges::is_sorted(arrangement.pool_order))
+    best->point.layout.split = {parallel::SplitKind::layers, arrangement.chunk_layers};
+  return Relief{differences_text(point, best->point), best->detail.estimate, best->point};
+}
+
+std::vector<Relief> setting_reliefs(const parallel::Point& point, const training::Estimate& estimate,
+                                    std::size_t count) {
   ReliefSearch search(point, estimate);
   const parallel::Layout& now = point.layout;
   for (const std::string_view name : {"tp", "pp", "cp", "ep", "vpp", "micro_batch"}) {
@@ -92,6 +156,24 @@ std::vector<Relief> reliefs_for(const parallel::Point& point, const training::Es
        {parallel::Recompute::none, parallel::Recompute::selective, parallel::Recompute::full}) {
     search.try_layout(fmt::format("recompute {}", name_of(recompute)),
                       [&](parallel::Layout& layout) { layout.recompute = recompute; });
+  }
+  // Some of the layers, where none would not fit or all are not needed.
+  const int chunks = now.pp * now.vpp;
+  for (int quarters = 1; quarters < 4 && (now.recompute == parallel::Recompute::full || now.recompute_layers > 0);
+       ++quarters) {
+    const int layers = point.model.layers * quarters / 4 / chunks * chunks;
+    if (layers == 0) continue;
+    search.try_layout(fmt::format("recompute none with recompute_layers {}", layers), [&](parallel::Layout& layout) {
+      layout.recompute = parallel::Recompute::none;
+      layout.recompute_layers = layers;
+    });
+  }
+  if (now.recompute_layers > 0)
+    search.try_layout("recompute_layers 0", [](parallel::Layout& layout) { layout.recompute_layers = 0; });
+  if (const int batch = estimate.fits ? 2 * point.training.global_batch : point.training.global_batch / 2;
+      batch > 0 && batch <= 1 << 20) {
+    search.try_training(fmt::format("global_batch {}", batch),
+                        [&](parallel::Training& training) { training.global_batch = batch; });
   }
   for (int zero = 0; zero <= 3; ++zero)
     search.try_layout(fmt::format("zero {}", zero), [&](parallel::Layout& layout) { layout.zero = zero; });
@@ -114,12 +196,27 @@ std::vector<Relief> reliefs_for(const parallel::Point& point, const training::Es
     search.try_training(fmt::format("cuda_graphs {}", name_of(graphs)),
                         [&](parallel::Training& training) { training.cuda_graphs = graphs; });
   }
+  search.try_training("flash_attention", [](parallel::Training& training) { training.flash_attention = true; });
   search.try_training("compile", [](parallel::Training& training) { training.compile = true; });
   search.try_training("fused_loss", [](parallel::Training& training) { training.fused_loss = true; });
   search.try_layout("dp_overlap", [](parallel::Layout& layout) { layout.dp_overlap = true; });
   search.try_layout("split balanced", [](parallel::Layout& layout) { layout.split = {parallel::SplitKind::balanced}; });
-  std::vector<Relief> reliefs = search.take_best(kMostLayoutChanges);
+  // Of the shares of recomputed layers, only the best is worth a line.
+  std::vector<Relief> reliefs = search.take_best(SIZE_MAX);
+  int shares = 0;
+  std::erase_if(reliefs,
+                [&](const Relief& each) { return each.change.starts_with("recompute none with") && ++shares > 1; });
+  reliefs.resize(std::min(count, reliefs.size()));
+  return reliefs;
+}
 
+std::vector<Relief> reliefs_for(const parallel::Point& point, const training::Estimate& estimate) {
+  std::vector<Relief> reliefs = setting_reliefs(point, estimate, kMostLayoutChanges);
+  if (!estimate.fits && (reliefs.empty() || !reliefs[0].estimate.fits)) {
+    if (std::optional<Relief> working = working_relief(point, estimate))
+      reliefs.insert(reliefs.begin(), std::move(*working));
+  }
+  ReliefSearch search(point, estimate);
   search.try_pools("twice the network", [](hardware::Pool& pool) { pool.network *= 2; });
   search.try_pools("twice the link inside a node", [](hardware::Pool& pool) { pool.device.link *= 2; });
   search.try_pools("twice the memory bandwidth", [](hardware::Pool& pool) { pool.device.memory_bandwidth *= 2; });
@@ -128,7 +225,7 @@ std::vector<Relief> reliefs_for(const parallel::Point& point, const training::Es
   });
   search.try_pools("twice the host's link", [](hardware::Pool& pool) { pool.host_link *= 2; });
   search.try_pools("twice the host's memory", [](hardware::Pool& pool) { pool.host_memory *= 2; });
-  if (!estimate.fits)
+  if (!estimate.fits && estimate.utilization.memory <= 2)
     search.try_pools("twice the memory", [](hardware::Pool& pool) { pool.device.usable_memory *= 2; });
   for (Relief& relief : search.take_best(kMostLayoutChanges)) reliefs.push_back(std::move(relief));
   return reliefs;

@@ -9,6 +9,7 @@
 #include "core/base/enum_names.hpp"
 #include "core/layers/kinds.hpp"
 #include "core/parallel/training_keys.hpp"
+#include "core/training/estimate.hpp"
 #include "io/datasets/grouping.hpp"
 #include "io/tables/cell_text.hpp"
 #include "io/text/text.hpp"
@@ -78,6 +79,19 @@ std::string order_text(const std::vector<datasets::Objective>& objectives, bool 
   return pareto ? name_list(parts) : text::joined(parts, ", then ");
 }
 
+// Adds a column to `table`, unless no point needs it.
+bool mark_nearly_full(const format::Table& points, format::Table& table) {
+  std::vector<bool> marks;
+  for (const std::vector<format::Value>& row : select_columns(points, {"memory_utilization"}).rows) {
+    const double share = row.empty() ? 0 : tables::parse_number(format::csv_field(row[0])).value_or(0);
+    marks.push_back(share > 1 - training::kUsualHeadroom && share <= 1);
+  }
+  if (std::ranges::count(marks, true) == 0) return false;
+  table.columns.push_back({"memory"});
+  for (std::size_t row = 0; row < marks.size(); ++row) table.rows[row].emplace_back(marks[row] ? "nearly full" : "");
+  return true;
+}
+
 }  // namespace
 
 format::Table best_table(const format::Table& points, const datasets::BestQuery& query) {
@@ -138,7 +152,14 @@ Report best_report(const store::ResultFile& file, const datasets::BestQuery& que
                                        report.csv.rows.size(), text::counted(results.rows(), "point"),
                                        order_text(datasets::objectives_of(results, query), pareto)));
   if (std::string common = common_settings(report.csv); !common.empty()) report.verdict.push_back(std::move(common));
-  report.sections.push_back({"", best_table(report.csv, query)});
+  format::Table table = best_table(report.csv, query);
+  if (mark_nearly_full(report.csv, table)) {
+    report.verdict.push_back(
+        fmt::format("A point that is nearly full may run out of memory, since only its tensors are counted; --headroom "
+                    "{:g}% leaves those out.",
+                    100 * training::kUsualHeadroom));
+  }
+  report.sections.push_back({"", std::move(table)});
 
   const auto kept = file.attribute("keep_best");
   const bool other_order = pareto || query.by != datasets::BestQuery().by;

@@ -40,7 +40,8 @@ class Leaders {
     return cutoff();
   }
   double cutoff() const {
-    return std::ssize(leaders_) < goal_.count ? kUnbounded : leaders_.back().estimate.step_time * kRoundingMargin;
+    return std::ssize(leaders_) < goal_.count ? goal_.most_seconds
+                                              : leaders_.back().estimate.step_time * kRoundingMargin;
   }
 
   void offer(const parallel::Grid& grid, std::int64_t number, const training::Estimate& estimate) {

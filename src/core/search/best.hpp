@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <memory>
 #include <vector>
 
@@ -19,6 +20,7 @@ struct SearchGoal {
   int count = 1;
   double headroom = 0;        // the share of usable memory that must stay free
   bool one_per_grid = false;  // keep only the best point of each tp, pp, cp, ep and placement
+  double most_seconds = std::numeric_limits<double>::infinity();  // of a step; a near limit makes the search quick
 };
 
 // Each thread needs its own, and should keep it: it caches what settings share.

@@ -7,6 +7,9 @@
 
 namespace ranksweep::training {
 
+// Of usable memory. The allocator's reserve was 3% to 8% above the allocated tensors in the measured runs.
+inline constexpr double kUsualHeadroom = 0.08;
+
 enum class Bottleneck : std::uint8_t { memory, compute, local_bandwidth, network, pipeline_bubble, host_link };
 constexpr std::array<std::string_view, 6> names_of(Bottleneck /*tag*/) {
   return {"memory", "compute", "local_bandwidth", "network", "pipeline_bubble", "host_link"};

@@ -76,6 +76,8 @@ class BestScan {
     for (const Objective& objective : objectives_) scored_.push_back(*find_field(source_->fields, objective.column));
     if (!query.include_unfit) fits_ = find_field(source_->fields, "fits");
     if (fits_) uses[*fits_] = Use::any;
+    if (query.headroom > 0) fullness_ = find_field(source_->fields, "memory_utilization");
+    if (fullness_) uses[*fullness_] = Use::any;
     for (const auto& fields : {where_.fields(), grouping_.fields(), scored_}) {
       for (const std::size_t field : fields) uses[field] = Use::any;
     }
@@ -121,6 +123,7 @@ class BestScan {
       if (kept[row] == 0) continue;
       ++passing_;
       if (fits_ && batch.columns[*fits_][row] == 0) continue;
+      if (fullness_ && batch.columns[*fullness_][row] > 1 - query_.headroom) continue;
       bool known = true;
       for (std::size_t index = 0; index < scored_.size(); ++index) {
         const tables::Cell cell = batch.columns[scored_[index]][row];
@@ -145,8 +148,9 @@ class BestScan {
     if (rows_ == 0) return "it holds no points";
     if (passing_ == 0) return fmt::format("none of its {} passes --where", text::counted(rows_, "point"));
     if (unscored_ == 0) {
-      return fmt::format("none of the {}{} fits in memory; --include-unfit --by memory_utilization shows the nearest",
-                         text::counted(passing_, "point"), passing_ < rows_ ? " that --where keeps" : "");
+      return fmt::format("none of the {}{} fits in memory{}; --include-unfit --by memory_utilization shows the nearest",
+                         text::counted(passing_, "point"), passing_ < rows_ ? " that --where keeps" : "",
+                         fullness_ ? " with that --headroom" : "");
     }
     return fmt::format(
         "no point has a figure for {}; a cost needs a price for every pool, and a whole run's figures need "
@@ -157,6 +161,7 @@ class BestScan {
   const BestQuery& query_;
   std::vector<Objective> objectives_;
   std::unique_ptr<Source> source_;
+  std::optional<std::size_t> fullness_;
   tables::Where where_;
   Grouping grouping_;
   std::size_t top_;

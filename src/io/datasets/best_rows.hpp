@@ -17,6 +17,7 @@ struct BestQuery {
   // the order of the first.
   std::string pareto;
   bool include_unfit = false;
+  double headroom = 0;  // the share of usable memory that a point must leave free
 };
 
 struct Objective {

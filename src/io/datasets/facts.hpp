@@ -25,6 +25,7 @@ class RunFacts {
 
   std::string text(Aliases keys) const;  // empty when there is none
   double number(Aliases keys) const;     // NaN when there is none
+  const std::map<std::string, std::string, std::less<>>& all() const { return texts_; }
 
  private:
   std::map<std::string, std::string, std::less<>> texts_;

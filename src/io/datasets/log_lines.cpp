@@ -61,7 +61,8 @@ double clock_of(std::string_view line) {
     std::tm time{};
     const char* rest = strptime(stamp.c_str(), "%Y-%m-%d %H:%M:%S", &time);
     if (rest == nullptr) continue;
-    const double fraction = *rest == ',' || *rest == '.' ? std::strtod(("0." + std::string(rest + 1)).c_str(), nullptr) : 0;
+    const double fraction =
+        *rest == ',' || *rest == '.' ? std::strtod(("0." + std::string(rest + 1)).c_str(), nullptr) : 0;
     return static_cast<double>(timegm(&time)) + fraction;
   }
   return kUnknown;
@@ -94,7 +95,8 @@ std::optional<BriefStep> bar_step(std::string_view line) {
   if (has_title && !holds(title, "epoch") && !holds(title, "train") && !holds(title, "step")) return std::nullopt;
   const std::string_view rest = between(line.substr(bar + 2), "|", "]");
   BriefStep step{.iteration = number_of(rest), .clock = 0, .total = number_after(rest, "/")};
-  for (const std::string& part : text::split(between(rest, "[", "<"), ':')) step.clock = 60 * step.clock + number_of(part);
+  for (const std::string& part : text::split(between(rest, "[", "<"), ':'))
+    step.clock = 60 * step.clock + number_of(part);
   const std::string_view rate = between(rest, ",", ",");
   if (holds(rate, "s/it")) step.seconds = number_of(rate.substr(0, rate.find("s/it")));
   if (holds(rate, "it/s")) step.seconds = 1 / number_of(rate.substr(0, rate.find("it/s")));
@@ -112,6 +114,13 @@ std::string as_nemo_line(std::string line) {
 
 void add_log_facts(std::string_view line, RunFacts& facts) {
   facts.add("world_size", number_after(line, "using world size:"));
+  if (holds(line, "using world size:")) {
+    for (const std::string& part : text::split(line, ',')) {
+      if (const std::size_t colon = part.find(':');
+          holds(part, "parallel") && !holds(part, "world") && colon != kAbsent)
+        facts.add(part.substr(0, colon), number_after(part, ":"));
+    }
+  }
   if (holds(line, "device mesh with")) add_mesh(line, facts);
   if (holds(line, " capacity: ")) facts.add("device_name", between(line, " capacity: ", " with "));
   if (holds(line, "activation checkpointing to")) facts.add("recompute", between(line, "Applied ", " "));

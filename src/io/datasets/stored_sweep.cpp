@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/training/estimate.hpp"
-#include "io/spec/import/megatron_args.hpp"
+#include "io/spec/import/torchtitan_args.hpp"
 #include "io/spec/spec.hpp"
 #include "io/spec/stored_point.hpp"
 #include "io/store/stored_rows.hpp"
@@ -38,14 +38,15 @@ std::vector<search::ChosenPoint> stored_points(const store::ResultFile& file, co
   return points;
 }
 
-std::string best_megatron_arguments(const store::ResultFile& file, const std::vector<std::int64_t>& rows) {
+std::string best_launch_arguments(std::string_view target, const store::ResultFile& file,
+                                  const std::vector<std::int64_t>& rows) {
   const std::optional<search::Sweep> sweep = stored_sweep(file);
   if (!sweep) throw text::InputError(file.path() + ": it holds no spec, so its points cannot be rebuilt");
   std::vector<std::string> lists;
   for (const search::ChosenPoint& chosen : stored_points(file, *sweep, rows)) {
     const parallel::Point point = sweep->point(chosen.setting, chosen.layout);
     lists.push_back(fmt::format("# Point {}, in place {}\n{}", chosen.number, lists.size() + 1,
-                                spec::megatron_arguments(point, training::estimate_point(point).arrangement)));
+                                spec::launch_arguments(target, point, training::estimate_point(point).arrangement)));
   }
   return text::joined(lists, "\n");
 }

@@ -16,6 +16,7 @@ std::vector<search::ChosenPoint> stored_points(const store::ResultFile& file, co
                                                const std::vector<std::int64_t>& rows);
 
 // Each row's launch arguments, under a comment that says which point it is.
-std::string best_megatron_arguments(const store::ResultFile& file, const std::vector<std::int64_t>& rows);
+std::string best_launch_arguments(std::string_view target, const store::ResultFile& file,
+                                  const std::vector<std::int64_t>& rows);
 
 }  // namespace ranksweep::datasets

@@ -25,6 +25,10 @@ std::string without_placeholders(std::string_view script) {
       if (close == std::string::npos || line[close] != '>' || line[open + 2] == ' ' || line[close - 1] == ' ') continue;
       line.replace(open + 1, close - open, kAnonymous);
     }
+    // shfmt would take Megatron's pattern [0]*3 in an array for an index.
+    if (const std::size_t at = line.find("-freq [");
+        at != std::string::npos && line.find_first_of("\"'") == std::string::npos)
+      line.insert(at + 6, "''");
     plain += line + '\n';
   }
   return plain;

@@ -46,7 +46,8 @@ const Node& required_section(const Node& root, std::string_view name, std::strin
 }
 
 std::vector<hardware::Cluster> clusters_of(const Node& root, const ProfileLayers& profiles) {
-  return read_clusters(required_section(root, "cluster", "'64 x h100-sxm'"), DeviceLibrary(root.find("devices")), profiles);
+  return read_clusters(required_section(root, "cluster", "'64 x h100-sxm'"), DeviceLibrary(root.find("devices")),
+                       profiles);
 }
 
 int read_keep(const Node* keep) {
@@ -105,6 +106,8 @@ Node given_to_script(const SpecOptions& options) {
   return given;
 }
 
+}  // namespace
+
 void write_texts(Spec& spec) {
   const search::Sweep& sweep = spec.sweep;
   std::vector<std::string> models(sweep.models.size());
@@ -123,8 +126,6 @@ void write_texts(Spec& spec) {
                        (sweep.keep_best > 0 ? fmt::format("keep: {{best: {}}}\n", sweep.keep_best) : "keep: all\n") +
                        block_map("trace", trace_texts(spec.trace)) + spec.figures_text;
 }
-
-}  // namespace
 
 const Key& keep_best_key() {
   static const Key key{"best", Measure::whole, 1, 1e6, "Points kept for each model, cluster and training setting"};
@@ -153,6 +154,9 @@ Spec read_spec(Node root, const SpecOptions& options, const Launcher& launcher) 
   apply_flags(root, options);
   check_sections(root);
   apply_launcher(launcher, root);
+  if (const Node* training = root.find("training");
+      !options.default_stack.empty() && training != nullptr && training->is_map() && training->find("stack") == nullptr)
+    root.member("training").set("stack", options.default_stack);
 
   std::vector<hardware::Profile> own;
   if (const Node* profile = root.find("profile")) {
@@ -186,7 +190,8 @@ Spec load_spec_text(std::string_view text, const std::string& name, const SpecOp
     const std::string arguments = options.megatron_text.empty()
                                       ? text::read_text_file(options.megatron_args, kMostSpecBytes)
                                       : options.megatron_text;
-    launcher = read_megatron_arguments(arguments, origin_of_file(options.megatron_args), root, given_to_script(options));
+    launcher =
+        read_megatron_arguments(arguments, origin_of_file(options.megatron_args), root, given_to_script(options));
     if (options.layout_defaults_to_auto) {
       root.set("layout", own_layout);
       launcher.shard_replicas = 1;

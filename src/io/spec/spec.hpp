@@ -24,6 +24,7 @@ struct SpecOptions {
   // For `plan`: a layout key that is left out is `auto`, and so are those of the Megatron-LM arguments.
   bool layout_defaults_to_auto = false;
   std::string megatron_text;  // stands for the contents of `megatron_args`
+  std::string default_stack;  // for a job that names none
 };
 
 struct Spec {
@@ -34,6 +35,9 @@ struct Spec {
   // The figures of the devices and the constants of the profiles that the sweep uses, as YAML.
   std::string figures_text;
 };
+
+// Writes the two texts again, after a change to the sweep.
+void write_texts(Spec& spec);
 
 // Both throw InputError, and pass their warnings to warn().
 Spec load_spec(const SpecOptions& options);

@@ -25,6 +25,7 @@ namespace {
 constexpr std::string_view kSuffix = ".parts";
 constexpr std::string_view kLogPrefix = "blocks-";
 constexpr std::string_view kScratchPrefix = "scratch-";
+constexpr std::string_view kBeatPrefix = "alive-";
 constexpr std::array kFixedNames{"plan", "published", "lock"};
 
 std::string random_suffix() {
@@ -105,12 +106,19 @@ void Parts::lock(std::optional<std::int64_t> task) {
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }
+  heartbeat_ = std::make_unique<Heartbeat>(path_of(kBeatPrefix) + random_suffix(), task);
+  const std::optional<std::string> rival = heartbeat_->find_rival(files_starting(kBeatPrefix));
+  if (!rival) return;
+  heartbeat_.reset();
+  throw text::RunError(fmt::format("another run is writing {} on {}, whose locks this node does not see; wait for it",
+                                   output_, text::printable(*rival)));
 }
 
 bool Parts::is_locked() const {
   const std::optional<store::DiskFile> file = store::DiskFile::open_if_present(path_of("lock"), O_RDONLY);
   struct flock range = lock_range(std::nullopt);
-  return file && fcntl(file->descriptor(), F_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+  if (file && fcntl(file->descriptor(), F_GETLK, &range) == 0 && range.l_type != F_UNLCK) return true;
+  return std::ranges::any_of(files_starting(kBeatPrefix), beats_elsewhere);
 }
 
 std::optional<SavedPlan> Parts::saved_plan() const {
@@ -186,7 +194,7 @@ void Parts::check_output(bool force) const {
   output::check_folder(folder_);
   // These are replaced or removed on the way, so the same rules hold for them.
   for (const char* name : kFixedNames) output::check_file(path_of(name), true);
-  for (const std::string_view prefix : {kLogPrefix, kScratchPrefix}) {
+  for (const std::string_view prefix : {kLogPrefix, kScratchPrefix, kBeatPrefix}) {
     for (const std::string& path : files_starting(prefix)) output::check_file(path, true);
   }
 }
@@ -211,6 +219,8 @@ void Parts::remove() {
   unlink_in_parallel(logs());
   remove_scratch();
   for (const char* name : kFixedNames) unlink(path_of(name).c_str());
+  heartbeat_.reset();
+  for (const std::string& path : files_starting(kBeatPrefix)) unlink(path.c_str());
   lock_.reset();
   rmdir(folder_.c_str());
 }

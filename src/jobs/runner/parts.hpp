@@ -2,11 +2,13 @@
 // attempt. No two processes write the same file, so even without locks two runs cannot spoil each other's blocks.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "io/store/disk_file.hpp"
+#include "jobs/runner/heartbeat.hpp"
 #include "jobs/runner/saved_plan.hpp"
 
 namespace ranksweep::runner {
@@ -20,7 +22,7 @@ class Parts {
   bool exists() const;
 
   // Makes the folder and locks it until this object or its process ends: all of it, or only one task of an array.
-  // Throws RunError when another run holds it.
+  // Throws RunError when another run holds it, or beats on another node (see heartbeat.hpp).
   void lock(std::optional<std::int64_t> task = std::nullopt);
   bool is_locked() const;
 
@@ -56,6 +58,7 @@ class Parts {
   std::string output_;
   std::string folder_;
   std::optional<store::DiskFile> lock_;
+  std::unique_ptr<Heartbeat> heartbeat_;
 };
 
 // The output's name, given that or, as a shell completes it, the name of its parts folder.

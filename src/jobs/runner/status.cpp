@@ -4,6 +4,11 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <cstdio>
+#include <filesystem>
+#include <thread>
+#include <utility>
+
 #include "core/base/arithmetic.hpp"
 #include "core/base/enum_names.hpp"
 #include "io/output/output.hpp"
@@ -104,18 +109,7 @@ std::string status_sentences(const std::string& output, const JobStatus& status)
   return text;
 }
 
-}  // namespace
-
-std::string job_folder_of(const std::string& output) { return output + ".job"; }
-
-std::string submission_path(const std::string& output) { return job_folder_of(output) + "/submitted"; }
-
-void record_submission(const std::string& output, store::FileKind kind, std::int64_t job_id) {
-  output::Output(submission_path(output), true).write(fmt::format("{} {}\n", name_of(kind), job_id));
-}
-
-std::string describe_status(const std::string& output, format::Format format) {
-  const JobStatus status = status_of(Parts(output));
+std::string render_status(const std::string& output, const JobStatus& status, format::Format format) {
   if (format == format::Format::table) return status_sentences(output, status);
   // A finished file no longer knows its blocks, and a submitted job has not saved their number yet.
   const bool has_parts = status.state != JobState::done && status.state != JobState::submitted;
@@ -132,6 +126,51 @@ std::string describe_status(const std::string& output, format::Format format) {
                         {"eta_s", status.eta_s},
                         {"bytes", status.bytes}},
                        format);
+}
+
+// Whether Slurm lists a job whose script is in the output's folder. That covers requeues, and the merge after an array.
+bool is_queued(const std::string& output) {
+  if (access(submission_path(output).c_str(), F_OK) != 0) return false;
+  const std::string folder = std::filesystem::path(job_folder_of(output)).filename();
+  const std::string command =
+      "squeue --noheader --format=%o 2>/dev/null | grep -qF -- " + text::shell_word("/" + folder + "/");
+  std::FILE* pipe = popen(command.c_str(), "r");
+  return pipe != nullptr && pclose(pipe) == 0;
+}
+
+}  // namespace
+
+std::string job_folder_of(const std::string& output) { return output + ".job"; }
+
+std::string submission_path(const std::string& output) { return job_folder_of(output) + "/submitted"; }
+
+void record_submission(const std::string& output, store::FileKind kind, std::int64_t job_id) {
+  output::Output(submission_path(output), true).write(fmt::format("{} {}\n", name_of(kind), job_id));
+}
+
+std::string describe_status(const std::string& output, format::Format format) {
+  return render_status(output, status_of(Parts(output)), format);
+}
+
+void watch_status(const std::string& output, format::Format format) {
+  constexpr std::chrono::seconds kInterval(2);
+  std::optional<std::pair<JobState, std::int64_t>> shown;
+  for (int idle_looks = 0;; std::this_thread::sleep_for(kInterval)) {
+    JobStatus status;
+    try {
+      status = status_of(Parts(output));
+    } catch (const std::runtime_error&) {
+      // The parts come and go while they are read.
+      if (!shown || ++idle_looks > 1) throw;
+      continue;
+    }
+    const std::pair now(status.state, status.blocks_done);
+    if (std::exchange(shown, now) != now) format::print(render_status(output, status, format));
+    if (status.state == JobState::done) return;
+    const bool goes_on = status.state == JobState::running || status.state == JobState::merging || is_queued(output);
+    idle_looks = goes_on ? 0 : idle_looks + 1;
+    if (idle_looks > 1) throw text::Stopped(fmt::format("nothing is running or queued that would finish {}", output));
+  }
 }
 
 }  // namespace ranksweep::runner

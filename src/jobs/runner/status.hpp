@@ -20,4 +20,8 @@ void record_submission(const std::string& output, store::FileKind kind, std::int
 // What the `status` command prints: the job's state, from submitted to done, and how far it is.
 std::string describe_status(const std::string& output, format::Format format);
 
+// Prints that whenever the job has moved on, until it is done. Throws Stopped once nothing is left that would finish
+// it.
+void watch_status(const std::string& output, format::Format format);
+
 }  // namespace ranksweep::runner

@@ -44,14 +44,20 @@ int usable_cores() {
   return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
 }
 
-// Without PMI, MPI_Init would abort, and without MPI_Init each task would try to do the whole job.
+[[noreturn]] void refuse_lone_ranks(int ranks) {
+  if (number_in_environment("SLURM_PROCID") != 0 || number_in_environment("PMI_RANK") != 0) throw text::InputError("");
+  throw text::InputError(fmt::format(
+      "the launcher started {} tasks that MPI cannot join; use 'mpirun', or 'srun --mpi=pmix' or whichever of "
+      "'srun --mpi=list' this MPI was built for",
+      ranks));
+}
+
+// Without PMI, MPI_Init would abort, and without MPI_Init each task would try to do the whole job. An interactive
+// shell is the first task of such a step.
 void refuse_srun_without_mpi() {
   const int tasks = number_in_environment("SLURM_STEP_NUM_TASKS");
-  const bool interactive = std::getenv("SLURM_PTY_PORT") != nullptr;
-  if (tasks < 2 || interactive) return;
-  if (number_in_environment("SLURM_PROCID") != 0) throw text::InputError("");
-  throw text::InputError(
-      fmt::format("srun started {} tasks that MPI cannot join; use 'srun --mpi=pmix' or 'mpirun'", tasks));
+  const bool interactive = std::getenv("SLURM_PTY_PORT") != nullptr && number_in_environment("SLURM_PROCID") == 0;
+  if (tasks >= 2 && !interactive) refuse_lone_ranks(tasks);
 }
 
 // MPI's own waits spin, and would take a core from the threads that compute.
@@ -126,6 +132,8 @@ World::World() {
   mpi_ = std::make_unique<Mpi>();
   rank_ = mpi_->ranks.rank();
   size_ = mpi_->ranks.size();
+  // With a PMI that it was not built for, MPI starts each task as a world of its own.
+  if (size_ == 1 && launched_ranks() > 1) refuse_lone_ranks(launched_ranks());
 }
 
 World::~World() {

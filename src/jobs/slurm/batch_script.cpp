@@ -120,16 +120,34 @@ std::string shared_directives(const SlurmOptions& options) {
   return lines;
 }
 
-std::string launcher_lines(const SlurmOptions& options) {
-  constexpr std::string_view kSrun =
-      "launcher=(srun --mpi=pmix --wait=30)  # --wait ends the job when a rank has died\n";
+std::string launcher_lines(const std::string& program, const SlurmOptions& options) {
   constexpr std::string_view kMpirun = "launcher=(mpirun --bind-to none)\n";
+  if (options.launcher == "mpirun") {
+    if (!options.mpi.empty()) throw text::InputError("--mpi is an option of srun; leave it out with --launcher mpirun");
+    return "\n" + std::string(kMpirun);
+  }
   const std::string threads =
-      "\n# srun does not inherit --cpus-per-task.\n"
+      "\n# srun does not inherit --cpus-per-task. Its --wait ends the job when a rank has died.\n"
       "[[ -n $SLURM_CPUS_PER_TASK ]] && export SRUN_CPUS_PER_TASK=$SLURM_CPUS_PER_TASK\n";
-  if (options.launcher == "srun") return threads + std::string(kSrun);
-  if (options.launcher == "mpirun") return "\n" + std::string(kMpirun);
-  return fmt::format("{}{}\"${{launcher[@]}}\" --nodes=1 --ntasks=1 true 2>/dev/null || {}", threads, kSrun, kMpirun);
+  if (!options.mpi.empty())
+    return fmt::format("{}launcher=(srun --mpi={} --wait=30)\n", threads, text::shell_word(options.mpi));
+  return fmt::format(R"({}{}# The site's default comes first, and the first plugin that joins the ranks is taken.
+for mpi in '' pmix pmi2 cray_shasta; do
+  candidate=(srun ${{mpi:+"--mpi=$mpi"}} --wait=30)
+  if timeout 120 "${{candidate[@]}}" {} ranks &>/dev/null; then launcher=("${{candidate[@]}}") && break; fi
+done
+)",
+                     threads, options.launcher == "srun" ? "launcher=(srun --wait=30)\n" : kMpirun,
+                     text::shell_word(program));
+}
+
+// The trap catches a command that fails in the middle of a line, and the test one in a list such as "a && b".
+std::string setup_lines(const SlurmOptions& options) {
+  if (options.setup.empty()) return "";
+  std::string lines =
+      "\nsetup_failed() { echo 'A --setup line failed, so the job stops.' >&2 && exit 1; }\ntrap setup_failed ERR\n";
+  for (const std::string& line : options.setup) lines += line + "\n(($? == 0)) || setup_failed\n";
+  return lines + "trap - ERR\n";
 }
 
 std::string job_command(const BatchJob& job) {
@@ -138,8 +156,7 @@ std::string job_command(const BatchJob& job) {
 }
 
 std::string script_of(const std::string& directives, const std::string& work, const SlurmOptions& options) {
-  const std::string setup = options.setup.empty() ? "" : "\n" + text::joined(options.setup, "\n") + "\n";
-  return fmt::format("#!/bin/bash\n{}{}{}{}{}", directives, setup, kSupervise, work,
+  return fmt::format("#!/bin/bash\n{}{}{}{}{}", directives, setup_lines(options), kSupervise, work,
                      fmt::format(kRequeue, options.max_requeues));
 }
 
@@ -153,8 +170,8 @@ std::string compute_script(const BatchJob& job, const SlurmOptions& options) {
                                  directive("nodes", options.nodes) + directive("ntasks", options.tasks) +
                                  directive("cpus-per-task", options.threads) + shared_directives(options);
   const std::string task = is_array ? fmt::format(" --task \"$SLURM_ARRAY_TASK_ID/{}\"", options.array) : "";
-  const std::string work =
-      fmt::format("{}supervise \"${{launcher[@]}}\" {}{}\n", launcher_lines(options), job_command(job), task);
+  const std::string work = fmt::format("{}supervise \"${{launcher[@]}}\" {}{}\n", launcher_lines(job.program, options),
+                                       job_command(job), task);
   return script_of(directives, work, options);
 }
 

@@ -19,6 +19,7 @@ struct SlurmOptions {
   std::vector<std::string> extra;  // sbatch options
   std::vector<std::string> setup;  // shell lines, such as "module load openmpi"
   std::string launcher = "auto";
+  std::string mpi;  // srun's plugin; empty: the first that works
   std::int64_t max_requeues = 10;
 };
 

@@ -95,6 +95,23 @@ void add_estimate(const parallel::Point& point, JsonWriter& json) {
   json.close();
 }
 
+// An estimate balances a split up to the brim, so one that kept the headroom is written out. A layout string cannot
+// order the pools, so there an even split stands in if one has the room.
+void keep_headroom(parallel::Point& point, double headroom, search::Sweep sweep) {
+  if (training::estimate_point(point).estimate.utilization.memory <= 1 - headroom) return;
+  const parallel::Arrangement arrangement = training::estimate_point(point, headroom).arrangement;
+  if (std::ranges::is_sorted(arrangement.pool_order)) {
+    point.layout.split = {};
+    point.layout.pipeline_layout = {arrangement.chunk_layers, point.model.mtp_layers,
+                                    static_cast<int>(arrangement.chunk_layers.size()) - 1};
+    return;
+  }
+  sweep.layout["split"] = {};
+  const search::Space even(std::move(sweep));
+  const std::vector<search::RankedPoint> best = search::BestSearch(even).best(0, {.headroom = headroom});
+  if (!best.empty()) point = even.point(best.front().number);
+}
+
 std::string problem_answer(std::string_view problem) {
   return std::string(JsonWriter().open_object().member("problem", problem).close().text());
 }
@@ -130,9 +147,11 @@ std::string answer_best(std::string_view request) {
   search::BestSearch search(space);
   std::vector<search::RankedPoint> best = search.best(0, {.headroom = headroom});
   JsonWriter json;
-  json.open_object().member("roomy", !best.empty());
+  const bool is_roomy = !best.empty();
+  json.open_object().member("roomy", is_roomy);
   if (best.empty()) best = search.best(0, {});
-  const parallel::Point found = space.point(best.empty() ? search.nearest_miss(0) : best.front().number);
+  parallel::Point found = space.point(best.empty() ? search.nearest_miss(0) : best.front().number);
+  if (is_roomy) keep_headroom(found, headroom, space.sweep());
   add_layout(found.layout, json);
   return std::string(json.member("fits", !best.empty()).member("points", space.size()).close().text());
 }

@@ -14,32 +14,33 @@ namespace {
 
 using Names = std::pair<std::string_view, std::string_view>;
 
-constexpr Names kFlagsOfOtherNames[] = {{"encoder_seq_length", "seq-length"},
-                                        {"sequence_length", "seq-length"},
-                                        {"train_batch_size", "global-batch-size"},
-                                        {"gas", "gradient-accumulation-steps"},
-                                        {"max_steps", "train-iters"},
-                                        {"devices", "nproc-per-node"},
-                                        {"num_nodes", "nnodes"},
-                                        {"override_vocab_size", "vocab-size"},
-                                        {"num_moe_experts", "num-experts"},
-                                        {"gated_linear_unit", "swiglu"},
-                                        {"qkv_bias", "add-qkv-bias"},
-                                        {"fp8", "fp8-format"},
-                                        {"fp4", "fp4-format"},
-                                        {"fp8_param", "fp8-param-gather"},
-                                        {"fp8_params", "fp8-param-gather"},
-                                        {"use_flash_attention", "use-flash-attn"},
-                                        {"virtual_pipeline_model_parallel_size", "num-virtual-stages-per-pipeline-rank"},
-                                        {"microbatch_group_size_per_vp_stage", "microbatch-group-size-per-virtual-pipeline-stage"},
-                                        {"num_layers_in_first_pipeline_stage", "decoder-first-pipeline-num-layers"},
-                                        {"num_layers_in_last_pipeline_stage", "decoder-last-pipeline-num-layers"},
-                                        {"activations_checkpoint_granularity", "recompute-granularity"},
-                                        {"activations_checkpoint_method", "recompute-method"},
-                                        {"activations_checkpoint_num_layers", "recompute-num-layers"},
-                                        {"ub_tp_comm_overlap", "tp-comm-overlap"},
-                                        {"overlap_grad_sync", "overlap-grad-reduce"},
-                                        {"adapter_dim", "lora-rank"}};
+constexpr Names kFlagsOfOtherNames[] = {
+    {"encoder_seq_length", "seq-length"},
+    {"sequence_length", "seq-length"},
+    {"train_batch_size", "global-batch-size"},
+    {"gas", "gradient-accumulation-steps"},
+    {"max_steps", "train-iters"},
+    {"devices", "nproc-per-node"},
+    {"num_nodes", "nnodes"},
+    {"override_vocab_size", "vocab-size"},
+    {"num_moe_experts", "num-experts"},
+    {"gated_linear_unit", "swiglu"},
+    {"qkv_bias", "add-qkv-bias"},
+    {"fp8", "fp8-format"},
+    {"fp4", "fp4-format"},
+    {"fp8_param", "fp8-param-gather"},
+    {"fp8_params", "fp8-param-gather"},
+    {"use_flash_attention", "use-flash-attn"},
+    {"virtual_pipeline_model_parallel_size", "num-virtual-stages-per-pipeline-rank"},
+    {"microbatch_group_size_per_vp_stage", "microbatch-group-size-per-virtual-pipeline-stage"},
+    {"num_layers_in_first_pipeline_stage", "decoder-first-pipeline-num-layers"},
+    {"num_layers_in_last_pipeline_stage", "decoder-last-pipeline-num-layers"},
+    {"activations_checkpoint_granularity", "recompute-granularity"},
+    {"activations_checkpoint_method", "recompute-method"},
+    {"activations_checkpoint_num_layers", "recompute-num-layers"},
+    {"ub_tp_comm_overlap", "tp-comm-overlap"},
+    {"overlap_grad_sync", "overlap-grad-reduce"},
+    {"adapter_dim", "lora-rank"}};
 
 constexpr Names kFlagsWhenFalse[] = {{"add_bias_linear", "disable-bias-linear"},
                                      {"bias", "disable-bias-linear"},
@@ -56,7 +57,7 @@ constexpr Names kLayoutLetters[] = {{"embedding", "E"}, {"decoder", "t"}, {"mtp"
 
 // These override the model's own settings, so they are read first.
 constexpr std::array kLeadingSections{"overrides", "mixed_precision", "plugins", "comm_overlap", "strategy"};
-constexpr std::array kOtherSections{"exp_manager", "run",           "hydra",     "logger", "log", "checkpoint",
+constexpr std::array kOtherSections{"exp_manager",   "run",     "hydra",         "logger",    "log",     "checkpoint",
                                     "validation_ds", "test_ds", "vision_config", "inference", "defaults"};
 
 template <std::size_t Size>
@@ -134,8 +135,12 @@ class Settings {
     const auto found = std::ranges::find(values_, name, &Node::key);
     return found == values_.end() ? nullptr : &*found;
   }
-  bool is(std::string_view name, std::string_view word) const { return find(name) != nullptr && find(name)->is_word(word); }
-  std::string lower(std::string_view name) const { return find(name) != nullptr ? text::lower_case(find(name)->text) : ""; }
+  bool is(std::string_view name, std::string_view word) const {
+    return find(name) != nullptr && find(name)->is_word(word);
+  }
+  std::string lower(std::string_view name) const {
+    return find(name) != nullptr ? text::lower_case(find(name)->text) : "";
+  }
 
   // OmegaConf's ${model.seq_length} and ${.seq_length}.
   std::string resolved(std::string value) const {
@@ -183,15 +188,18 @@ class Settings {
     for (const auto& [part, recipe] : {Names{"mxfp8", "mxfp8"}, {"current", "tensorwise"}, {"subchannel", "blockwise"}})
       imply(says(precision, part), "fp8-recipe", {std::string(recipe)});
     // Megatron had NeMo's names before it had a granularity.
-    imply(find("activations_checkpoint_method") != nullptr && find("world_size") != nullptr,
-          "recompute-granularity", {"full"});
+    imply(find("activations_checkpoint_method") != nullptr && find("world_size") != nullptr, "recompute-granularity",
+          {"full"});
     imply(lower("activation").ends_with("glu"), "swiglu");
+    if (is("deepspeed", "true") && find("zero_optimization_stage") != nullptr)
+      flags.set("zero-stage", {plain_value(lower("zero_optimization_stage"))}, values_.front().origin);
     imply(says(lower("optim"), "distributed"), "use-distributed-optimizer");
     imply(says(lower("grad_sync_dtype"), "bf16"), "grad-reduce-in-bf16");
     imply(find("num_query_groups") != nullptr && find("group_query_attention") == nullptr, "group-query-attention");
     imply(is("use_mcore_models", "false") && find("use_legacy_models") == nullptr, "use-legacy-models");
     // Before 2021, the batch was that of one replica.
-    if (find("batch_size") != nullptr) imply(true, "micro-batch-size", {find("batch_size")->text});
+    if (find("batch_size") != nullptr && find("micro_batch_size") == nullptr)
+      imply(true, "micro-batch-size", {find("batch_size")->text});
   }
 
   // Defaults that would count as choices.
@@ -231,7 +239,8 @@ void add_typed_flags(const Node& section, ArgumentList& flags) {
     if (is_pattern && item.is_list()) values = {"[" + text::joined(values, ",") + "]"};
     if (item.is_scalar() && !item.is_word("true")) {
       std::string words = item.text;
-      std::erase_if(words, [&](char letter) { return letter == '\\' || (!is_pattern && (letter == '[' || letter == ']')); });
+      std::erase_if(words,
+                    [&](char letter) { return letter == '\\' || (!is_pattern && (letter == '[' || letter == ']')); });
       values = is_pattern ? std::vector{words} : text::split(words, ' ');
     }
     flags.set(item.key.substr(2), values, item.origin);
