@@ -158,7 +158,9 @@ def nccl_tests_output(gpus, bus_bandwidth, title="# Collective test starting: al
     text += "#        out-of-place        in-place\n#  size count type redop root time algbw busbw #wrong\n"
     for size in (2 ** power for power in range(24, 34)):
         microseconds = 50 + 2 * (gpus - 1) / gpus * size / bus_bandwidth * 1e6
-        text += f"  {size} {size // 4} float sum -1 {microseconds:.1f} 1.0 1.0 0\n"
+        algbw = size / microseconds / 1e3
+        busbw = algbw * 2 * (gpus - 1) / gpus
+        text += f"  {size} {size // 4} float sum -1 {microseconds:.1f} {algbw:.2f} {busbw:.2f} 0\n"
     return text
 
 

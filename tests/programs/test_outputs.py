@@ -27,6 +27,7 @@ TEXTS = {
     "profile.yaml": "devices: {ampere: {gemm_efficiency: 0.7}}\n",
     "job.args": "--num-layers 4 --hidden-size 512 --num-attention-heads 8 --seq-length 256 --vocab-size 32000 "
                 "--global-batch-size 4 --micro-batch-size 1\n",
+    "train.log": "".join(f" iteration {step}/ 20 | elapsed time per iteration (ms): 12.5 |\n" for step in range(1, 21)),
     "runs.csv": "".join((ROOT / "sweeps" / "megatron-papers.csv").read_text().splitlines(keepends=True)[:2]),
     "naming.csv": "model,device,gpus,seq_len,global_batch,step_time_s\nhf/config.json,a100-sxm-80gb,4,256,4,0.01\n",
     "shared/a.csv": LATENCIES,
@@ -39,6 +40,7 @@ CALIBRATE = [RANKSWEEP, "calibrate", "--no-cross-validation"]
 # Each of these writes the name that follows it.
 FILE_WRITERS = {
     "run": [RANKSWEEP, "run", "spec.yaml", "-o"],
+    "plan -o": [RANKSWEEP, "plan", "spec.yaml", "-o"],
     "trace": [RANKSWEEP, "trace", "spec.yaml", "-o"],
     "trace --from": [RANKSWEEP, "trace", "--from", "sweep.h5", "-o"],
     "merge": [RANKSWEEP, "merge"],
@@ -56,10 +58,12 @@ FOLDER_WRITERS = {
         ("csv", "0", "compute_timeseries.csv"), ("chakra", "0", "groups.json"), ("kineto", "0", "rank-1.json"),
         ("kineto", "0-1", "trace-1/rank-1.json"), ("perfetto", "0-1", "trace-1.json"), ("goal", "0-1", "trace-1.goal")]}
 WRITERS = {**FILE_WRITERS, **{name: words for name, (words, _) in FOLDER_WRITERS.items()}}
-JOBS = ["run", "trace", "trace --from", "merge"]  # They keep their unfinished work in out.parts.
+JOBS = ["run", "plan -o", "trace", "trace --from", "merge"]  # They keep their unfinished work in out.parts.
 PRINTERS = {
     "estimate": [RANKSWEEP, "estimate", "spec.yaml"],
     "plan": [RANKSWEEP, "plan", "spec.yaml"],
+    "diagnose": [RANKSWEEP, "diagnose", "train.log", "--megatron-args", "job.args", "--cluster", "4 x a100-sxm-80gb"],
+    "ranks": [RANKSWEEP, "ranks"],
     "validate": [RANKSWEEP, "validate", "runs.csv"],
     "status": [RANKSWEEP, "status", "sweep.h5"],
     **{name: [RANKSWEEP, name] for name in ["devices", "models", "schema", "--help", "--version", "--bash-completion"]},

@@ -67,7 +67,8 @@ std::vector<Observation> with_link_held(const CalibrationRequest& request, std::
   if (std::ranges::count(timings, LinkUse::plain, &Observation::link_use) > 0) return timings;
   const Observation* longest = nullptr;
   for (const Observation& timing : timings) {
-    if (timing.link_use != LinkUse::none && (longest == nullptr || timing.measured > longest->measured)) longest = &timing;
+    if (timing.link_use != LinkUse::none && (longest == nullptr || timing.measured > longest->measured))
+      longest = &timing;
   }
   if (longest == nullptr) return timings;
   parallel::Point on_ring = longest->point;
@@ -81,8 +82,8 @@ std::vector<Observation> with_link_held(const CalibrationRequest& request, std::
 // Returns the constants that they bear on.
 hardware::Profile fit_timings(const CalibrationRequest& request, const std::vector<Observation>& timings,
                               Calibration& calibration) {
-  const FitResult result =
-      fit_into(request, with_link_held(request, timings, calibration.profile), request.fresh ? FitScope::architecture : FitScope::device, calibration.profile);
+  const FitResult result = fit_into(request, with_link_held(request, timings, calibration.profile),
+                                    request.fresh ? FitScope::architecture : FitScope::device, calibration.profile);
   const auto mean_error = [&](const std::vector<double>& predicted) {
     double sum = 0;
     for (std::size_t row = 0; row < timings.size(); ++row) sum += std::abs(predicted[row] / timings[row].measured - 1);

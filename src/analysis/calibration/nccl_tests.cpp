@@ -93,14 +93,16 @@ int group_size(const Test& test, const TimingHints& hints) {
   const double solved = std::round(1 / (1 - fastest.bus_factor / (2 * test.bus_factor_of(2))));
   const int gpus = solved >= 2 && solved <= hardware::kMostGpus ? static_cast<int>(solved) : 0;
   if (agrees(gpus) && !agrees(gpus + 1) && !agrees(gpus - 1)) {
-    text::warn(fmt::format("{}: the '# Rank' lines give groups of {} GPUs, but busbw over algbw gives {}, which is used",
-                           test.where, listed, gpus));
+    text::warn(
+        fmt::format("{}: the '# Rank' lines give groups of {} GPUs, but busbw over algbw gives {}, which is used",
+                    test.where, listed, gpus));
     return gpus;
   }
   if (test.is_whole() && listed >= 2) return listed;
   throw text::InputError(fmt::format(
       "{}: neither '# Rank' lines nor the bandwidths say how many GPUs ran this; keep the output's head, or add "
-      "--cluster '16 x h100-sxm'", test.where));
+      "--cluster '16 x h100-sxm'",
+      test.where));
 }
 
 int nodes_of_group(const Test& test, int gpus, const hardware::Pool& pool) {

@@ -206,7 +206,8 @@ Observation collective_timing(const hardware::Pool& pool, kernels::Collective co
                      bytes < kLeastTypicalBytes ? kSmallMessageWeight : 1,
                      false};
   const bool is_on_link = span.per_domain > 1;
-  const bool may_use_switch = collective == kernels::Collective::all_reduce && span.per_domain > kernels::kLargestRingOnlyGroup &&
+  const bool may_use_switch = collective == kernels::Collective::all_reduce &&
+                              span.per_domain > kernels::kLargestRingOnlyGroup &&
                               pool.device.link_kind == hardware::LinkKind::switched;
   if (is_on_link) timing.link_use = may_use_switch ? LinkUse::reduction_in_switch : LinkUse::plain;
   return timing;

@@ -111,7 +111,8 @@ class Diagnosis {
                         : is_quick() ? "faster than its range, so check that this is the job that ran"
                                      : "within its range";
     return fmt::format(
-        "Measured {} a step ({}). The model has {}: the run takes {:.2f} times as long, {}.", text::human_seconds(measured()),
+        "Measured {} a step ({}). The model has {}: the run takes {:.2f} times as long, {}.",
+        text::human_seconds(measured()),
         is_mean ? "the run's mean" : "the median of " + text::counted(static_cast<std::int64_t>(pace_.lines), "line"),
         text::human_seconds(predicted()), measured() / predicted(), place);
   }

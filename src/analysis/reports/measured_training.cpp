@@ -71,7 +71,9 @@ TrainingRun measured_training_run(const datasets::Dataset& dataset, std::int64_t
   const datasets::RunFacts& facts = *dataset.facts;
   const bool only_mean = !facts.text({"only_the_mean"}).empty();
   const std::size_t rows = dataset.values.size();
-  std::size_t skipped = only_mean || !dataset.in_time_order ? 0 : static_cast<std::size_t>(std::max<std::int64_t>(0, warmup - dataset.missing_at_start));
+  std::size_t skipped = only_mean || !dataset.in_time_order
+                            ? 0
+                            : static_cast<std::size_t>(std::max<std::int64_t>(0, warmup - dataset.missing_at_start));
   if (skipped > 1 && skipped >= rows) {
     throw text::InputError(
         fmt::format("{}: --warmup {} leaves none of its {}", dataset.path, warmup, text::counted(rows, "step")));

@@ -168,6 +168,7 @@ class Recorder {
   }
 
   bool is_listing() const { return lists_ != nullptr; }
+  Phase phase() const { return phase_; }
 
  private:
   LaunchTimes launches_;

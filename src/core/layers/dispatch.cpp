@@ -157,7 +157,12 @@ void TokenExchange::send_tokens(schedules::Pass pass, bool outward) const {
   if (message_.bytes == 0)
     return send_copies(Collective::all_to_all, Group::ep, 1, outward == (pass == schedules::Pass::forward));
   const double inner = hidden_[index_of(pass)].inner * transfer_.seconds;
-  const double outer = hidden_[index_of(pass)].outer * transfer_.seconds;
+  // A repeated forward pass brings the tokens back just before their gradients leave, with nothing between to hide
+  // them.
+  const bool repeats = context_.options.recompute == parallel::Recompute::full || context_.recomputes(Recomputed::moe);
+  const bool is_repetition = context_.recorder.phase() == kernels::Phase::recompute;
+  const bool is_at_turn = outward ? repeats && pass == schedules::Pass::backward : is_repetition;
+  const double outer = is_at_turn ? 0 : hidden_[index_of(pass)].outer * transfer_.seconds;
   context_.recorder.send(message_, transfer_, outward ? outer : inner, outward ? inner : outer);
 }
 

@@ -27,7 +27,8 @@ constexpr Rule kPoolsTakeWholeStages{
 constexpr Rule kPoolsTakeWholeReplicas{"pools_take_whole_replicas",
                                        "with placement replicas, tp x cp x pp and etp x ep x pp must divide each pool",
                                        "cluster tp cp pp etp ep"};
-constexpr Rule kGroupFillsPipeline{"group_fills_pipeline", "microbatch_group must be at least pp", "microbatch_group pp"};
+constexpr Rule kGroupFillsPipeline{"group_fills_pipeline", "microbatch_group must be at least pp",
+                                   "microbatch_group pp"};
 constexpr Rule kBatchDivides{"batch_divides", "micro_batch x dp must divide global_batch",
                              "micro_batch dp global_batch"};
 

@@ -140,7 +140,10 @@ std::vector<LayoutKey> layer_keys() {
           {.automatic = usual_cp_comms, .offered = offers_cp_comm, .launch_rule = cp_comm_rule}),
       layout_key<&Layout::moe_dispatcher>(kGroup,
                                           {.name = "moe_dispatcher", .meaning = "How tokens reach their experts"},
-                                          {.automatic = usual_dispatchers, .offered = offers_dispatcher, .launch_rule = dispatcher_rule, .worth_trying = is_dispatcher_worth_trying}),
+                                          {.automatic = usual_dispatchers,
+                                           .offered = offers_dispatcher,
+                                           .launch_rule = dispatcher_rule,
+                                           .worth_trying = is_dispatcher_worth_trying}),
       layout_key<&Layout::recompute>(kGroup, {.name = "recompute", .meaning = "What the backward pass computes again"},
                                      {.offered = offers_recompute, .launch_rule = recompute_rule}),
       layout_key<&Layout::recompute_modules>(

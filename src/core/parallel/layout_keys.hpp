@@ -50,7 +50,8 @@ struct LayoutKey : Field<Layout>, Sweeping {
     return launch_rule == nullptr ? "" : launch_rule(setting, layout);
   }
   bool is_spanned(const Setting& setting, const Layout& layout) const {
-    return is_offered(setting, layout) && broken_launch_rule(setting, layout).empty() && (worth_trying == nullptr || worth_trying(setting, layout));
+    return is_offered(setting, layout) && broken_launch_rule(setting, layout).empty() &&
+           (worth_trying == nullptr || worth_trying(setting, layout));
   }
   std::vector<KeyValue> automatic_values(const Setting& setting) const;
 };

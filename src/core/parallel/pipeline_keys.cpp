@@ -18,9 +18,10 @@ constexpr Rule kPpDividesLayers{
 constexpr Rule kVppDividesLayers{"vpp_divides_layers",
                                  "vpp must divide the layers of a stage, unless the split is balanced or listed",
                                  "vpp pp layers"};
-constexpr Rule kPpDividesMicrobatches{"pp_divides_microbatches",
-                                      "with vpp above 1, pp must divide global_batch / (micro_batch x dp), or microbatch_group must",
-                                      "pp global_batch micro_batch dp"};
+constexpr Rule kPpDividesMicrobatches{
+    "pp_divides_microbatches",
+    "with vpp above 1, pp must divide global_batch / (micro_batch x dp), or microbatch_group must",
+    "pp global_batch micro_batch dp"};
 constexpr Rule kSplitMatchesLayers{"split_matches_layers",
                                    "split.layers must have pp or pp x vpp entries that add up to layers",
                                    "entries sum pp vpp layers"};
@@ -164,11 +165,12 @@ std::vector<LayoutKey> pipeline_keys() {
                                  {.offered = offers_split, .nesting = -1}),
       layout_key<&Layout::pipeline_layout>(
           kGroup, {.name = "pipeline_layout", .meaning = "Megatron's layout string, which sets split and vpp"}),
-      layout_key<&Layout::recompute_layers>(kGroup,
-                                            {.name = "recompute_layers",
-                                             .most = model::kMostLayers,
-                                             .meaning = "Layers of the model that are recomputed in full"},
-                                            {.automatic = only_zero, .offered = offers_recompute_layers, .launch_rule = recompute_layers_rule}),
+      layout_key<&Layout::recompute_layers>(
+          kGroup,
+          {.name = "recompute_layers",
+           .most = model::kMostLayers,
+           .meaning = "Layers of the model that are recomputed in full"},
+          {.automatic = only_zero, .offered = offers_recompute_layers, .launch_rule = recompute_layers_rule}),
       layout_key<&Layout::offload_layers>(kGroup,
                                           {.name = "offload_layers",
                                            .most = model::kMostLayers,

@@ -23,7 +23,8 @@ std::string_view dtype_gap(const Point& point) {
 
 std::string_view attention_gap(const Point& point) {
   if (!point.training.flash_attention) return "";
-  if (point.training.dtype == Dtype::fp32) return "has no flash attention in fp32; set training.flash_attention to false";
+  if (point.training.dtype == Dtype::fp32)
+    return "has no flash attention in fp32; set training.flash_attention to false";
   const auto has_it = [](const hardware::Pool& pool) { return pool.device.is_ampere_or_later(); };
   return std::ranges::all_of(point.cluster.pools, has_it)
              ? ""
@@ -113,7 +114,8 @@ std::string_view graphs_gap(const Point& point) {
 std::string_view fused_loss_gap(const Point& point) {
   const Training& training = point.training;
   const bool is_refused = training.stack == Stack::megatron_core && training.software_date >= Month::of(2026, 6);
-  return training.fused_loss && is_refused ? "has refused Transformer Engine's fused loss since 2026-06, as unstable" : "";
+  return training.fused_loss && is_refused ? "has refused Transformer Engine's fused loss since 2026-06, as unstable"
+                                           : "";
 }
 
 std::string_view compile_gap(const Point& point) {

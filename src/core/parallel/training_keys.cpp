@@ -99,8 +99,8 @@ const std::vector<TrainingKey>& training_keys() {
                                     {graphs_gap}),
       training_key<&T::compile>({.name = "compile", .meaning = "Whether the layers go through torch.compile"},
                                 {compile_gap}),
-      training_key<&T::fused_loss>(
-          {.name = "fused_loss", .meaning = "Whether the logits are never held whole in fp32"}, {fused_loss_gap}),
+      training_key<&T::fused_loss>({.name = "fused_loss", .meaning = "Whether the logits are never held whole in fp32"},
+                                   {fused_loss_gap}),
   };
   return keys;
 }

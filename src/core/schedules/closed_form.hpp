@@ -70,11 +70,14 @@ class ClosedForm {
     return order_.forwards_ahead(shape_, stage) == shape_.microbatches * shape_.vpp;
   }
   // With interleaving, a round of microbatches goes through the other chunks before any reaches the last one.
-  Number other_chunks(const Seconds& seconds) const { return 1.0 * shape_.round() * (seconds.all - seconds.last_chunk); }
+  Number other_chunks(const Seconds& seconds) const {
+    return 1.0 * shape_.round() * (seconds.all - seconds.last_chunk);
+  }
   // Beyond a round ahead, interleaving has moved on to the first chunk.
   Number passes_ahead(int stage, const Seconds& seconds) const {
     const double count = ahead(stage);
-    return count * seconds.last_chunk + std::max(0.0, count - shape_.round()) * (seconds.first_chunk - seconds.last_chunk);
+    return count * seconds.last_chunk +
+           std::max(0.0, count - shape_.round()) * (seconds.first_chunk - seconds.last_chunk);
   }
   // Of the weight gradients that are left when `backwards` backward passes are.
   Number weight_gradients_left(int stage, int backwards) const {

@@ -12,9 +12,9 @@ namespace {
 constexpr double kNever = std::numeric_limits<double>::infinity();
 // More pools than this keep the order in which they are listed, or its reverse.
 constexpr std::size_t kMostPermutedPools = 4;
-// Up to this many stages and chunks a stage, trying a split is so cheap that many are tried, and each is timed
-// precisely.
+// Up to this many stages and chunks, trying a split is so cheap that many are tried, and each is timed precisely.
 constexpr int kShallowPipeline = 4;
+constexpr int kShallowChunks = 20;
 constexpr double kMostShallowTrials = 500;
 constexpr double kMostDeepTrials = 40;
 
@@ -216,7 +216,7 @@ void Balancer::try_even_splits() {
 // Leaves `split_` and `score_` at the best for this order of the pools.
 void Balancer::improve_split() {
   const bool has_room = fill_evenly();
-  cut_.precise = cut_.pp() <= kShallowPipeline && cut_.vpp() <= kShallowPipeline;
+  cut_.precise = cut_.pp() <= kShallowPipeline && cut_.pp() * cut_.vpp() <= kShallowChunks;
   score_ = score(split_);
   try_even_splits();
   if (has_room || free_layers_ > 0) {

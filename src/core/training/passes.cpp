@@ -157,8 +157,7 @@ bool time_passes(const PipelinePlan& plan, const PerPoint<Pack, const parallel::
   if (has_long_end(plan, passes)) return false;
   const int microbatches = microbatches_of_one_lane(plan);
   passes.lane_microbatches.assign(1, microbatches);
-  schedules::ClosedForm<Pack>::time(*plan.method->closed_form, plan.shape(microbatches),
-                                    passes.clocks.data());
+  schedules::ClosedForm<Pack>::time(*plan.method->closed_form, plan.shape(microbatches), passes.clocks.data());
   take_clocks(plan, passes);
   fill_from_closed_form(plan, passes);
   return true;

@@ -54,15 +54,17 @@ std::vector<BriefStep> BriefSteps::timed_by_clock(Source& source) const {
     tokens.push_back(seconds * steps[index].tokens_per_s);
   }
   RunFacts& facts = source.facts;
-  facts.add("tokens_per_gpu_step", facts.number({"global_batch"}) * facts.number({"seq_len"}) / facts.number({"world_size"}));
+  facts.add("tokens_per_gpu_step",
+            facts.number({"global_batch"}) * facts.number({"seq_len"}) / facts.number({"world_size"}));
   facts.add("tokens_per_gpu_step", median_of(tokens));
   facts.add("framework", "torchtitan");
   for (BriefStep& step : steps) {
     if (std::isnan(step.seconds)) step.seconds = facts.number({"tokens_per_gpu_step"}) / step.tokens_per_s;
   }
   if (std::isnan(steps[0].seconds)) {
-    throw NothingToRead(source.name + ": torchtitan logs no step time, and this log has neither two steps with the "
-                                      "time of day nor the head that gives the batch");
+    throw NothingToRead(source.name +
+                        ": torchtitan logs no step time, and this log has neither two steps with the "
+                        "time of day nor the head that gives the batch");
   }
   return steps;
 }
@@ -82,7 +84,9 @@ std::vector<BriefStep> BriefSteps::timed_by_bar(Source& source) const {
     last = step;
     if (step.seconds > 0) steps.push_back(step);
   }
-  if (is_smoothed) source.notes.push_back(source.name + ": its times are a progress bar's running means, which vary less than single steps");
+  if (is_smoothed)
+    source.notes.push_back(source.name +
+                           ": its times are a progress bar's running means, which vary less than single steps");
   return steps;
 }
 

@@ -28,7 +28,7 @@ struct Dataset {
   Series values;             // never empty
   std::int64_t missing = 0;  // rows that had no value
   std::int64_t missing_at_start = 0;
-  Series throughput;         // tokens a second of each row; empty without a time, a batch and a sequence length
+  Series throughput;  // tokens a second of each row; empty without a time, a batch and a sequence length
   // These two are filled only when InputOptions::with_timing is on.
   Series iterations;  // of each row of `throughput`: its `iter`, or else its row number
   Series timestamps;  // of each of `values`; empty when the file has none

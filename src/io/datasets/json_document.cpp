@@ -68,14 +68,17 @@ void add_trainer_mean(const std::vector<JsonList>& lists, RowSource& source) {
   const auto history = std::ranges::find(lists, "log_history", &JsonList::key);
   const double steps = source.facts.number({"global_step"});
   double seconds = 0;
-  if (history == lists.end() || !(steps > 0) || history->items.back()["train_runtime"].get(seconds) != simdjson::SUCCESS)
+  if (history == lists.end() || !(steps > 0) ||
+      history->items.back()["train_runtime"].get(seconds) != simdjson::SUCCESS)
     return;
-  for (std::size_t row = 0; row < source.rows(); ++row) source.set(source.field_named("step_time_s"), row, seconds / steps);
+  for (std::size_t row = 0; row < source.rows(); ++row)
+    source.set(source.field_named("step_time_s"), row, seconds / steps);
   source.facts.add("only_the_mean", "true");
   source.facts.add("total_steps", steps);
   source.facts.add("total_time_seconds", seconds);
-  source.notes.push_back(source.name + ": its step time is train_runtime / global_step, which counts evaluations too, "
-                                       "and is too short for a run that was resumed");
+  source.notes.push_back(source.name +
+                         ": its step time is train_runtime / global_step, which counts evaluations too, "
+                         "and is too short for a run that was resumed");
 }
 
 }  // namespace

@@ -25,8 +25,8 @@ struct InputOptions {
   std::int64_t warmup = 0;                     // rows to leave out at the start of each dataset
   bool with_timing = false;                    // tenancy and hogging need it
   bool split_devices = false;                  // with no `group_by`, group by a column of devices if there is one
-  bool needs_times = false;  // a column without a unit gets the one that its export shows
-  std::string unit;  // of a column of times whose name has none
+  bool needs_times = false;                    // a column without a unit gets the one that its export shows
+  std::string unit;                            // of a column of times whose name has none
 };
 
 // An input is a file, a folder or a pattern with * and **, after an optional NAME=.

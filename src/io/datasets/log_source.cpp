@@ -192,15 +192,23 @@ class LogSource final : public RowSource {
 
   // Runs of another size or layout are kept apart. A restart of the same job is not.
   void mark_runs() {
-    const Aliases compared{"world_size", "seq_length", "num_layers", "hidden_size", "micro_batch_size",
-                           "tensor_model_parallel_size", "pipeline_model_parallel_size"};
+    const Aliases compared{"world_size",
+                           "seq_length",
+                           "num_layers",
+                           "hidden_size",
+                           "micro_batch_size",
+                           "tensor_model_parallel_size",
+                           "pipeline_model_parallel_size"};
     const RunFacts* latest = &facts;
     for (std::size_t run = 0; run < runs_.size(); ++run) {
       const RunFacts& own = runs_[run].facts;
-      const auto differs = [&](std::string_view key) { return !own.text({key}).empty() && own.text({key}) != facts.text({key}); };
+      const auto differs = [&](std::string_view key) {
+        return !own.text({key}).empty() && own.text({key}) != facts.text({key});
+      };
       if (std::ranges::any_of(compared, differs)) usual_group = "run";
       if (!own.text({"world_size"}).empty()) latest = &own;
-      for (std::size_t row = runs_[run].first_row; row < (run + 1 < runs_.size() ? runs_[run + 1].first_row : rows()); ++row) {
+      for (std::size_t row = runs_[run].first_row; row < (run + 1 < runs_.size() ? runs_[run + 1].first_row : rows());
+           ++row) {
         set(field_named("run"), row, static_cast<double>(run + 1));
         for (const char* key : {"world_size", "seq_length"}) {
           const double value = latest->number({key}) > 0 ? latest->number({key}) : facts.number({key});

@@ -18,7 +18,8 @@ namespace {
 
 std::string folded(const std::string& name) {
   const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> result(
-      utf8proc_NFKC_Casefold(reinterpret_cast<const utf8proc_uint8_t*>(name.c_str())), [](void* text) { std::free(text); });
+      utf8proc_NFKC_Casefold(reinterpret_cast<const utf8proc_uint8_t*>(name.c_str())),
+      [](void* text) { std::free(text); });
   return result ? reinterpret_cast<const char*>(result.get()) : name;
 }
 

@@ -49,7 +49,8 @@ ReadPlan::Position ReadPlan::find_or_add(Source& source, const InputFile& file, 
 
 void ReadPlan::plan_throughput(const Source& source, const InputOptions& options) {
   time = time_field(source);
-  const Position chosen = tables::find_field(source.fields, options.column.empty() ? source.usual_column : options.column);
+  const Position chosen =
+      tables::find_field(source.fields, options.column.empty() ? source.usual_column : options.column);
   if (!time && chosen && tables::seconds_in(fields[*chosen].unit)) time = chosen;
   if (time) seconds_per_unit = tables::seconds_in(fields[*time].unit).value_or(kUnknown);
   throughput = first_field(fields, {"tokens_per_s", "throughput_tokens_per_s"});

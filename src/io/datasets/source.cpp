@@ -89,7 +89,8 @@ std::size_t obvious_field(const Source& source, const std::vector<std::string>& 
     // W&B exports a column together with its least and greatest.
     const bool is_bound = (field.name.ends_with("_min") || field.name.ends_with("_max")) &&
                           tables::find_field(fields, field.name.substr(0, field.name.size() - 4));
-    if (field.kind == tables::CellKind::number && !counts_rows && !is_bound && std::ranges::none_of(group_by, is_this)) {
+    if (field.kind == tables::CellKind::number && !counts_rows && !is_bound &&
+        std::ranges::none_of(group_by, is_this)) {
       candidates.push_back(field.name);
     }
   }

@@ -39,8 +39,8 @@ std::string unit_by_clock(const Source& source, std::size_t value) {
 
 void settle_time_unit(Source& source, const InputOptions& options) {
   if (options.unit.empty() && (!options.needs_times || source.kind != SourceKind::csv)) return;
-  const std::optional<std::size_t> chosen =
-      options.column.empty() ? obvious_field(source, options.group_by) : tables::find_field(source.fields, options.column);
+  const std::optional<std::size_t> chosen = options.column.empty() ? obvious_field(source, options.group_by)
+                                                                   : tables::find_field(source.fields, options.column);
   if (!chosen) return;
   tables::Field& field = source.fields[*chosen];
   if (!field.unit.empty()) {
@@ -51,14 +51,16 @@ void settle_time_unit(Source& source, const InputOptions& options) {
   field.unit = options.unit;
   std::string reason = "as its wall times show";
   if (field.unit.empty()) field.unit = unit_by_clock(source, *chosen);
-  if (field.unit.empty() && field.name.ends_with("iteration_time") && tables::find_field(source.fields, field.name + "_min")) {
+  if (field.unit.empty() && field.name.ends_with("iteration_time") &&
+      tables::find_field(source.fields, field.name + "_min")) {
     field.unit = "s";
     reason = "as Megatron sends it to W&B";
   }
   if (field.unit.empty()) return;
   source.usual_column = field.name;
   if (options.unit.empty())
-    source.notes.push_back(fmt::format("{}: {} is taken to be in {}, {}; --unit says otherwise", source.name, field.name, field.unit, reason));
+    source.notes.push_back(fmt::format("{}: {} is taken to be in {}, {}; --unit says otherwise", source.name,
+                                       field.name, field.unit, reason));
 }
 
 }  // namespace ranksweep::datasets

@@ -50,7 +50,8 @@ bool Shell::call_function(const Syntax& body, Arguments arguments) {
 }
 
 std::optional<bool> Shell::call_builtin(const std::string& name, Arguments arguments) {
-  if (name == "[" || name == "test") return test(arguments.first(arguments.size() - (name == "[" && !arguments.empty())));
+  if (name == "[" || name == "test")
+    return test(arguments.first(arguments.size() - (name == "[" && !arguments.empty())));
   if (name == "eval") return run_text(joined(arguments), where() + ": eval");
   if (is_one_of(name, {"false", "getopts", "read"})) {
     if (name == "read" && !arguments.empty()) set(arguments.back(), input_.empty() ? std::string(kAnonymous) : input_);
@@ -62,7 +63,8 @@ std::optional<bool> Shell::call_builtin(const std::string& name, Arguments argum
     folder_ = std::filesystem::path(folder_) / arguments.back();
   } else if (name == "shift") {
     const std::int64_t count = arguments.empty() ? 1 : evaluate(arguments[0]).value;
-    arguments_.erase(arguments_.begin(), arguments_.begin() + std::clamp<std::int64_t>(count, 0, std::ssize(arguments_)));
+    arguments_.erase(arguments_.begin(),
+                     arguments_.begin() + std::clamp<std::int64_t>(count, 0, std::ssize(arguments_)));
   } else if (name == "unset") {
     for (const std::string& each : arguments) set(each, "");
   } else if (is_one_of(name, {"continue", "break", "return"})) {
@@ -78,7 +80,8 @@ std::optional<bool> Shell::call_builtin(const std::string& name, Arguments argum
 }
 
 bool Shell::print_output(const std::string& name, Arguments arguments) {
-  while (!arguments.empty() && is_one_of(arguments[0], {"-e", "-n", "-f", "-l", "--"})) arguments = arguments.subspan(1);
+  while (!arguments.empty() && is_one_of(arguments[0], {"-e", "-n", "-f", "-l", "--"}))
+    arguments = arguments.subspan(1);
   const std::string first = arguments.empty() ? "" : arguments[0];
   std::string printed;
   if (name == "echo" || name == "printf") {

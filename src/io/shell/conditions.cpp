@@ -27,12 +27,22 @@ std::optional<std::int64_t> applied(std::string_view sign, std::int64_t left, st
   if (sign == "*" && within(x * y)) return left * right;
   if ((sign == "/" || sign == "%") && right != 0 && within(x)) return sign == "/" ? left / right : left % right;
   const double power = sign == "**" ? std::pow(x, y) : std::ldexp(x, static_cast<int>(sign == "<<" ? y : -y));
-  if ((sign == "**" || sign == "<<" || sign == ">>") && right >= 0 && within(power)) return static_cast<std::int64_t>(power);
-  const std::pair<std::string_view, bool> comparisons[] = {
-      {"==", left == right},  {"!=", left != right},  {"<", left < right},   {"<=", left <= right},
-      {">", left > right},    {">=", left >= right},  {"-eq", left == right}, {"-ne", left != right},
-      {"-lt", left < right},  {"-le", left <= right}, {"-gt", left > right},  {"-ge", left >= right},
-      {"&&", left != 0 && right != 0}, {"||", left != 0 || right != 0}};
+  if ((sign == "**" || sign == "<<" || sign == ">>") && right >= 0 && within(power))
+    return static_cast<std::int64_t>(power);
+  const std::pair<std::string_view, bool> comparisons[] = {{"==", left == right},
+                                                           {"!=", left != right},
+                                                           {"<", left < right},
+                                                           {"<=", left <= right},
+                                                           {">", left > right},
+                                                           {">=", left >= right},
+                                                           {"-eq", left == right},
+                                                           {"-ne", left != right},
+                                                           {"-lt", left < right},
+                                                           {"-le", left <= right},
+                                                           {"-gt", left > right},
+                                                           {"-ge", left >= right},
+                                                           {"&&", left != 0 && right != 0},
+                                                           {"||", left != 0 || right != 0}};
   for (const auto& [name, result] : comparisons) {
     if (sign == name) return result ? 1 : 0;
   }
@@ -66,7 +76,9 @@ Shell::Integer Shell::evaluate(const std::string& expression) {
   const char* end = plain.data() + plain.size();
   if (plain.empty() || std::from_chars(plain.data(), end, result.value).ptr == end) return result;
   if (++depth_ > kDeepestExpression) refuse("400 nested expressions");
-  const auto in_name = [](char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_'; };
+  const auto in_name = [](char letter) {
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
+  };
   const bool is_arithmetic = std::ranges::all_of(plain, [&](char letter) {
     return in_name(letter) || std::string_view(" +-*/%()<>=!").find(letter) != std::string_view::npos;
   });

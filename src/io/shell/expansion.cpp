@@ -1,4 +1,5 @@
-// From a command's words to its arguments: quotes, parameters, substitutions and field splitting. Globs stay as they are.
+// From a command's words to its arguments: quotes, parameters, substitutions and field splitting. Globs stay as they
+// are.
 #include <fmt/core.h>
 #include <fnmatch.h>
 
@@ -35,10 +36,13 @@ std::size_t matched_length(const std::string& pattern, const std::string& value,
 
 }  // namespace
 
-bool matches(const std::string& pattern, const std::string& text) { return fnmatch(pattern.c_str(), text.c_str(), 0) == 0; }
+bool matches(const std::string& pattern, const std::string& text) {
+  return fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
+}
 
 std::string without_unknowns(std::string value) {
-  for (std::string unknown; !(unknown = first_unknown(value)).empty();) value.erase(value.find(unknown), unknown.size());
+  for (std::string unknown; !(unknown = first_unknown(value)).empty();)
+    value.erase(value.find(unknown), unknown.size());
   return value;
 }
 
@@ -163,14 +167,16 @@ void Shell::edit(const Syntax& expansion, std::string& value) {
     bool goes_on = true;
     for (std::size_t at = 0; at < value.size() && edited.size() <= kLongestValue;) {
       const std::string rest = value.substr(at);
-      const std::size_t length = goes_on && matches(pattern + '*', rest) ? matched_length(pattern, rest, false, true) : 0;
+      const std::size_t length =
+          goes_on && matches(pattern + '*', rest) ? matched_length(pattern, rest, false, true) : 0;
       edited += length > 0 ? replacement : rest.substr(0, 1);
       at += std::max<std::size_t>(length, 1);
       goes_on = goes_on && (length == 0 || expansion["Repl"].has("All"));
     }
     value = edited;
   } else if (kind[0] == '#' || kind[0] == '%') {
-    const std::size_t length = matched_length(text_of(expansion["Exp"]["Word"]), value, kind[0] == '%', kind.size() == 2);
+    const std::size_t length =
+        matched_length(text_of(expansion["Exp"]["Word"]), value, kind[0] == '%', kind.size() == 2);
     value.erase(kind[0] == '%' ? value.size() - length : 0, length);
   } else if (kind == ",,") {
     value = text::lower_case(value);

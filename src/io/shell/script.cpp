@@ -27,8 +27,10 @@ std::string without_placeholders(std::string_view script) {
     }
     // shfmt would take Megatron's pattern [0]*3 in an array for an index.
     if (const std::size_t at = line.find("-freq [");
-        at != std::string::npos && line.find_first_of("\"'") == std::string::npos)
-      line.insert(at + 6, "''");
+        at != std::string::npos && line.find_first_of("\"'") == std::string::npos) {
+      line.insert(std::min(line.find_first_of(" \t)", at + 6), line.size()), "\"");
+      line.insert(at + 6, "\"");
+    }
     plain += line + '\n';
   }
   return plain;

@@ -44,7 +44,8 @@ class Script {
   // With `flipped`, the guess of that number goes the other way. Throws InputError for a script past its limits.
   Outcome follow(std::optional<std::size_t> flipped = {});
   // A file that the script writes, or else one that lies beside it or in the working folder.
-  std::optional<std::string> read(const Outcome& outcome, const std::string& path, const std::string& folder = "") const;
+  std::optional<std::string> read(const Outcome& outcome, const std::string& path,
+                                  const std::string& folder = "") const;
 
  private:
   friend class Shell;

@@ -38,7 +38,8 @@ Outcome Shell::run() {
 std::string Shell::where() const { return fmt::format("{}:{}", file_, line_); }
 
 void Shell::refuse(std::string_view limit) const {
-  throw text::InputError(fmt::format("{}: the script passes the limit of {}; give its arguments as a list", where(), limit));
+  throw text::InputError(
+      fmt::format("{}: the script passes the limit of {}; give its arguments as a list", where(), limit));
 }
 
 bool Shell::run_all(const Syntax& statements) {
@@ -67,9 +68,9 @@ bool Shell::run_statement(const Syntax& statement) {
     const std::string word = text_of(redirection["Word"]);
     if (kind.starts_with("<<")) {
       const bool is_literal = redirection["Word"]["Parts"]["0"].type != "Lit";
-      input_ = kind == "<<<"  ? word
-               : is_literal ? redirection["Hdoc"]["Parts"]["0"].text
-                            : text_of(redirection["Hdoc"], true);
+      input_ = kind == "<<<" ? word
+               : is_literal  ? redirection["Hdoc"]["Parts"]["0"].text
+                             : text_of(redirection["Hdoc"], true);
     } else if (kind == "<") {
       input_ = script_.read(outcome_, word, folder_).value_or(std::string(kAnonymous));
     } else if ((kind == ">" || kind == ">>") && redirection["N"].text != "2") {

@@ -55,7 +55,9 @@ Syntax syntax_of(const nlohmann::json& value, std::string_view script, const std
 
 }  // namespace
 
-bool Syntax::has(std::string_view name) const { return std::ranges::find(members, name, &Syntax::key) != members.end(); }
+bool Syntax::has(std::string_view name) const {
+  return std::ranges::find(members, name, &Syntax::key) != members.end();
+}
 
 const Syntax& Syntax::operator[](std::string_view name) const {
   static const Syntax nothing;
@@ -83,7 +85,8 @@ Syntax parse_script(const std::string& text, const std::string& name) {
   const nlohmann::json tree = nlohmann::json::parse(output, nullptr, false);
   if (status == 0 && tree.is_object()) return syntax_of(tree, text, name, 0);
   const std::string_view fault = text::trimmed(output);
-  throw text::InputError(fmt::format("{}:{}", name, fault.substr(fault.starts_with('<') ? fault.find(':') + 1 : 0, 300)));
+  throw text::InputError(
+      fmt::format("{}:{}", name, fault.substr(fault.starts_with('<') ? fault.find(':') + 1 : 0, 300)));
 }
 
 }  // namespace ranksweep::shell

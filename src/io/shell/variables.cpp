@@ -27,7 +27,8 @@ void Shell::set(const std::string& name, std::string value, const std::string& k
   auto entry = std::ranges::find_if(entries, [&](const auto& each) { return each.first == key; });
   if (entry == entries.end()) entry = entries.emplace(entry, key, "");
   entry->second = (appends ? entry->second : "") + value;
-  if (entry->second.size() > kLongestValue || entries.size() > kMostEntries) refuse("1 MiB or 10,000 entries in a variable");
+  if (entry->second.size() > kLongestValue || entries.size() > kMostEntries)
+    refuse("1 MiB or 10,000 entries in a variable");
 }
 
 std::string Shell::key_of(const std::string& name, const Syntax& index) {
@@ -43,7 +44,11 @@ void Shell::assign(const Syntax& assignment) {
   const bool appends = assignment.has("Append");
   if (!assignment.has("Array")) {
     const std::string key = assignment.has("Index") ? key_of(name, assignment["Index"]) : "0";
-    return set(name, text_of(assignment["Value"]), key, appends);
+    std::string value = text_of(assignment["Value"]);
+    // ARGS="$ARGS --more" builds a list up from nothing, while N=$N passes on the environment's value.
+    const std::string itself = fmt::format("${{{}}}", name);
+    if (!variables_.contains(name) && value.starts_with(itself) && value != itself) value.erase(0, itself.size());
+    return set(name, std::move(value), key, appends);
   }
   std::vector<std::pair<std::string, std::string>> added;
   const std::size_t first = appends ? variable(name).entries.size() : 0;

@@ -43,7 +43,7 @@ TEST(Plan, ListsWhatTryingEveryPointFinds) {
   ASSERT_EQ(jobs.at(0).layouts.size(), 4U);
   for (std::size_t place = 0; place < 4; ++place) EXPECT_EQ(jobs[0].layouts[place].number, roomy.at(place).second);
   EXPECT_SAYS(render_plan(space, jobs, goal, format::Format::json), fmt::format("\"point\": {},", roomy[0].second));
-  EXPECT_SAYS(plan_arguments(jobs, goal, 1), "--global-batch-size 16");
+  EXPECT_SAYS(plan_arguments("megatron", jobs, goal, 1), "--global-batch-size 16");
 }
 
 // Twice the GPUs at ten times the price are faster and dearer.
@@ -74,7 +74,7 @@ TEST(Plan, TheClusterThatItNamesForAMissHasALayout) {
   EXPECT_SAYS(render_plan(space, jobs, {}, format::Format::table), larger);
   const Settings followed{"model=llama-3-70b", "layout.tp=8", "layout.pp=1,2,4", "cluster=" + larger};
   EXPECT_FALSE(plan_jobs(space_of(followed), {})[0].layouts.empty());
-  EXPECT_THROW(plan_arguments(jobs, {}, 1), text::RunError);
+  EXPECT_THROW(plan_arguments("megatron", jobs, {}, 1), text::RunError);
 }
 
 TEST(Plan, APoolAloneIsPlannedAsItsOwnCluster) {

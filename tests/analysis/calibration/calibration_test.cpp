@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "analysis/calibration/accuracy_tables.hpp"
+#include "analysis/calibration/nccl_tests.hpp"
 #include "helpers.hpp"
 
 namespace ranksweep::calibration {

@@ -66,7 +66,8 @@ TEST(Findings, ASlowRiseIsDriftAndNoStall) {
 
 TEST(Findings, ARestartCountsTheStepsThatItRepeats) {
   RunLog log = calm_log(30);
-  for (std::size_t index = 20; index < 30; ++index) log.steps[index] = {.iteration = index - 4.0, .seconds = 2, .run = 1};
+  for (std::size_t index = 20; index < 30; ++index)
+    log.steps[index] = {.iteration = index - 4.0, .seconds = 2, .run = 1};
   log.steps[20].seconds = 25;
   ASSERT_EQ(kinds_in(log), "restart;");
   EXPECT_SAYS(pace_of(log).findings[0].text, "after step 20, which repeats 5 steps");

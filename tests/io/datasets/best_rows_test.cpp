@@ -54,7 +54,8 @@ TEST_F(BestRowsTest, SaysWhyNothingIsLeft) {
 
 // Row 13 of the fixture has tp 2 and pp 1.
 TEST(StoredSweep, ARowBecomesLaunchArguments) {
-  const std::string arguments = best_megatron_arguments(store::ResultFile("tests/fixtures/sweep-v1.h5"), {13});
+  const std::string arguments =
+      best_launch_arguments("megatron", store::ResultFile("tests/fixtures/sweep-v1.h5"), {13});
   EXPECT_SAYS(arguments, "--tensor-model-parallel-size 2");
   EXPECT_SAYS(arguments, "--global-batch-size 64");
 }

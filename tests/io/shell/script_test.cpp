@@ -31,25 +31,26 @@ std::string launched(const Outcome& outcome) {
 TEST(Scripts, LaunchWhatBashWould) {
   const ScratchFolder folder;
   const std::string path = folder.write("part.inc", "SHARED=(--from 'a file')\n");
-  for (const char* script : {
-           R"(A="x  y"; B='$A'; launch $A "$A" $B a"$A"b "" \$A "q\"r" c\ d)",
-           R"(A=(1 "2 3"); A+=(4); launch ${A[@]} "${A[@]}" "${A[*]}" ${#A[@]} "${A[1]}" "${A[@]:1:1}")",
-           R"(declare -A M=([7b]=32 [70b]=80); S=70b; launch ${M[$S]} ${M[7b]})",
-           R"(N=5; let "N *= 2"; ((N++)); launch $((N * (2 + 1) % 7)) $((2**10 >> 1)) $((N > 3 ? 1 : -1)))",
-           R"(A=6; launch $(expr $A \* 7) `echo a b` "$(echo $(( A / 4 )))")",
-           R"(E=; launch ${U:-1} ${E:-2} "${E-3}" ${V:=4} $V ${V:+5} "${U:+6}")",
-           R"(P=a/b.c.d; launch ${P%.*} ${P%%.*} ${P#*/} ${P/./-} ${P//./-} ${P:2:3} ${P^^} ${#P})",
-           R"(S=13b; case $S in 7b|8b) L=1;; 1?b) L=2;; *) L=3;; esac; launch $L)",
-           R"(A=1; if [ $A -gt 1 ]; then B=x; elif [[ ! -z $A && $A == 2 || $A =~ ^[0-9]$ ]]; then B=y; fi; launch $B)",
-           R"(A=0; B=; [ "$A" = 1 ] && B=on; [ -n "$B" -o $A -eq 0 ] || B=never; ! false && launch "$B")",
-           R"(f() { local A=$1; shift; R="$A-$*"; return; R=no; }; A=outer; f 1 2 3; launch "$R" $A)",
-           R"(for i in 1 2 3 4; do [ $i = 2 ] && continue; [ $i = 4 ] && break; S+="$i "; done; launch $S)",
-           R"(for ((i = 0; i < 3; i++)); do S=$S$i; done; while [ $i -gt 1 ]; do i=$((i - 1)); done; launch $S $i)",
-           R"(A=1; C="launch '$A 2' \$A"; A=3; eval $C; bash -c "launch $A")",
-           "N=2\ncat > c.txt <<END\nn=$N \\$N\nEND\nA=$(cat <<'END'\n$N\nEND\n)\nlaunch \"$(cat c.txt)\" $A",
-           R"(source "$(dirname "$0")/part.inc"; (SHARED=lost); launch "${SHARED[@]}")",
-           "A=(\n  --moe-layer-freq [0]*3+[1]*58\n)\nlaunch \"${A[@]}\"",
-       }) {
+  for (
+      const char* script : {
+          R"sh(A="x  y"; B='$A'; launch $A "$A" $B a"$A"b "" \$A "q\"r" c\ d)sh",
+          R"sh(A=(1 "2 3"); A+=(4); launch ${A[@]} "${A[@]}" "${A[*]}" ${#A[@]} "${A[1]}" "${A[@]:1:1}")sh",
+          R"sh(declare -A M=([7b]=32 [70b]=80); S=70b; launch ${M[$S]} ${M[7b]})sh",
+          R"sh(N=5; let "N *= 2"; ((N++)); launch $((N * (2 + 1) % 7)) $((2**10 >> 1)) $((N > 3 ? 1 : -1)))sh",
+          R"sh(A=6; launch $(expr $A \* 7) `echo a b` "$(echo $(( A / 4 )))")sh",
+          R"sh(E=; launch ${U:-1} ${E:-2} "${E-3}" ${V:=4} $V ${V:+5} "${U:+6}")sh",
+          R"sh(P=a/b.c.d; launch ${P%.*} ${P%%.*} ${P#*/} ${P/./-} ${P//./-} ${P:2:3} ${P^^} ${#P})sh",
+          R"sh(S=13b; case $S in 7b|8b) L=1;; 1?b) L=2;; *) L=3;; esac; launch $L)sh",
+          R"sh(A=1; if [ $A -gt 1 ]; then B=x; elif [[ ! -z $A && $A == 2 || $A =~ ^[0-9]$ ]]; then B=y; fi; launch $B)sh",
+          R"sh(A=0; B=; [ "$A" = 1 ] && B=on; [ -n "$B" -o $A -eq 0 ] || B=never; ! false && launch "$B")sh",
+          R"sh(f() { local A=$1; shift; R="$A-$*"; return; R=no; }; A=outer; f 1 2 3; launch "$R" $A)sh",
+          R"sh(for i in 1 2 3 4; do [ $i = 2 ] && continue; [ $i = 4 ] && break; S+="$i "; done; launch $S)sh",
+          R"sh(for ((i = 0; i < 3; i++)); do S=$S$i; done; while [ $i -gt 1 ]; do i=$((i - 1)); done; launch $S $i)sh",
+          R"sh(A=1; C="launch '$A 2' \$A"; A=3; eval $C; bash -c "launch $A")sh",
+          "N=2\ncat > c.txt <<END\nn=$N \\$N\nEND\nA=$(cat <<'END'\n$N\nEND\n)\nlaunch \"$(cat c.txt)\" $A",
+          R"sh(source "$(dirname "$0")/part.inc"; (SHARED=lost); launch "${SHARED[@]}")sh",
+          "A=(\n  --moe-layer-freq [0]*3+[1]*58\n)\nlaunch \"${A[@]}\"",
+      }) {
     EXPECT_EQ(launched(Script(script, path, {}).follow()), by_bash(folder, script)) << script;
   }
 }
@@ -69,14 +70,17 @@ TEST(Scripts, ListEachGuessAndCanTakeItTheOtherWay) {
 }
 
 TEST(Scripts, TakeTheirNodesFromSbatch) {
-  EXPECT_EQ(launched(Script("#SBATCH -N 4 --gres=gpu:a100:8\nlaunch $((SLURM_NNODES * SLURM_GPUS_PER_NODE))", "j", {}).follow()),
-            "[32]");
+  EXPECT_EQ(
+      launched(
+          Script("#SBATCH -N 4 --gres=gpu:a100:8\nlaunch $((SLURM_NNODES * SLURM_GPUS_PER_NODE))", "j", {}).follow()),
+      "[32]");
 }
 
 TEST(Scripts, RunNothingAndWriteNothing) {
   const ScratchFolder folder;
   const std::string kept = folder.write("kept", "as it was");
-  Script("rm " + kept + "; echo x > " + kept + "; A=$(touch " + kept + ".new); eval 'rm " + kept + "'", "job.sh", {}).follow();
+  Script("rm " + kept + "; echo x > " + kept + "; A=$(touch " + kept + ".new); eval 'rm " + kept + "'", "job.sh", {})
+      .follow();
   EXPECT_EQ(contents_of(kept), "as it was");
   EXPECT_FALSE(std::filesystem::exists(kept + ".new"));
 }

@@ -23,7 +23,8 @@ ArgumentList read_by_kind(const std::string& text, const Origin& origin, const N
       pinned[variable.key] = variable.text;
     return script_arguments(text, origin, pinned);
   }
-  if (variables != nullptr) variables->fail(fmt::format("{} is no shell script, and has no variables", origin.source->name));
+  if (variables != nullptr)
+    variables->fail(fmt::format("{} is no shell script, and has no variables", origin.source->name));
   if (has_printed_arguments(text)) return printed_arguments(text, origin);
   if (is_recipe(text)) return recipe_arguments(text, origin);
   ArgumentList flags;
@@ -50,10 +51,12 @@ ArgumentList arguments_of_file(std::string_view text, const Origin& origin, cons
       const bool has_name = !flags.holds_defaults && variable.size() > 3 && variable != "${_}";
       unknown.push_back(value->located(fmt::format(
           "{} depends on the shell; give it with --set {}.{}=N{}", tables::quoted_excerpt(value->text), section, key,
-          has_name ? fmt::format(" or --set {}{}=VALUE", kVariablePrefix, variable.substr(2, variable.size() - 3)) : "")));
+          has_name ? fmt::format(" or --set {}{}=VALUE", kVariablePrefix, variable.substr(2, variable.size() - 3))
+                   : "")));
     }
   };
-  for (const auto table : std::initializer_list<std::span<const ValueFlag>>{kModelFlags, kExpertFlags, kOtherModelFlags})
+  for (const auto table :
+       std::initializer_list<std::span<const ValueFlag>>{kModelFlags, kExpertFlags, kOtherModelFlags})
     settle("model", table);
   settle("training", kTrainingFlags);
   settle("layout", kLayoutFlags);
@@ -66,7 +69,8 @@ std::vector<Node> setting_comments(std::string_view text, Origin origin) {
   std::vector<Node> settings;
   for (const std::string& line : text::split(with_plain_spaces(text), '\n')) {
     const std::size_t hash = line.find('#');
-    const std::string_view comment = hash == std::string::npos ? "" : text::trimmed(std::string_view(line).substr(hash + 1));
+    const std::string_view comment =
+        hash == std::string::npos ? "" : text::trimmed(std::string_view(line).substr(hash + 1));
     if (comment.starts_with(kSettingComment))
       settings.push_back(scalar_node(std::string(comment.substr(kSettingComment.size())), origin));
     ++origin.line;

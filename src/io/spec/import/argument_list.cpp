@@ -116,10 +116,10 @@ const Node* ArgumentList::value(std::string_view name) {
   if (flag.value.scalar("a value").find('$') != std::string::npos) {
     const std::string unknown = shell::first_unknown(flag.value.text);
     const bool is_variable = unknown.size() > 3 && unknown != "${_}" && unknown.find_first_of(".:") == unknown.npos;
-    flag.value.fail(fmt::format(
-        "{} depends on the shell; {}", tables::quoted_excerpt(flag.value.text),
-        is_variable ? fmt::format("give it with --set env.{}=VALUE", unknown.substr(2, unknown.size() - 3))
-                    : "write the value in"));
+    flag.value.fail(
+        fmt::format("{} depends on the shell; {}", tables::quoted_excerpt(flag.value.text),
+                    is_variable ? fmt::format("give it with --set env.{}=VALUE", unknown.substr(2, unknown.size() - 3))
+                                : "write the value in"));
   }
   if (const int line = std::exchange(flag.first_line, 0); line != 0) {
     text::warn(flag.value.located(fmt::format("line {} gives it another value; this last one is used", line)));

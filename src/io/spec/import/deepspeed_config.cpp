@@ -36,8 +36,8 @@ void add_deepspeed_config(ArgumentList& flags, const shell::Script& script, cons
   if (named == nullptr) return;
   const std::optional<std::string> text = script.read(outcome, named->text);
   if (!text) {
-    return text::warn(named->located(
-        fmt::format("{} was not found, so its ZeRO stage and offload are not read; see --set layout.zero", named->text)));
+    return text::warn(named->located(fmt::format(
+        "{} was not found, so its ZeRO stage and offload are not read; see --set layout.zero", named->text)));
   }
   const Node config = parse_yaml(with_quoted_unknowns(*text), origin_of_file(named->text));
   const auto copy = [&](std::string_view flag, const Node* node) {
@@ -56,9 +56,11 @@ void add_deepspeed_config(ArgumentList& flags, const shell::Script& script, cons
   turn_on("cpu-optimizer", setting(config, {"zero_optimization", "offload_optimizer", "device"}));
   turn_on("cpu-optimizer", setting(config, {"zero_optimization", "cpu_offload"}));
   turn_on("deepspeed-offload-param", setting(config, {"zero_optimization", "offload_param", "device"}));
-  for (const char* key : {"zero_hpz_partition_size", "mics_shard_size", "zero_quantized_weights", "zero_quantized_gradients"}) {
+  for (const char* key :
+       {"zero_hpz_partition_size", "mics_shard_size", "zero_quantized_weights", "zero_quantized_gradients"}) {
     const Node* node = setting(config, {"zero_optimization", key});
-    if (node != nullptr && !node->is_word("1") && !node->is_word("-1")) turn_on(fmt::format("deepspeed-zero-{}", key), node);
+    if (node != nullptr && !node->is_word("1") && !node->is_word("-1"))
+      turn_on(fmt::format("deepspeed-zero-{}", key), node);
   }
 }
 

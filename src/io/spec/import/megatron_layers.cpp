@@ -97,7 +97,8 @@ void read_hybrid(ArgumentList& flags, const Node& pattern, Node& model) {
   std::string letters = pattern.text.substr(0, pattern.text.find('/'));
   std::erase(letters, '|');
   has_any(flags, {"spec", "is-hybrid-model"});
-  if (const auto depth = std::ranges::count(pattern.text, '/'); depth > 0) model.set("mtp_layers", std::to_string(depth));
+  if (const auto depth = std::ranges::count(pattern.text, '/'); depth > 0)
+    model.set("mtp_layers", std::to_string(depth));
   std::string mixers;
   std::string feed_forwards;
   for (const char letter : letters) {

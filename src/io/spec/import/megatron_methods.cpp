@@ -137,7 +137,8 @@ void write_activations(const parallel::Point& point, FlagWriter& flags) {
   flags.when(!layout.offload_modules.empty(), "fine-grained-activation-offloading");
   if (layout.offload_modules.empty()) return;
   flags.words("offload-modules", module_names(layout.offload_modules));
-  if (point.training.cuda_graphs == parallel::CudaGraphs::full) flags.number("fine-grained-offloading-max-inflight-offloads", 2);
+  if (point.training.cuda_graphs == parallel::CudaGraphs::full)
+    flags.number("fine-grained-offloading-max-inflight-offloads", 2);
 }
 
 void read_recompute(ArgumentList& flags, int layers, Node& layout) {

@@ -124,7 +124,8 @@ Node read_model_flags(ArgumentList& flags, const Node& given, const Origin& orig
 
 hardware::Stack stack_of_flags(ArgumentList& flags) {
   const bool deepspeed = is_deepspeed(flags);
-  const bool old = has_any(flags, {"use-legacy-models", "checkpoint-activations", "DDP-impl", "data-impl", "activations-checkpoint-method"});
+  const bool old = has_any(
+      flags, {"use-legacy-models", "checkpoint-activations", "DDP-impl", "data-impl", "activations-checkpoint-method"});
   const bool core = flags.has("use-mcore-models");
   return deepspeed      ? hardware::Stack::megatron_deepspeed
          : old && !core ? hardware::Stack::megatron_legacy
@@ -135,15 +136,18 @@ void read_training_flags(ArgumentList& flags, Node& training) {
   if (const Node* length = flags.value("encoder-seq-length")) training.set("seq_len", *length);
   copy_flags(flags, kTrainingFlags, training);
   // The schedule's last batch is the one that lasts.
-  if (const Node* schedule = flags.peek("step-batch-size-schedule"); schedule != nullptr && !flags.has("global-batch-size"))
+  if (const Node* schedule = flags.peek("step-batch-size-schedule");
+      schedule != nullptr && !flags.has("global-batch-size"))
     training.set("global_batch", schedule->text.substr(schedule->text.rfind(':') + 1));
   if (const Node* rank = flags.value("lora-rank")) training.set("lora_rank", *rank);
-  if (flags.whole("seq-length").value_or(0) > kLongestMaskedSequence) flags.has("no-create-attention-mask-in-dataloader");
+  if (flags.whole("seq-length").value_or(0) > kLongestMaskedSequence)
+    flags.has("no-create-attention-mask-in-dataloader");
   const hardware::Stack stack = stack_of_flags(flags);
   training.set("stack", std::string(name_of(stack)));
   const std::string backend = flags.word("attention-backend", "auto");
   const bool engine = flags.word("transformer-impl") != "local" && stack == hardware::Stack::megatron_core;
-  const bool asked = has_any(flags, {"use-flash-attn", "use-flash-attn-v1", "use-flash-attn-v2", "use-flash-attn-triton"});
+  const bool asked =
+      has_any(flags, {"use-flash-attn", "use-flash-attn-v1", "use-flash-attn-v2", "use-flash-attn-triton"});
   set_switch(training, "flash_attention", (engine || asked) && backend != "unfused" && backend != "local");
 
   // The run's length is left out where the shell works it out.
@@ -216,7 +220,8 @@ void read_pipeline_flags(ArgumentList& flags, int layers, Node& layout) {
   std::vector<int> listed;
   const std::optional<int> first = flags.whole("decoder-first-pipeline-num-layers", 0);
   const std::optional<int> last = flags.whole("decoder-last-pipeline-num-layers", 0);
-  if (const Node* hybrid = hybrid_pattern_flag(flags); hybrid != nullptr && hybrid->text.find('|') != std::string::npos) {
+  if (const Node* hybrid = hybrid_pattern_flag(flags);
+      hybrid != nullptr && hybrid->text.find('|') != std::string::npos) {
     for (const std::string& chunk : text::split(hybrid->text.substr(0, hybrid->text.find('/')), '|'))
       listed.push_back(static_cast<int>(chunk.size()));
     vpp = std::max(1, static_cast<int>(listed.size()) / pp);
@@ -320,7 +325,8 @@ Launcher read_megatron_arguments(std::string_view text, const Origin& origin, No
       .nodes = launcher_count(flags, "nnodes"),
       .gpus = launcher_count(flags, "world-size"),
       .shard_replicas = flags.whole("num-distributed-optimizer-instances").value_or(1),
-      .replica_batch = std::int64_t{layout.micro_batch} * std::max(1, launcher_count(flags, "gradient-accumulation-steps")),
+      .replica_batch =
+          std::int64_t{layout.micro_batch} * std::max(1, launcher_count(flags, "gradient-accumulation-steps")),
       .replica_gpus = static_cast<std::int64_t>(std::min(1e9, 1.0 * layout.tp * layout.cp * layout.pp)),
       .assumes_flash = !flags.has("use-flash-attn") && flags.word("attention-backend", "auto") == "auto"};
   warn_of_unread_flags(origin.source->name, flags);
@@ -338,7 +344,8 @@ void apply_cluster(const Launcher& launcher, const hardware::Cluster& cluster, N
   const bool is_own = flash != nullptr && flash->origin.source == training.origin.source && flash->origin.line == 0;
   if (launcher.assumes_flash && is_own && flash->is_word("true") && !cluster.pools[0].device.is_ampere_or_later()) {
     training.set("flash_attention", "false");
-    text::warn(fmt::format("{} has no flash attention, so attention is taken as unfused", cluster.pools[0].device.name));
+    text::warn(
+        fmt::format("{} has no flash attention, so attention is taken as unfused", cluster.pools[0].device.name));
   }
   Node& layout = root.member("layout");
   if (launcher.shard_replicas == 1 || layout.find("zero_group") != nullptr) return;

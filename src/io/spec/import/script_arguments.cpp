@@ -113,7 +113,8 @@ std::vector<Node> located_words(const shell::Words& words, std::string_view scri
   for (const std::string& word : words) {
     if (is_flag(word)) {
       const std::string name = word.substr(0, word.find('='));
-      const auto line = std::ranges::find_if(lines, [&](const std::string& each) { return each.find(name) < each.find('#'); });
+      const auto line =
+          std::ranges::find_if(lines, [&](const std::string& each) { return each.find(name) < each.find('#'); });
       origin.line = line == lines.end() ? 0 : static_cast<int>(line - lines.begin()) + 1;
     }
     // One that is quoted together with its value is split by whatever evaluates it next.
@@ -134,7 +135,8 @@ bool needs_shell(std::string_view text) {
     const auto is_keyword = [&](std::string_view word) { return first == word; };
     const bool assigns = !first.starts_with('-') && first.find('=') != std::string_view::npos && first[0] != '=';
     return assigns || line.find('$') != std::string_view::npos ||
-           std::ranges::any_of(std::array{"if", "case", "for", "source", ".", "cat", "export", "eval", "bash"}, is_keyword);
+           std::ranges::any_of(std::array{"if", "case", "for", "source", ".", "cat", "export", "eval", "bash"},
+                               is_keyword);
   });
 }
 
@@ -144,7 +146,8 @@ ArgumentList script_arguments(const std::string& text, const Origin& origin, con
   const shell::Outcome outcome = script.follow();
   Launch launch = launch_of(outcome);
   for (const auto& [name, value] : variables) {
-    if (text.find(name) == std::string::npos) text::warn(fmt::format("{}: the script itself does not use {}", path, name));
+    if (text.find(name) == std::string::npos)
+      text::warn(fmt::format("{}: the script itself does not use {}", path, name));
   }
   if (launch.places.size() > 1) {
     text::warn(fmt::format("{}: this is the first of {} different launches, and the only one that is read",
@@ -153,8 +156,8 @@ ArgumentList script_arguments(const std::string& text, const Origin& origin, con
   warn_of_guesses(script, outcome, launch.words);
   std::vector<std::string> holders;
   for (const auto& [name, value] : outcome.last_values) {
-    if (!launch.places.empty() || (!value.starts_with("--") && value.find(" --") == std::string::npos &&
-                                   value.find("\n--") == std::string::npos))
+    if (!launch.places.empty() ||
+        (!value.starts_with("--") && value.find(" --") == std::string::npos && value.find("\n--") == std::string::npos))
       continue;
     holders.push_back(name);
     for (Node& word : plain_words(value, origin)) launch.words.push_back(std::move(word.text));
