@@ -436,7 +436,7 @@ def limited_to(size):
 @pytest.mark.parametrize("name", PRINTERS)
 def test_a_file_size_limit_on_the_streams_gives_status_1(name):
     with open("log", "w") as log:
-        assert status_of(COMMANDS[name], stdout=log, stderr=log, preexec_fn=limited_to(10)) == 1
+        assert status_of(COMMANDS[name], stdout=log, stderr=log, preexec_fn=limited_to(1)) == 1
 
 
 @pytest.mark.parametrize("share", [0, 0.5, 0.999])

@@ -182,7 +182,8 @@ def test_a_plan_is_stored_as_it_was_listed(tmp_path, more):
     stored = report_json("best", tmp_path / "plan.h5", "--by", "point")
     keys = "cluster", "seq_len", "global_batch", "tp", "pp", "zero", "step_time_s", "peak_memory_gib"
     assert [[row[key] for key in keys] for row in stored] == [[row[key] for key in keys] for row in planned]
-    (tmp_path / "job.args").write_text(report("best", tmp_path / "plan.h5", "--by", "point", "--emit", "megatron").stdout)
+    emitted = report("best", tmp_path / "plan.h5", "--by", "point", "--emit", "megatron").stdout
+    (tmp_path / "job.args").write_text(emitted)
     again = ranksweep_json("estimate", "--megatron-args", tmp_path / "job.args")
     assert [again[key] for key in keys] == pytest.approx([planned[0][key] for key in keys])
     assert "--force" in ranksweep("plan", *given, *cluster, *more, "-o", tmp_path / "plan.h5", status=2).stderr

@@ -173,6 +173,10 @@ void Command::option(const std::string& names, std::optional<double>& target, co
   add_parsed(app_, names, help, "X", [&target, names](const std::string& text) { target = parse_real(names, text); });
 }
 
+void Command::option(const std::string& names, std::optional<std::string>& target, const std::string& help) {
+  add_parsed(app_, names, help, "TEXT", [&target](const std::string& text) { target = text; });
+}
+
 void Command::repeated(const std::string& names, std::vector<std::string>& target, const std::string& help) {
   app_.add_option(names, target, help)->allow_extra_args(false);
 }

@@ -29,6 +29,7 @@ class Command {
   void option(const std::string& names, std::optional<std::int64_t>& target, const std::string& help,
               std::int64_t least = 0);
   void option(const std::string& names, std::optional<double>& target, const std::string& help);
+  void option(const std::string& names, std::optional<std::string>& target, const std::string& help);
   // One value each time that it is given: --set a=1 --set b=2.
   void repeated(const std::string& names, std::vector<std::string>& target, const std::string& help);
   // Every value up to the next option: --baseline a b c, or the positional INPUT...

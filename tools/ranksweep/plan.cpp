@@ -18,7 +18,8 @@ struct PlanOptions {
   spec::SpecOptions spec{.layout_defaults_to_auto = true};
   std::optional<std::int64_t> top;
   std::string headroom, minimize = "time", deadline, budget, emit, batch_tolerance;
-  runner::RunOptions file{.threads = 1};
+  std::optional<std::string> output;
+  bool force = false;
   bool up_to = false;
   bool twins = false;
   bool no_retime = false;
@@ -59,14 +60,18 @@ std::string own_layout_text(PlanOptions options, const std::vector<advice::JobAd
   }
 }
 
-void store_layouts(const spec::Spec& spec, const std::vector<advice::JobAdvice>& jobs, const runner::RunOptions& file) {
+// False when there are none.
+bool store_layouts(const spec::Spec& spec, const std::vector<advice::JobAdvice>& jobs, const PlanOptions& options) {
   std::vector<sweep::EstimatedPoint> points;
   for (const advice::JobAdvice& job : jobs) {
     for (const advice::PlannedPoint& planned : job.layouts) points.push_back({planned.point, planned.detail});
   }
-  if (points.empty())
-    throw text::RunError(fmt::format("there is no layout to store, so {} is not written", file.output));
+  if (points.empty()) return false;
+  runner::RunOptions file{.threads = 1};
+  file.output = *options.output;
+  file.force = options.force;
   runner::run_job(file, [&] { return sweep::make_chosen_job(spec, points); });
+  return true;
 }
 
 cli::Action define_plan(cli::Command& command) {
@@ -84,8 +89,8 @@ cli::Action define_plan(cli::Command& command) {
   command.flag("--no-retime", options->no_retime, "Keep the closed-form times, as `run` has them");
   command.choice("--emit", options->emit, {"megatron", "torchtitan"},
                  "Print the arguments that launch the best layout");
-  command.option("-o,--output", options->file.output, "Also store the layouts in this HDF5 file, as 'run' would");
-  command.flag("--force", options->file.force, "Replace that file if it exists");
+  command.option("-o,--output", options->output, "Also store the layouts in this HDF5 file, as 'run' would");
+  command.flag("--force", options->force, "Replace that file if it exists");
   command.format(options->format);
   command.example("ranksweep plan --model llama-3-70b --cluster '512 x h100-sxm' --seq-len 8192 --global-batch 512");
   return [options] {
@@ -94,7 +99,7 @@ cli::Action define_plan(cli::Command& command) {
     if (options->emit == "torchtitan") options->spec.default_stack = "torchtitan";
     const spec::Spec spec = spec::load_spec(options->spec);
     const advice::PlanGoal goal = goal_of(*options, spec.sweep);
-    if (!options->file.output.empty()) output::check_file(options->file.output, options->file.force);
+    if (options->output) output::check_file(*options->output, options->force);
     const search::Space space(spec.sweep);
     if (space.size() == 0 && !goal.leeway.any()) {
       throw text::InputError(space.why_empty() +
@@ -106,10 +111,13 @@ cli::Action define_plan(cli::Command& command) {
     const std::string text = options->emit.empty()
                                  ? advice::render_plan(space, jobs, goal, options->format)
                                  : advice::plan_arguments(options->emit, jobs, goal, options->top.value_or(1));
+    // First, so that a reader who leaves early does not cost the file.
+    const bool is_stored = options->output && store_layouts(spec, jobs, *options);
     format::print(text);
     if (options->emit.empty() && goal.hints && !options->spec.megatron_args.empty())
       format::print(own_layout_text(*options, jobs));
-    if (!options->file.output.empty()) store_layouts(spec, jobs, options->file);
+    if (options->output && !is_stored)
+      throw text::RunError(fmt::format("there is no layout to store, so {} is not written", *options->output));
   };
 }
 
