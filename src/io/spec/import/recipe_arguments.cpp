@@ -233,8 +233,8 @@ void add_typed_flags(const Node& section, ArgumentList& flags) {
   for (const Node& item : section.items) {
     if (item.is_map()) add_typed_flags(item, flags);
     if (!item.key.starts_with("--") || item.is_map() || item.is_word("false")) continue;
-    std::vector<std::string> values;
-    for (const Node& each : item.items) values.push_back(each.text);
+    std::vector<std::string> values(item.items.size());
+    std::ranges::transform(item.items, values.begin(), &Node::text);
     const bool is_pattern = item.key.ends_with("-freq") || item.key.ends_with("-layout");
     if (is_pattern && item.is_list()) values = {"[" + text::joined(values, ",") + "]"};
     if (item.is_scalar() && !item.is_word("true")) {
