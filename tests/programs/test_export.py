@@ -88,9 +88,34 @@ def test_flows_carry_each_members_bytes_within_its_time(job, tmp_path):
     others = stored.group_id.map(lambda number: len(members[number]) - 1)
     for collective, rounds in [("all_reduce", 2), ("all_gather", 1), ("reduce_scatter", 1), ("all_to_all", 1)]:
         chosen = (stored.collective_type == collective) & (stored.size_bytes > 64)
-        assert (by_message.size()[chosen] == rounds * others[chosen]).all()
+        counted = by_message.size() if collective == "all_to_all" else by_message.start_time_ms.nunique()
+        assert (counted[chosen] == rounds * others[chosen]).all()
     uneven = flows.merge(trace.peer_bytes, on=["op_id", "src_rank", "dst_rank", "size_bytes"])
     assert len(uneven) == len(trace.peer_bytes)
+
+
+def test_a_ring_over_nodes_loads_every_card_alike_and_within_its_rate(tmp_path):
+    path = make_file(tmp_path, cluster="32 x h100-sxm", training={"seq_len": 1024, "global_batch": 32},
+                     layout={"zero": 1})
+    flows = pd.read_csv(export(path, "csv", tmp_path / "csv", "--flows") / "messages_timeseries.csv")
+    ring = flows.query("collective_type in ['reduce_scatter', 'all_gather']")
+    far = ring.query("on_network == 1")
+    assert (far.dst_rank == (far.src_rank + 8) % 32).all() and (far.dst_node == (far.src_node + 1) % 4).all()
+    assert (far.size_bytes * 8 / (far.duration_ms / 1e3)).max() < 400e9
+    shares = far.groupby("src_rank").size_bytes.sum() / ring.groupby("src_rank").size_bytes.sum()
+    assert shares.to_numpy() == pytest.approx([1 / 8] * 32, rel=1e-4)
+
+
+@pytest.mark.parametrize("by, column", [("rank", "rank"), ("card", "rank"), ("node", "node")])
+def test_a_matrix_sums_the_flows(job, tmp_path, by, column):
+    path, trace = job
+    flows = pd.read_csv(export(path, "csv", tmp_path / "csv", "--flows") / "messages_timeseries.csv")
+    if by != "rank":
+        flows = flows[flows.src_rank // 8 != flows.dst_rank // 8]
+    matrix = pd.read_csv(export(path, "matrix", tmp_path / "matrix.csv", "--by", by))
+    assert list(matrix.itertuples(index=False, name=None)) == [
+        (*ends, size) for ends, size in flows.groupby([f"src_{column}", f"dst_{column}"]).size_bytes.sum().items()]
+    assert by != "rank" or matrix.bytes.sum() == trace.messages.wire_bytes.sum()
 
 
 def spans_of(events):
@@ -223,6 +248,7 @@ def test_a_sweep_exports_whole_and_its_text_stays_text(tmp_path):
     ("perfetto", ["--ranks", "7-3"], "lower number first"),
     ("perfetto", ["--ranks", "1,,x"], "is not a number or a range"),
     ("perfetto", ["--flows"], "only to --to csv"),
+    ("goal", ["--by", "node"], "only to --to matrix"),
     ("goal", ["--waits"], "only to --to kineto"),
     ("csv", ["--results", "--ranks", 0], "are for events"),
 ])

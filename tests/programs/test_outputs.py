@@ -49,7 +49,8 @@ FILE_WRITERS = {
     "html": [REPORT, "html", "shared", "-o"],
     "analyzer": [REPORT, "analyzer", "-o"],
     "export results": [REPORT, "export", "sweep.h5", "--to", "csv", "-o"],
-    **{f"export {to}": [REPORT, "export", "traces.h5", "--trace", 0, "--to", to, "-o"] for to in ["perfetto", "goal"]},
+    **{f"export {to}": [REPORT, "export", "traces.h5", "--trace", 0, "--to", to, "-o"]
+       for to in ["perfetto", "goal", "matrix"]},
 }
 # These write a folder, and that file is one of those in it.
 FOLDER_WRITERS = {

@@ -10,13 +10,13 @@ Scaled as_millions(std::int64_t value) { return {value, 6}; }
 class CsvPairWriter {
  public:
   CsvPairWriter(const TraceChoice& choice, TextOut& messages, TextOut& compute)
-      : choice_(choice), ranks_(choice.trace.ranks()), messages_(messages), compute_(compute) {}
+      : choice_(choice), ranks_(choice.trace.ranks()), messages_(messages), compute_(compute), expander_(ranks_) {}
 
   std::int64_t write() {
     messages_.write(
         "msg_id,src_rank,dst_rank,size_bytes,size_mb,collective_type,start_time_ms,end_time_ms,duration_ms,stage,"
         "layer_id,pipeline_stage_src,pipeline_stage_dst,dp_group_src,dp_group_dst,"
-        "op_id,group,group_id,step,microbatch,wire_bytes,ready_time_ms\n");
+        "op_id,group,group_id,step,microbatch,wire_bytes,ready_time_ms,src_node,dst_node,on_network\n");
     compute_.write(
         "event_id,rank,compute_type,start_time_ms,end_time_ms,duration_ms,layer_id,flop_count,tflops,"
         "memory_accessed_bytes,pipeline_stage,dp_group,tp_rank,phase,step,microbatch\n");
@@ -76,7 +76,9 @@ class CsvPairWriter {
       messages_.write("_mb", rows.microbatch[row]);
     messages_.write_row("", rows.layer_id[row], ranks_.pp[rank], ranks_.pp[flow.to], ranks_.dp[rank],
                         ranks_.dp[flow.to], rows.op_id[row], name_of(rows.group[row]), rows.group_id[row],
-                        rows.step[row], rows.microbatch[row], flow.sent, as_millions(rows.ready_ns[row]));
+                        rows.step[row], rows.microbatch[row], flow.sent, as_millions(rows.ready_ns[row]),
+                        ranks_.node[rank], ranks_.node[flow.to],
+                        ranks_.link_domain[rank] == ranks_.link_domain[flow.to] ? 0 : 1);
     ++records_;
   }
 

@@ -26,6 +26,7 @@ FormatWriter writer_for(ExportFormat format) {
     case ExportFormat::chakra: return {write_chakra, {kChakraRank, kChakraGroups}, "trace-#/"};
     case ExportFormat::kineto: return {write_kineto, {kKinetoRank}, "trace-#/"};
     case ExportFormat::perfetto: return {write_perfetto, {}, "trace-#.json"};
+    case ExportFormat::matrix: return {write_matrix, {}, "trace-#.csv"};
     case ExportFormat::goal: break;
   }
   return {write_goal, {}, "trace-#.goal"};
@@ -116,9 +117,12 @@ format::Table export_traces(const ExportRequest& request, const store::ResultFil
     std::vector<int> written = numbers_below(std::ssize(trace.ranks().rank));
     std::erase_if(written, [&](int rank) { return !trace.is_written(rank); });
     const TraceChoice choice{
-        trace, ranks.choose(written, fmt::format("trace {} holds the ranks", number)),
-        steps.choose(numbers_below(trace.steps()), fmt::format("trace {} holds the steps", number)), request.flows,
-        request.waits};
+        trace,
+        ranks.choose(written, fmt::format("trace {} holds the ranks", number)),
+        steps.choose(numbers_below(trace.steps()), fmt::format("trace {} holds the steps", number)),
+        request.flows,
+        request.waits,
+        request.by.value_or(MatrixEnds::rank)};
     partial |= choice.ranks.size() < trace.ranks().size();
     records += writer.write(choice, destination, several ? numbered_name(each, number) : "");
   }
@@ -128,6 +132,8 @@ format::Table export_traces(const ExportRequest& request, const store::ResultFil
         fmt::format("not every rank is exported, so the sends and receives with the others are left out{}",
                     request.format == ExportFormat::chakra ? "; a simulator needs every member of a group" : ""));
   }
+  if (partial && request.format == ExportFormat::matrix)
+    text::warn("not every rank is exported, so the matrix lacks what the others send");
   if (request.format == ExportFormat::perfetto && output.bytes() / output.files() > kLargeForAViewer) {
     text::warn("Perfetto's viewer may not open a file this large; narrow it with --ranks and --steps");
   }
@@ -137,6 +143,7 @@ format::Table export_traces(const ExportRequest& request, const store::ResultFil
 }  // namespace
 
 format::Table export_file(const ExportRequest& request) {
+  if (request.by && request.format != ExportFormat::matrix) throw text::InputError("--by applies only to --to matrix");
   const store::ResultFile file(request.input);
   return file.kind() == store::FileKind::sweep || request.results ? export_results(request, file)
                                                                   : export_traces(request, file);

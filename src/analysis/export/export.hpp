@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -10,10 +11,14 @@
 
 namespace ranksweep::exports {
 
-enum class ExportFormat : std::uint8_t { csv, chakra, kineto, perfetto, goal };
-constexpr std::array<std::string_view, 5> names_of(ExportFormat /*tag*/) {
-  return {"csv", "chakra", "kineto", "perfetto", "goal"};
+enum class ExportFormat : std::uint8_t { csv, chakra, kineto, perfetto, goal, matrix };
+constexpr std::array<std::string_view, 6> names_of(ExportFormat /*tag*/) {
+  return {"csv", "chakra", "kineto", "perfetto", "goal", "matrix"};
 }
+
+// What a traffic matrix sums by. A card has its GPU's rank.
+enum class MatrixEnds : std::uint8_t { rank, card, node };
+constexpr std::array<std::string_view, 3> names_of(MatrixEnds /*tag*/) { return {"rank", "card", "node"}; }
 
 struct ExportRequest {
   std::string input;
@@ -21,6 +26,7 @@ struct ExportRequest {
   ExportFormat format = ExportFormat::csv;
   std::string traces, ranks, steps;  // lists such as "0-7,12"; empty: all
   std::string where;                 // on /results
+  std::optional<MatrixEnds> by;
   bool flows = false;
   bool waits = false;    // a message's span starts when its rank is ready
   bool results = false;  // a trace file's /results instead of its events

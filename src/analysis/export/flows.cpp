@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "analysis/export/rings.hpp"
+
 namespace ranksweep::exports {
 namespace {
 
@@ -37,12 +39,15 @@ const std::vector<Flow>& FlowExpander::expand(const timeline::StepEvents& events
       flows_.push_back({shares_[round].peer, shares_[round].sent, behind.peer, behind.received, start, duration});
     }
   } else {
-    // A ring, or for scalars rounds at doubling distances (Hensgen, Finkel and Manber, 1988).
     const std::int64_t ring_rounds = (collective == kernels::Collective::all_reduce ? 2 : 1) * (size - 1);
-    const bool doubling = messages.size_bytes[row] <= kMostScalarBytes || bytes < ring_rounds;
-    const std::int64_t rounds = doubling ? static_cast<int>(std::bit_width(members.size() - 1)) : ring_rounds;
+    if (messages.size_bytes[row] > kMostScalarBytes && bytes >= ring_rounds) {
+      add_rings(messages, row, members, own, ring_rounds);
+      return flows_;
+    }
+    // Rounds at doubling distances (Hensgen, Finkel and Manber, 1988).
+    const auto rounds = static_cast<std::int64_t>(std::bit_width(members.size() - 1));
     for (std::int64_t round = 0, at = start; round < rounds; ++round) {
-      const std::int64_t distance = doubling ? std::int64_t{1} << round : 1;
+      const std::int64_t distance = std::int64_t{1} << round;
       const std::int64_t share = store::even_share(bytes, rounds, round);
       flows_.push_back(
           {ahead(distance), share, ahead(-distance), share, at, store::even_share(duration, rounds, round)});
@@ -50,6 +55,23 @@ const std::vector<Flow>& FlowExpander::expand(const timeline::StepEvents& events
     }
   }
   return flows_;
+}
+
+void FlowExpander::add_rings(const timeline::MessageRows& messages, std::size_t row, const std::vector<int>& members,
+                             std::int64_t own, std::int64_t rounds) {
+  const std::int64_t bytes = messages.wire_bytes[row];
+  // Too few bytes would leave a ring none.
+  const Rings rings(members, own, ranks_.link_domain, bytes / rounds < std::ssize(members));
+  for (std::int64_t round = 0, at = messages.start_ns[row]; round < rounds; ++round) {
+    const std::int64_t share = store::even_share(bytes, rounds, round);
+    const std::int64_t duration = store::even_share(messages.duration_ns[row], rounds, round);
+    const std::size_t first = flows_.size();
+    for (const Rings::Hop& hop : {rings.inside_domain(share), rings.across_domains(share)}) {
+      if (hop.to >= 0 || hop.from >= 0)
+        flows_.push_back({hop.to, hop.sent, hop.from, hop.received, at, duration, false, flows_.size() > first});
+    }
+    at += duration;
+  }
 }
 
 }  // namespace ranksweep::exports

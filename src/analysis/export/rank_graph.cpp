@@ -19,7 +19,7 @@ constexpr std::int64_t kNoNode = -1;
 class GraphBuilder {
  public:
   GraphBuilder(const TraceChoice& choice, int rank, GraphStyle style, const NodeVisitor& visit)
-      : choice_(choice), rank_(rank), style_(style), visit_(visit) {}
+      : choice_(choice), rank_(rank), style_(style), visit_(visit), expander_(choice.trace.ranks()) {}
 
   std::int64_t build() {
     for (const int step : choice_.steps) {
@@ -49,11 +49,13 @@ class GraphBuilder {
     std::size_t row = 0;
   };
 
-  // An event is over when both of its last nodes are.
+  // An event is over when its last nodes are: at most a send and a receive inside its link domain, and two across.
   struct Finished {
     std::int64_t end = 0;
-    std::int64_t node = kNoNode;
-    std::int64_t receive = kNoNode;
+    std::array<std::int64_t, 4> nodes{kNoNode, kNoNode, kNoNode, kNoNode};
+
+    Finished(std::int64_t at, std::int64_t node) : end(at) { nodes[0] = node; }
+    std::int64_t newest() const { return std::ranges::max(nodes); }
   };
 
   bool is_chosen(int rank) const { return std::ranges::binary_search(choice_.ranks, rank); }
@@ -86,7 +88,7 @@ class GraphBuilder {
   }
 
   static void add_nodes(std::vector<std::int64_t>& after, const Finished& event) {
-    after.insert(after.end(), {event.node, event.receive});
+    after.insert(after.end(), event.nodes.begin(), event.nodes.end());
   }
 
   // What an event on `stream` that was ready at `ready` comes after.
@@ -101,7 +103,7 @@ class GraphBuilder {
       // A pipeline send holds up only what starts the moment that it ends.
       if (later == events.begin() || (pipeline && later[-1].end != ready)) continue;
       std::int64_t& known = awaited_[stream][other];
-      const std::int64_t newest = std::max(later[-1].node, later[-1].receive) + 1;
+      const std::int64_t newest = later[-1].newest() + 1;
       if (newest > known) add_nodes(causes_, later[-1]);
       known = std::max(known, newest);
     }
@@ -145,7 +147,7 @@ class GraphBuilder {
     const timeline::ComputeRows& rows = events_.compute;
     find_causes(kComputing, rows.start_ns[row], rows.microbatch[row]);
     describe(compute_name(rows, row), row, rows.start_ns[row], rows.duration_ns[row]);
-    streams_[kComputing].push_back({rows.start_ns[row] + rows.duration_ns[row], emit(GraphNode::Kind::compute)});
+    streams_[kComputing].emplace_back(rows.start_ns[row] + rows.duration_ns[row], emit(GraphNode::Kind::compute));
   }
 
   void add_arrival(const timeline::MessageRows& rows, std::size_t row) {
@@ -154,9 +156,9 @@ class GraphBuilder {
     causes_.clear();
     if (!stream.empty()) add_nodes(causes_, stream.back());
     describe(message_name(rows, row), row, rows.start_ns[row], rows.duration_ns[row]);
-    stream.push_back({rows.start_ns[row] + rows.duration_ns[row], kNoNode,
-                      emit_transfer(GraphNode::Kind::receive, rows.src_rank[row], rows.wire_bytes[row])});
-    arrivals_[rows.microbatch[row]] = stream.back();
+    stream.emplace_back(rows.start_ns[row] + rows.duration_ns[row],
+                        emit_transfer(GraphNode::Kind::receive, rows.src_rank[row], rows.wire_bytes[row]));
+    arrivals_.insert_or_assign(rows.microbatch[row], stream.back());
   }
 
   void add_message(std::size_t row) {
@@ -165,22 +167,27 @@ class GraphBuilder {
     const std::size_t stream = index_of(timeline::stream_of(rows, row, choice_.trace.ranks()));
     find_causes(stream, rows.ready_ns[row], rows.microbatch[row]);
     describe(message_name(rows, row), row, rows.start_ns[row], rows.duration_ns[row]);
-    Finished event{rows.start_ns[row] + rows.duration_ns[row]};
+    const std::int64_t end = rows.start_ns[row] + rows.duration_ns[row];
     if (!style_.expand_collectives && collective != kernels::Collective::p2p && !store::is_uneven(events_, row)) {
-      event.node = emit(GraphNode::Kind::collective);
-      streams_[stream].push_back(event);
+      streams_[stream].emplace_back(end, emit(GraphNode::Kind::collective));
       return;
     }
-    for (const Flow& flow : expander_.expand(events_, row, choice_.trace.groups()[rows.group_id[row]])) {
-      describe(node_.name, row, flow.start_ns, flow.duration_ns);
-      const std::int64_t received = emit_transfer(GraphNode::Kind::receive, flow.from, flow.received);
-      const std::int64_t sent =
-          emit_transfer(GraphNode::Kind::send, flow.to, flow.sent, flow.passes_on ? received : kNoNode);
-      if (sent == kNoNode && received == kNoNode) continue;
-      event = {event.end, sent, received};
-      causes_ = {sent, received};
+    const std::vector<Flow>& flows = expander_.expand(events_, row, choice_.trace.groups()[rows.group_id[row]]);
+    Finished last(end, kNoNode);
+    for (auto flow = flows.begin(); flow != flows.end();) {
+      Finished round(end, kNoNode);
+      for (std::size_t used = 0; flow != flows.end() && (used == 0 || flow->joins_round); ++flow) {
+        describe(node_.name, row, flow->start_ns, flow->duration_ns);
+        const std::int64_t received = emit_transfer(GraphNode::Kind::receive, flow->from, flow->received);
+        round.nodes.at(used++) = received;
+        round.nodes.at(used++) =
+            emit_transfer(GraphNode::Kind::send, flow->to, flow->sent, flow->passes_on ? received : kNoNode);
+      }
+      if (round.newest() == kNoNode) continue;
+      last = round;
+      causes_.assign(round.nodes.begin(), round.nodes.end());
     }
-    if (event.node != kNoNode || event.receive != kNoNode) streams_[stream].push_back(event);
+    if (last.newest() != kNoNode) streams_[stream].push_back(last);
   }
 
   const TraceChoice& choice_;

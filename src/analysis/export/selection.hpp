@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/export/export.hpp"
 #include "io/store/stored_trace.hpp"
 
 namespace ranksweep::exports {
@@ -34,6 +35,7 @@ struct TraceChoice {
   std::vector<int> steps;
   bool flows = false;
   bool waits = false;
+  MatrixEnds by = MatrixEnds::rank;
 };
 
 // Goes through /results in order. For each batch of rows from `first` on, `kept` is 1 where `where` holds.

@@ -19,6 +19,7 @@ std::int64_t write_kineto(const TraceChoice& choice, Destination& destination, c
 
 std::int64_t write_perfetto(const TraceChoice& choice, Destination& destination, const std::string& name);
 std::int64_t write_goal(const TraceChoice& choice, Destination& destination, const std::string& name);
+std::int64_t write_matrix(const TraceChoice& choice, Destination& destination, const std::string& name);
 
 // The rows of /results that pass `where` and whose numbers are in `rows`.
 std::int64_t write_results_csv(const store::ResultFile& file, const std::string& where, const NumberList& rows,

@@ -66,6 +66,8 @@ class AttentionWork final : public BlockWork {
   }
 
   void forward() const override {
+    context_.recorder.begin(block_.component);
+    gather_latents(true);
     context_.enter_forward(block_);
     context_.send({kernels::Collective::all_gather, parallel::Group::tp, shared_qkv_bytes_});
     core_forward();
@@ -75,6 +77,8 @@ class AttentionWork final : public BlockWork {
   // Of the projections q, k, v and o, `per_op` keeps every other one.
   void recompute() const override {
     const double key_share = key_bytes_ / (query_bytes_ + key_bytes_ + value_bytes_);
+    context_.recorder.begin(block_.component);
+    if (context_.recomputes_per_op()) gather_latents(true);
     context_.recompute_edge(block_, key_share * block_.column.forward + block_.row.forward);
     if (rebuilds_heads()) context_.recorder.compute(block_.column.forward + rotation_.forward);
     if (context_.recomputes(Recomputed::core_attn)) core_forward();
@@ -85,6 +89,7 @@ class AttentionWork final : public BlockWork {
     core_backward();
     context_.send({kernels::Collective::reduce_scatter, parallel::Group::tp, shared_qkv_bytes_});
     context_.leave_backward(block_);
+    sum_latent_gradients();
   }
 
   void deferred_weight_gradients() const override { context_.deferred_weight_gradients(block_); }
@@ -95,6 +100,27 @@ class AttentionWork final : public BlockWork {
   bool rebuilds_heads() const {
     return context_.recomputes(Recomputed::mla_up_proj) && context_.model.has_latent_attention() &&
            !context_.recomputes_per_op();
+  }
+
+  // The downward projections work on a rank's own tokens, so the ranks share what comes out of them (Megatron's
+  // multi_latent_attention.py). The block itself sends the queries' input.
+  void gather_latents(bool with_rotary_key) const {
+    if (!context_.options.sequence_parallel) return;
+    if (with_rotary_key) send_latent(kernels::Collective::all_gather, context_.model.rope_head_dim * context_.element);
+    send_latent(kernels::Collective::all_gather, context_.model.kv_lora_rank * context_.input_element);
+  }
+
+  void sum_latent_gradients() const {
+    const double latent_bytes = context_.model.kv_lora_rank * context_.element;
+    if (!context_.options.sequence_parallel) return send_latent(kernels::Collective::all_reduce, latent_bytes);
+    if (block_.column.weight_gradient.seconds > 0) gather_latents(false);
+    send_latent(kernels::Collective::reduce_scatter, latent_bytes);
+    send_latent(kernels::Collective::reduce_scatter, context_.model.rope_head_dim * context_.element);
+  }
+
+  void send_latent(kernels::Collective collective, double token_bytes) const {
+    if (context_.model.has_latent_attention())
+      context_.send({collective, parallel::Group::tp, context_.tokens * token_bytes});
   }
 
   void save_tensors(const Projections& projections) {
@@ -122,6 +148,7 @@ class AttentionWork final : public BlockWork {
     const double latent = context_.model.q_lora_rank + context_.model.kv_lora_rank;
     block_.before += context_.linear(down);
     block_.before += context_.norm(context_.own_tokens * latent);
+    block_.latent = context_.model.q_lora_rank;
     block_.column = context_.linear(projections.query_up);
     block_.column += context_.linear(projections.key_value_up);
     // One kernel copies the keys and values out of the joint projection (Megatron's fused_mla_yarn_rope_apply.py).
@@ -266,7 +293,7 @@ void list_attention_weights(const model::Model& model, const AttentionHeads& hea
   if (model.has_latent_attention()) {
     if (model.q_lora_rank > 0) {
       weights.add_linear(projections.query_down);
-      weights.add_norm(model.q_lora_rank);
+      weights.add_norm(model.q_lora_rank, Sharding::head_norm);
     }
     weights.add_linear(projections.query_up);
     weights.add_linear(projections.key_value_down);
@@ -276,7 +303,7 @@ void list_attention_weights(const model::Model& model, const AttentionHeads& hea
     weights.add_linear(projections.qkv);
     if (model.qk_norm) {
       for (const std::int64_t count : {heads.queries, heads.key_values})
-        weights.add_norm((model.wide_qk_norm ? count : 1) * heads.key_dim);
+        weights.add_norm((model.wide_qk_norm ? count : 1) * heads.key_dim, Sharding::head_norm);
     }
   }
   if (heads.has_sinks) weights.add_split(heads.queries);

@@ -11,7 +11,7 @@ namespace {
 constexpr double kRoutingLaunches = 20;
 
 Linear router_of(const model::Model& model) {
-  return {.in = model.hidden, .out = model.experts, .bias = model.router_bias, .narrow = false};
+  return {.in = model.hidden, .out = model.experts, .bias = model.router_bias && model.linear_bias, .narrow = false};
 }
 
 Linear shared_gate_of(const model::Model& model) { return {.in = model.hidden, .out = 1, .narrow = false}; }
@@ -20,6 +20,8 @@ void list_expert_weights(const model::Model& model, WeightList& weights) {
   const MlpLinears routed(model, model.expert_ffn);
   list_feed_forward_norms(model, weights);
   weights.add_linear(router_of(model));
+  // Where linears have no bias, this is the one that evens out the experts' loads (Wang et al., 2024).
+  if (model.router_bias && !model.linear_bias) weights.add({model.experts, Sharding::buffer});
   weights.add_experts(routed.up, routed.down);
   if (model.shared_expert_ffn == 0) return;
   const MlpLinears shared(model, model.shared_expert_ffn);

@@ -64,6 +64,7 @@ void add_to_holdings(const Tensor& tensor, const parallel::Recipe& recipe, paral
   if (tensor.is_trained) {
     held.*part += tensor.elements;
     held.muon_flops.*part += tensor.muon_flops;
+    if (tensor.sharding == Sharding::head_norm) held.head_norms += tensor.elements;
     if (tensor.sharding == Sharding::replicated) held.replicated += tensor.elements;
     return;
   }
@@ -81,7 +82,8 @@ std::vector<Tensor> local_tensors(const model::Model& model, const model::LayerP
                                            {.shards = {.tp = degrees.tp, .ep = degrees.ep, .etp = degrees.etp},
                                             .vocab = padded_vocab(model, degrees.tp),
                                             .ends_share_stage = ends_share_stage});
-  std::erase_if(tensors, [](const Tensor& tensor) { return tensor.elements == 0; });
+  std::erase_if(tensors,
+                [](const Tensor& tensor) { return tensor.elements == 0 || tensor.sharding == Sharding::buffer; });
   return tensors;
 }
 

@@ -6,7 +6,7 @@
 
 namespace ranksweep::layers {
 
-// One rank's tensors of a piece, in model order, with the vocabulary padded.
+// One rank's tensors of a piece, in model order, with the vocabulary padded and without buffers.
 std::vector<Tensor> local_tensors(const model::Model& model, const model::LayerPattern& pattern, model::Piece piece,
                                   const parallel::Degrees& degrees, bool ends_share_stage,
                                   const parallel::Recipe& recipe);
@@ -28,6 +28,7 @@ parallel::Holdings holdings_of(const model::PerPiece<Count>& counts, const Piece
     sum.frozen_bytes.add(counts[piece], each[piece].frozen_bytes);
     sum.largest_frozen_bytes = std::max(sum.largest_frozen_bytes, each[piece].largest_frozen_bytes);
     sum.replicated += counts[piece] * each[piece].replicated;
+    sum.head_norms += counts[piece] * each[piece].head_norms;
     sum.in_layers += counts[piece] * each[piece].in_layers;
     sum.largest_piece = std::max(sum.largest_piece, each[piece].largest_piece);
     // Kinds of layer that differ only in what they compute hold as much, in the same shapes.

@@ -123,7 +123,7 @@ SavedTensors PieceContext::saved_at_edge(const Linear& first) const {
 void PieceContext::recompute_edge(const ParallelBlock& block, const kernels::Kernels& with_per_op) const {
   recorder.begin(block.component);
   if (recomputes_per_op()) {
-    if (options.sequence_parallel) send(gather_for(block));
+    if (options.sequence_parallel) send(gather_input(block));
     recorder.compute(block.before.forward + with_per_op + block.after.forward);
   } else if (recomputes(Recomputed::layernorm)) {
     recorder.compute(norm(own_tokens * hidden).forward);
@@ -135,18 +135,18 @@ void PieceContext::send(const kernels::Message& message, double lead, double sla
 }
 
 // A narrow GEMM's input is cast before it is gathered.
-kernels::Message PieceContext::gather_for(const ParallelBlock& block) const {
+kernels::Message PieceContext::gather_for(const ParallelBlock& block, double width) const {
   const double bytes = block.component == kernels::Component::loss ? element : input_element;
   return {.collective = kernels::Collective::all_gather,
-          .bytes = tokens * hidden * bytes,
+          .bytes = tokens * width * bytes,
           .is_launched_by_gemm = options.tp_overlap};
 }
 
-kernels::Message PieceContext::sum_of_outputs() const {
-  kernels::Message sum =
-      tp_message(options.sequence_parallel ? kernels::Collective::reduce_scatter : kernels::Collective::all_reduce);
-  sum.is_launched_by_gemm = options.tp_overlap;
-  return sum;
+kernels::Message PieceContext::sum_of(double width) const {
+  return {
+      .collective = options.sequence_parallel ? kernels::Collective::reduce_scatter : kernels::Collective::all_reduce,
+      .bytes = tokens * width * element,
+      .is_launched_by_gemm = options.tp_overlap};
 }
 
 // With tp_overlap a GEMM runs in tp slices, and all but one of them have a transfer beside them.
@@ -160,7 +160,7 @@ double PieceContext::pipelined_with(const kernels::Message& message, const kerne
 void PieceContext::enter_forward(const ParallelBlock& block) const {
   recorder.begin(block.component);
   if (options.sequence_parallel) {
-    const kernels::Message gather = gather_for(block);
+    const kernels::Message gather = gather_input(block);
     send(gather, 0, pipelined_with(gather, block.column.forward));
   }
   recorder.compute(block.before.forward + block.column.forward);
@@ -168,14 +168,14 @@ void PieceContext::enter_forward(const ParallelBlock& block) const {
 
 void PieceContext::leave_forward(const ParallelBlock& block) const {
   recorder.compute(block.row.forward + block.after.forward);
-  const kernels::Message sum = sum_of_outputs();
+  const kernels::Message sum = sum_of(hidden);
   send(sum, pipelined_with(sum, block.row.forward));
 }
 
 void PieceContext::enter_backward(const ParallelBlock& block) const {
   recorder.begin(block.component);
   if (options.sequence_parallel) {
-    const kernels::Message gather = gather_for(block);
+    const kernels::Message gather = gather_for(block, hidden);
     send(gather, 0, pipelined_with(gather, block.row.input_gradient));
   }
   recorder.compute(backward_of(block.after) + backward_of(block.row));
@@ -183,14 +183,14 @@ void PieceContext::enter_backward(const ParallelBlock& block) const {
 
 void PieceContext::leave_backward(const ParallelBlock& block) const {
   recorder.compute(backward_of(block.column) + backward_of(block.before));
-  const kernels::Message sum = sum_of_outputs();
+  const kernels::Message sum = sum_of(input_width(block));
   if (options.defers_weight_gradients) return send(sum);
 
   // The saved input is gathered beside the input gradient, and that gradient is summed beside the weight gradient.
   const double cost = recipe.profile.tp_overlap_cost;
   double lead = hidden_seconds(sum, block.column.weight_gradient.seconds, cost);
   if (options.sequence_parallel && block.column.weight_gradient.seconds > 0) {
-    const kernels::Message gather = gather_for(block);
+    const kernels::Message gather = gather_input(block);
     lead += hidden_seconds(gather, block.column.input_gradient.seconds, cost);
     send(gather, lead);
     lead = std::max(0.0, lead - transfer_of(gather).seconds);
@@ -201,7 +201,7 @@ void PieceContext::leave_backward(const ParallelBlock& block) const {
 void PieceContext::deferred_weight_gradients(const ParallelBlock& block) const {
   recorder.begin(schedules::Pass::weight_gradient, kernels::Phase::weight_gradient, block.component);
   if (options.sequence_parallel) {
-    const kernels::Message gather = gather_for(block);
+    const kernels::Message gather = gather_input(block);
     send(gather, 0, hidden_seconds(gather, block.row.weight_gradient.seconds, recipe.profile.tp_overlap_cost));
   }
   recorder.compute(block.row.weight_gradient + block.column.weight_gradient + block.before.weight_gradient);

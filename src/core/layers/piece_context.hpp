@@ -72,6 +72,7 @@ struct ParallelBlock {
   kernels::LinearKernels core;
   kernels::LinearKernels row;
   kernels::LinearKernels after;  // dropout and the residual
+  double latent = 0;             // the width of the column-split linear's input, where that is not the hidden state
 
   kernels::LinearKernels all() const { return before + column + core + row + after; }
 };
@@ -160,8 +161,10 @@ struct PieceContext {
   double own_tokens;  // outside the split linears: fewer with sequence parallelism
 
  private:
-  kernels::Message gather_for(const ParallelBlock& block) const;
-  kernels::Message sum_of_outputs() const;
+  double input_width(const ParallelBlock& block) const { return block.latent > 0 ? block.latent : hidden; }
+  kernels::Message gather_for(const ParallelBlock& block, double width) const;
+  kernels::Message gather_input(const ParallelBlock& block) const { return gather_for(block, input_width(block)); }
+  kernels::Message sum_of(double width) const;
   double pipelined_with(const kernels::Message& message, const kernels::Kernels& gemm) const;
   kernels::LinearKernels adapters(const Linear& declared, double rows, double in, double out, double copies) const;
 

@@ -21,9 +21,9 @@ WeightList::WeightList(const model::Model& model, const parallel::Recipe& recipe
   tensors.reserve(kTensorsOfALayer);
 }
 
-void WeightList::add_norm(std::int64_t width) {
-  add({width, Sharding::replicated});
-  if (model_.norm == model::Norm::layer) add({width, Sharding::replicated});
+void WeightList::add_norm(std::int64_t width, Sharding sharding) {
+  add({width, sharding});
+  if (model_.norm == model::Norm::layer) add({width, sharding});
 }
 
 void WeightList::add_matrices(const Linear& linear, Sharding sharding, std::int64_t copies, int ranks, int met) {

@@ -34,6 +34,8 @@ struct Linear {
 enum class Sharding : std::uint8_t {
   tensor,      // split over the tensor-parallel group
   replicated,  // whole on every rank; sequence parallelism must sum its gradients
+  head_norm,   // whole on every rank, which sees only its own heads, so its gradients are always summed
+  buffer,      // whole on every rank, and set by a rule rather than by a gradient
   positions,   // whole on every rank, and its gradient is too
   expert,      // split over the expert and expert-tensor groups
 };
@@ -60,12 +62,12 @@ class WeightList {
 
   // A weight of the model itself, which LoRA freezes.
   void add(Tensor tensor) {
-    tensor.is_trained = !recipe_.has_adapters();
+    tensor.is_trained = !recipe_.has_adapters() && tensor.sharding != Sharding::buffer;
     tensors.push_back(tensor);
   }
   // Weights that take part in no GEMM, and are split with the heads.
   void add_split(std::int64_t elements) { add({elements / shards_.tp, Sharding::tensor}); }
-  void add_norm(std::int64_t width);
+  void add_norm(std::int64_t width, Sharding sharding = Sharding::replicated);
   void add_linear(const Linear& linear);
   // The two linears of a routed expert, for all of the rank's experts.
   void add_experts(const Linear& up, const Linear& down);

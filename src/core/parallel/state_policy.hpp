@@ -21,6 +21,7 @@ struct DenseAndExpert {
 // The trained elements of one rank of a stage, before ZeRO shards them, and the other sums that its state depends on.
 struct Holdings : DenseAndExpert {
   double replicated = 0;     // of `dense`, those whose gradients sequence parallelism must sum
+  double head_norms = 0;     // of `dense`, those whose gradients any tensor parallelism must sum
   double in_layers = 0;      // elements without the embedding and the head, frozen ones too
   double largest_piece = 0;  // a layer, the embedding or the head
   double shapes = 0;         // one weight of each shape that a GEMM uses

@@ -14,12 +14,13 @@ class FirstPass {
  public:
   FirstPass(const Wiring& wiring, const Variation& variation, std::span<const int> ranks)
       : wiring_(wiring), variation_(variation), slots_(wiring.grid.size()) {
-    for (auto* by_slot : {&clocks_, &begins_, &inputs_, &scratch_, &loads_, &factors_}) by_slot->resize(slots_);
+    for (auto* by_slot : {&clocks_, &begins_, &inputs_, &scratch_, &loads_, &noises_, &factors_})
+      by_slot->resize(slots_);
     rank_keys_.resize(slots_);
     outgoing_.resize(slots_);
     incoming_.resize(slots_);
     for (const int rank : wiring.slot_ranks) slowdowns_.push_back(variation.slowdown_of(rank).compute);
-    for (auto* by_channel : {&free_at_, &starts_, &paces_}) by_channel->resize(wiring.channels.size());
+    for (auto* by_channel : {&free_at_, &starts_, &paces_, &delayed_paces_}) by_channel->resize(wiring.channels.size());
     channel_keys_.resize(wiring.channels.size());
     slow_channels();
     open_log(ranks);
@@ -54,6 +55,7 @@ class FirstPass {
     std::uint32_t computes = 0;
     std::uint32_t messages = 0;
     RoutingCase loaded;                                                      // what its part of `loads_` is for
+    NoisyPass noised;                                                        // and its part of `noises_`
     std::array<std::deque<std::vector<double>>, kPipelineStreams> arrivals;  // sent to it, and not yet taken
   };
 
@@ -161,9 +163,34 @@ class FirstPass {
       for (int slot = first; slot < first + stage.size; ++slot) factors_[slot] = slowdowns_[slot] * loads_[slot];
       factors = &factors_[first];
     }
+    if (variation_.noise.moves_compute()) {
+      draw_noise(stage, state);
+      for (int index = 0; index < stage.size; ++index)
+        factors_[first + index] = factors[index] * noises_[first + index];
+      factors = &factors_[first];
+    }
     add_durations(&clocks_[first], stage.size, instruction.nanos, factors, variation_.jitter, &rank_keys_[first],
                   state.computes++);
     ++state.place;
+  }
+
+  void draw_noise(const StageRanks& stage, State& state) {
+    const ComputeRows& rows = stage.program.compute;
+    const NoisyPass pass = noisy_pass(step_, rows.microbatch[state.computes], rows.phase[state.computes]);
+    if (state.noised == pass) return;
+    state.noised = pass;
+    for (int slot = stage.first_slot; slot < stage.first_slot + stage.size; ++slot) {
+      const int rank = wiring_.slot_ranks[slot];
+      noises_[slot] = pass_factor(variation_.noise, variation_.seed, pass, rank, wiring_.grid.place(rank).dp);
+    }
+  }
+
+  // A collective that is held up does not fill its ports for any longer.
+  const double* with_delays(const Team& team, const double* paces, std::uint32_t ordinal) {
+    if (variation_.noise.collectives == 0 || team.receiver >= 0) return paces;
+    for (int index = 0, channel = team.first_channel; index < team.channels; ++index, ++channel)
+      delayed_paces_[channel] = paces[index] * collective_factor(variation_.noise, channel_keys_[channel], ordinal);
+    return &delayed_paces_[team.first_channel];
   }
 
   bool is_uneven(const Instruction& instruction) const {
@@ -212,7 +239,8 @@ class FirstPass {
     raise_to_members(team, scratch_.data(), ends);
     std::copy_n(ends, team.channels, starts);
     const double* paces = paces_of(team);
-    add_durations(ends, team.channels, nanos, paces, variation_.jitter, &channel_keys_[team.first_channel], ordinal);
+    add_durations(ends, team.channels, nanos, with_delays(team, paces, ordinal), variation_.jitter,
+                  &channel_keys_[team.first_channel], ordinal);
     if (port_nanos > 0) share_ports(team, paces);
     record(team, starts, ends);
 
@@ -281,11 +309,11 @@ class FirstPass {
   std::vector<State> states_;        // by stage
   std::vector<std::uint32_t> held_;  // by team: its operations so far in this step
   // By slot. `begins_` is when the step began, and `inputs_` when the last microbatch arrived.
-  std::vector<double> clocks_, begins_, inputs_, slowdowns_, loads_, factors_, scratch_;
+  std::vector<double> clocks_, begins_, inputs_, slowdowns_, loads_, noises_, factors_, scratch_;
   std::vector<std::uint32_t> rank_keys_;
   std::vector<Port> outgoing_, incoming_;
   // By channel. `free_at_` is when its last message ended.
-  std::vector<double> free_at_, starts_, channel_slowdowns_, paces_;
+  std::vector<double> free_at_, starts_, channel_slowdowns_, paces_, delayed_paces_;
   std::vector<std::uint32_t> channel_keys_;
   std::vector<std::vector<double>> replica_loads_;
   OperationLog log_;

@@ -96,6 +96,8 @@ void Replay::run_clock(const OperationLog& log, int rank, int step) {
   const double slowdown = variation_.slowdown_of(rank).compute;
   const double jitter = variation_.jitter;
   const bool skewed = variation_.expert_skew > 0;
+  const bool noisy = variation_.noise.moves_compute();
+  noised_ = {};
   const Instruction* instructions = stage_->program.instructions.data();
   ComputeRows& compute = events_.compute;
   MessageRows& messages = events_.messages;
@@ -109,8 +111,8 @@ void Replay::run_clock(const OperationLog& log, int rank, int step) {
     const bool uneven = skewed && instruction.load != Instruction::Load::even;
     if (instruction.kind == Instruction::Kind::compute) {
       std::int64_t& nanos = compute.duration_ns[computes];
-      if (uneven) {
-        const double factor = slowdown * load_compute(computes);
+      if (uneven || noisy) {
+        const double factor = slowdown * (uneven ? load_compute(computes) : 1) * (noisy ? noise_of(computes) : 1);
         nanos = static_cast<std::int64_t>(jittered(instruction.nanos * factor, jitter, key, computes));
       }
       compute.start_ns[computes++] = clock;
@@ -136,6 +138,15 @@ void Replay::run_clock(const OperationLog& log, int rank, int step) {
     clock = std::max(clock, operation.end - static_cast<std::int64_t>(instruction.slack));
     ++sent;
   }
+}
+
+double Replay::noise_of(std::size_t row) {
+  const ComputeRows& rows = stage_->program.compute;
+  const NoisyPass pass = noisy_pass(step_, rows.microbatch[row], rows.phase[row]);
+  if (pass != noised_)
+    noise_ = pass_factor(variation_.noise, variation_.seed, pass, rank_, wiring_.grid.place(rank_).dp);
+  noised_ = pass;
+  return noise_;
 }
 
 const std::vector<double>& Replay::loads_at(int microbatch, int layer) {

@@ -19,6 +19,7 @@ class Replay {
  private:
   void start_from_program(const StageRanks& stage);
   void run_clock(const OperationLog& log, int rank, int step);
+  double noise_of(std::size_t row);
   double load_compute(std::size_t row);
   void load_message(std::size_t row, Instruction::Load load);
   const std::vector<double>& loads_at(int microbatch, int layer);
@@ -30,6 +31,8 @@ class Replay {
   int rank_ = -1;
   int step_ = -1;
   StepEvents events_;
+  NoisyPass noised_;  // what `noise_` is for
+  double noise_ = 1;
   std::vector<double> compute_nanos_;      // of the program's compute rows
   std::vector<std::uint32_t> broadcasts_;  // rows of the program
   // Of one expert replica, whose ranks follow one another.

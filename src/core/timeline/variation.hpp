@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/parallel/point.hpp"
+#include "core/timeline/noise.hpp"
 
 namespace ranksweep::timeline {
 
@@ -23,6 +24,7 @@ struct Variation {
   std::int64_t seed = 0;
   double expert_skew = 0;               // standard deviation of the logarithm of an expert's popularity
   std::vector<RankSlowdown> slowdowns;  // by rank; may be shorter than the job
+  Noise noise;
 
   RankSlowdown slowdown_of(int rank) const {
     return static_cast<std::size_t>(rank) < slowdowns.size() ? slowdowns[rank] : RankSlowdown{};
@@ -32,19 +34,26 @@ struct Variation {
 // Jitter is triangular, so it reaches sqrt(6) standard deviations, and durations must stay above 0.
 inline constexpr double kMostJitter = 0.4;
 
-enum class Draw : std::uint8_t { compute, message, popularity, routing };
+enum class Draw : std::uint8_t { compute, message, popularity, routing, step, microbatch, pass };
 
 // The key of one stream of random numbers.
 std::uint32_t stream_key(std::int64_t seed, Draw draw, std::int64_t step, std::int64_t subject);
 
-// A stream's `counter`th number: triangular, with mean 0 and standard deviation 1. The hash is Chris Wellons's
-// lowbias32, whose 32-bit products vectorise.
-inline double triangular_noise(std::uint32_t key, std::uint32_t counter) {
-  constexpr double kPerUnit = 2.449489742783178 / 65536;
+// A stream's `counter`th number. The hash is Chris Wellons's lowbias32, whose 32-bit products vectorise.
+inline std::uint32_t random_bits(std::uint32_t key, std::uint32_t counter) {
   std::uint32_t bits = key ^ (counter * 0x9E3779B1U);
   bits = (bits ^ (bits >> 16U)) * 0x7FEB352DU;
   bits = (bits ^ (bits >> 15U)) * 0x846CA68BU;
-  bits ^= bits >> 16U;
+  return bits ^ (bits >> 16U);
+}
+
+// From 0 to below 1.
+inline double uniform_noise(std::uint32_t key, std::uint32_t counter) { return random_bits(key, counter) * 0x1p-32; }
+
+// With mean 0 and standard deviation 1.
+inline double triangular_noise(std::uint32_t key, std::uint32_t counter) {
+  constexpr double kPerUnit = 2.449489742783178 / 65536;
+  const std::uint32_t bits = random_bits(key, counter);
   return (static_cast<std::int32_t>(bits >> 16U) - static_cast<std::int32_t>(bits & 0xFFFFU)) * kPerUnit;
 }
 

@@ -25,12 +25,12 @@ void BucketRule::cut_chunk(const std::vector<Weight>& weights, bool is_first_chu
   };
   for (std::size_t left = weights.size(); left-- > 0;) {
     const Weight& weight = weights[left];
-    if ((weight.tensor.sharding == layers::Sharding::expert) != of_experts) continue;
+    if (weight.of_experts != of_experts) continue;
     // Both copies of a tied table must be sharded alike.
     const bool stands_alone = padded_ && weight.is_tied;
     if (stands_alone) close();
     if (padded_) elements = round_up(elements, kTensorAlignment);
-    elements += weight.tensor.elements;
+    elements += weight.elements;
     if (stands_alone || (by_size_ && is_first_chunk && elements >= closes_at_)) close();
   }
   close();

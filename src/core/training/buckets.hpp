@@ -27,7 +27,8 @@ class BucketRule {
     std::int64_t elements = 0;
   };
   struct Weight {
-    layers::Tensor tensor;
+    std::int64_t elements = 0;
+    bool of_experts = false;
     bool is_tied = false;  // to a table on another stage
   };
   // Appends the dense or the experts' buckets, which so many `members` share, in the order in which their gradients are

@@ -26,8 +26,10 @@ class StepEnd {
     send_buckets(state_.reduce);
 
     begin(StepPart::partial, kernels::Component::gradients);
-    if (sequence_parallel && site_.held.replicated > 0)
-      all_reduce(parallel::Group::tp, site_.held.replicated * policy_.gradient_bytes(), state_.replicated_sum);
+    if (const double elements = site_.held.head_norms + (sequence_parallel ? site_.held.replicated : 0); elements > 0) {
+      const double bytes = elements * policy_.gradient_bytes();
+      all_reduce(parallel::Group::tp, bytes, scalars_.tp[site_.pool].transfer(kernels::Collective::all_reduce, bytes));
+    }
     begin(StepPart::tied, kernels::Component::gradients);
     if (site_.embedding > 0 || site_.has_head) all_reduce(parallel::Group::embedding, site_.tied.bytes, site_.tied.sum);
     if (site_.mirror != nullptr) {
@@ -153,9 +155,7 @@ StageState stage_state(const StateSite& site, const parallel::StatePolicy& polic
                               .shard_sum_bytes = traffic.shard_replicas > 1 ? policy.gradient_bytes() : 0},
                    .gather = {.collective = kernels::Collective::all_gather,
                               .element_bytes = traffic.mean_gathered_bytes(site.held)},
-                   .update = timer.streaming(update.bytes, kUpdateLaunches, recipe.profile.optimizer_traffic),
-                   .replicated_sum = site.grid.routes().tp[site.pool].transfer(
-                       kernels::Collective::all_reduce, site.held.replicated * policy.gradient_bytes())};
+                   .update = timer.streaming(update.bytes, kUpdateLaunches, recipe.profile.optimizer_traffic)};
   state.reduce.time(routes, site.held, buckets);
   state.gather.time(routes, site.held, buckets);
   if (update.flops > 0) state.update += timer.products(update.flops);

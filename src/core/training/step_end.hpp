@@ -9,7 +9,7 @@ namespace ranksweep::training {
 enum class StepPart : std::uint8_t {
   opening,  // gathers that run beside the step's first passes
   reduce,   // of the gradients' buckets, which may run beside its last passes
-  partial,  // the sum of the gradients that sequence parallelism leaves partial
+  partial,  // the sum of the gradients that tensor and sequence parallelism leave partial
   tied,     // the sum of the gradients of weights that another stage has too
   norm,     // where every stage waits for the slowest
   update,   // with the gathers, unless they open the next step
@@ -46,7 +46,6 @@ struct StageState {
   BucketTraffic gather;
   kernels::Kernels update;
   double host_seconds = 0;  // of an update there, with its copies
-  kernels::Transfer replicated_sum;
   StepEndSeconds without_sequence_parallel;
   StepEndSeconds with_sequence_parallel;
 

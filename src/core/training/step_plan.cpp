@@ -100,12 +100,15 @@ class StagePlanner {
   std::vector<BucketRule::Weight> weights_of(const ChunkPlan& chunk) const {
     const SettingPlan& setting = plan_.setting();
     const bool ties_stages = plan_.tied_gradients().bytes > 0;
+    // Experts that are split as the other weights are go into the same buckets.
+    const bool experts_apart = layout_.ep > 1 || layout_.etp != layout_.tp;
     std::vector<BucketRule::Weight> weights;
     for (const ChunkPlan::Part& part : chunk.parts) {
       for (const layers::Tensor& tensor : layers::local_tensors(*setting.model, *setting.pattern, part.piece, layout_,
                                                                 plan_.ends_share_stage(), *setting.training)) {
         if (!tensor.is_trained) continue;
-        weights.push_back({.tensor = tensor,
+        weights.push_back({.elements = tensor.elements,
+                           .of_experts = experts_apart && tensor.sharding == layers::Sharding::expert,
                            .is_tied = ties_stages && part.layer < 0 && tensor.sharding == layers::Sharding::tensor});
       }
     }

@@ -124,7 +124,10 @@ Schema trace_schema() {
     return any_of_schemas({entry, list_of(entry)});
   };
   const Schema ranks = one_or_more(any_of_schemas({text_such_as({"0-7,64"}), typed("integer"), defined("range")}));
+  const Schema preset = one_of_words({"recorded", "none"});
+  const Schema noise = any_of_schemas({preset, closed_map(with_keys(keys.noise, value_schema, {{"base", preset}}))});
   const Schema lists{
+      {"noise", with_meaning("Noise as real jobs have it: a preset, or each kind", noise)},
       {"stragglers", with_meaning("Ranks that compute slowly", slowed({keys.rank}, {"rank", "slowdown"}))},
       {"slow_links", with_meaning("Ranks or nodes with slow transfers", slowed({keys.rank, keys.node}, {"slowdown"}))},
       {"ranks", with_meaning("The ranks whose events are written", ranks)}};

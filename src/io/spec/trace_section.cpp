@@ -20,6 +20,36 @@ void visit_trace_axes(Trace& trace, Visit visit) {
   visit(keys[3], trace.expert_skew);
 }
 
+// In the order of their keys.
+constexpr std::array kNoiseKinds{&timeline::Noise::step, &timeline::Noise::microbatch, &timeline::Noise::documents,
+                                 &timeline::Noise::pass, &timeline::Noise::collectives};
+
+timeline::Noise preset_noise(const Node& name) {
+  if (name.is_word("recorded")) return timeline::kRecordedNoise;
+  if (!name.is_word("none")) name.fail("give 'recorded', 'none', or a map such as {microbatch: 2%, collectives: 4%}");
+  return {};
+}
+
+timeline::Noise read_noise(const Node& node) {
+  if (!node.is_map()) return preset_noise(node);
+  const std::vector<Key>& keys = trace_keys().noise;
+  node.check_keys(key_names(keys, {"base"}));
+  const Node* base = node.find("base");
+  timeline::Noise noise = base == nullptr ? timeline::Noise{} : preset_noise(*base);
+  for (std::size_t kind = 0; kind < keys.size(); ++kind) {
+    if (const Node* value = node.find(keys[kind].name)) noise.*kNoiseKinds[kind] = read_value(*value, keys[kind]);
+  }
+  return noise;
+}
+
+std::string noise_text(const timeline::Noise& noise) {
+  const std::vector<Key>& keys = trace_keys().noise;
+  KeyTexts texts(keys.size());
+  for (std::size_t kind = 0; kind < keys.size(); ++kind)
+    texts[kind] = {std::string(keys[kind].name), value_text(noise.*kNoiseKinds[kind], keys[kind])};
+  return flow_map(texts);
+}
+
 // A list that may be empty or left out, or its one entry.
 std::vector<const Node*> listed_entries(const Node& section, std::string_view key) {
   const Node* list = section.find(key);
@@ -76,6 +106,11 @@ const TraceKeys& trace_keys() {
                {"jitter", Measure::fraction, 0, 0.4, "Standard deviation of an event's duration, over its mean"},
                {"seed", Measure::whole, 0, 9e15, "Seed of the random numbers"},
                {"expert_skew", Measure::fraction, 0, 4, "Standard deviation of the log of an expert's popularity"}},
+      .noise = {{"step", Measure::fraction, 0, 0.4, "Standard deviation of compute that a whole step shares"},
+                {"microbatch", Measure::fraction, 0, 0.4, "Standard deviation of compute that follows a microbatch"},
+                {"documents", Measure::fraction, 0, 1, "The same, skewed as by documents of unequal length"},
+                {"pass", Measure::fraction, 0, 0.4, "Standard deviation of compute in one pass of one rank"},
+                {"collectives", Measure::fraction, 0, 1, "A collective's median delay, over its undisturbed time"}},
       .max_events = {"max_events", Measure::count, 1, 1e17, "The most events in the whole file"},
       .rank = {"rank", Measure::whole, 0, hardware::kMostGpus - 1, "A rank, from 0"},
       .node = {"node", Measure::whole, 0, hardware::kMostGpus - 1, "A node, from 0"},
@@ -84,7 +119,7 @@ const TraceKeys& trace_keys() {
 }
 
 std::vector<std::string> trace_key_names() {
-  return key_names(trace_keys().axes, {"stragglers", "slow_links", "ranks", "max_events"});
+  return key_names(trace_keys().axes, {"noise", "stragglers", "slow_links", "ranks", "max_events"});
 }
 
 TraceSpec read_trace(const Node& section) {
@@ -110,6 +145,7 @@ TraceSpec read_trace(const Node& section) {
     if ((link.node < 0) == (link.rank < 0)) entry->fail("give either 'node' or 'rank'");
     trace.slow_links.push_back(link);
   }
+  if (const Node* noise = section.find("noise")) trace.noise = read_noise(*noise);
   trace.ranks = read_rank_ranges(section);
   if (const Node* most = section.find("max_events")) {
     trace.max_events = static_cast<std::int64_t>(read_value(*most, keys.max_events));
@@ -127,6 +163,7 @@ KeyTexts trace_texts(const TraceSpec& trace) {
     std::ranges::transform(entries, items.begin(), text_of);
     if (!items.empty()) texts.emplace_back(key, flow_list(items));
   };
+  if (trace.noise != timeline::Noise{}) texts.emplace_back("noise", noise_text(trace.noise));
   add_list("stragglers", trace.stragglers,
            [](const Straggler& straggler) { return slowed_text("rank", straggler.rank, straggler.slowdown); });
   add_list("slow_links", trace.slow_links, [](const SlowLink& link) {

@@ -8,6 +8,7 @@ namespace ranksweep::spec {
 
 struct TraceKeys {
   std::vector<Key> axes;
+  std::vector<Key> noise;
   Key max_events, rank, node, slowdown;
 };
 

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/timeline/noise.hpp"
+
 namespace ranksweep::spec {
 
 struct Straggler {
@@ -36,6 +38,7 @@ struct TraceSpec {
   std::vector<std::int64_t> seed{0};
   std::vector<double> expert_skew{0};
 
+  timeline::Noise noise;
   std::vector<Straggler> stragglers;
   std::vector<SlowLink> slow_links;
   std::vector<RankRange> ranks;  // those that are written, ascending and apart; empty: all

@@ -43,8 +43,9 @@ void check_program_events(const parallel::Point& point, double events) {
 
 void check_duration(const parallel::Point& point, const spec::TraceSpec& trace, const timeline::RankRows& ranks,
                     double step_time) {
-  const double slowest = std::max({std::ranges::max(ranks.slowdown), std::ranges::max(ranks.link_slowdown),
-                                   std::ranges::max(ranks.network_slowdown)});
+  const double slowest =
+      trace.noise.worst() * std::max({std::ranges::max(ranks.slowdown), std::ranges::max(ranks.link_slowdown),
+                                      std::ranges::max(ranks.network_slowdown)});
   if (std::ranges::max(trace.steps) * step_time * slowest <= kLongestTrace) return;
   throw text::InputError(fmt::format(
       "{}: trace.steps of {} at {} each could pass the {} days that a trace can hold; use fewer", point_in_words(point),
@@ -160,6 +161,7 @@ timeline::Variation Corpus::variation(std::int64_t trace) const {
     return value;
   };
   timeline::Variation variation;
+  variation.noise = trace_.noise;
   variation.seed = take(trace_.seed);
   variation.expert_skew = take(trace_.expert_skew);
   variation.jitter = take(trace_.jitter);

@@ -144,7 +144,9 @@ TEST(Flows, AnAllReduceIsARing) {
   events.messages.size_bytes = {1200};
   events.messages.wire_bytes = {1800};
   events.messages.duration_ns = {600};
-  const std::vector<Flow> flows = FlowExpander().expand(events, 0, {0, 10, 20, 30});
+  timeline::RankRows ranks;
+  timeline::resize_rows(ranks, 31);
+  const std::vector<Flow> flows = FlowExpander(ranks).expand(events, 0, {0, 10, 20, 30});
   ASSERT_EQ(flows.size(), 6U);
   for (int round = 0; round < 6; ++round) {
     const Flow& flow = flows[round];

@@ -11,7 +11,7 @@ using hardware::Dtype;
 using hardware::Stack;
 
 constexpr double kInLayers = 1024;
-constexpr Holdings kHeld{{.dense = kInLayers}, 0, kInLayers};
+constexpr Holdings kHeld{{.dense = kInLayers}, 0, 0, kInLayers};
 
 // On 8 replicas, without a pipeline.
 StatePolicy policy_of(const Recipe& recipe, const DataOptions& options = {}, double speed = 1, int pp = 1) {
@@ -59,7 +59,7 @@ TEST(StatePolicy, KeepsAndGathersNarrowWeights) {
   EXPECT_EQ(weights(Dtype::fp8, PrecisionRecipe::mxfp8, true, kBlackwell), 2 * (1 + 1.0 / 32));
   EXPECT_EQ(weights(Dtype::fp4, PrecisionRecipe::nvfp4, true, kBlackwell), 2 * (0.5 + 1.0 / 16));
   const StatePolicy policy = policy_of({.dtype = Dtype::fp8, .fp8_parameters = true}, {.zero = 1});
-  EXPECT_EQ(policy.each_step().mean_gathered_bytes({{.dense = 4}, 0, 3}), (3 * 1 + 2) / 4.0);
+  EXPECT_EQ(policy.each_step().mean_gathered_bytes({{.dense = 4}, 0, 0, 3}), (3 * 1 + 2) / 4.0);
 }
 
 TEST(StatePolicy, MovesTrafficIntoTheMicrobatchAsMoreIsSharded) {
