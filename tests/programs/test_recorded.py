@@ -114,7 +114,7 @@ def test_collectives_are_only_ever_delayed(tmp_path):
 def test_noisy_ranks_meet_when_the_last_is_ready(tmp_path):
     trace = make_trace(tmp_path, model=EXPERTS, layout={"ep": 4, "pp": 2, "vpp": 2, "recompute": "full"}, trace={
         "steps": 3, "jitter": "3%", "expert_skew": 0.5, "noise": {"base": "recorded", "documents": "30%"}})
-    meetings = trace.messages.groupby("op_id")
+    meetings = trace.messages.query("group != 'pp'").groupby("op_id")
     assert meetings.ready_ns.max().equals(meetings.start_ns.min())
 
 
@@ -124,3 +124,66 @@ def test_noisy_ranks_meet_when_the_last_is_ready(tmp_path):
 def test_bad_noise_is_refused(tmp_path, noise, said):
     spec = write_spec(tmp_path, trace={"noise": noise})
     assert said in ranksweep("trace", spec, "-o", tmp_path / "out.h5", status=2).stderr
+
+
+def own_rows(table, rank=0):
+    return table[table["rank" if "rank" in table else "src_rank"] == rank]
+
+
+@pytest.fixture(scope="module", name="overlapped")
+def overlapped_buckets(tmp_path_factory):
+    trace = make_trace(tmp_path_factory.mktemp("buckets"), model="llama-3-8b", cluster="8 x h100-sxm",
+                       training={"seq_len": 8192, "global_batch": 16}, layout={"zero": 1, "dp_overlap": True})
+    return own_rows(trace.compute), own_rows(trace.messages).query("size_bytes > 1e6")
+
+
+def test_a_bucket_is_reduced_when_its_gradients_are_complete(overlapped):
+    compute, messages = overlapped
+    backward = compute.query("microbatch == 1 and phase == 'backward'")
+    ends = set(backward.groupby(["layer_id", backward.compute_type == "loss"]).end_ns.max())
+    buckets = messages.query("stage == 'gradients'")
+    # A layer fills several buckets, which follow one another. The head and the embedding have one each.
+    pulses = buckets[buckets.start_ns != buckets.end_ns.shift()]
+    assert len(buckets) > 64 and len(pulses) > 28 and set(pulses.start_ns) <= ends
+    assert buckets.start_ns.min() == backward.query("compute_type == 'loss'").end_ns.max()
+
+
+def test_weights_are_gathered_one_bucket_ahead(overlapped):
+    compute, messages = overlapped
+    starts = compute.query("microbatch == 0 and phase == 'forward' and layer_id >= 0").groupby("layer_id").start_ns.min()
+    gathers = messages.query("stage == 'parameters'")
+    pulses = gathers[gathers.start_ns != gathers.end_ns.shift()]
+    assert set(starts[1:]) <= set(pulses.start_ns) | set(gathers.end_ns)
+    assert gathers.start_ns.max() >= starts.max()
+
+
+def test_a_send_of_1f1b_moves_with_the_opposite_one(tmp_path):
+    trace = make_trace(tmp_path, layout={"pp": 4}, cluster="4 x a100-sxm-80gb")
+    sends = trace.messages.query("group == 'pp'")
+    busy = own_rows(trace.compute, 3)
+    for start in sends.query("dst_rank == 3 and microbatch > 0").start_ns:
+        assert not ((busy.start_ns < start) & (start < busy.end_ns)).any()
+    last = sends.query("src_rank == 3").start_ns.to_numpy()
+    assert list(sends.query("dst_rank == 3").start_ns[1:]) == list(last[:-1])
+    assert (sends.query("stage == 'pp_forward'").eval("start_ns > ready_ns")).mean() > 0.25
+    assert trace.point.duration_s == pytest.approx(trace.point.step_time_s, rel=0.005)
+
+
+def test_delayed_scaling_ties_the_replicas_in_each_pass(tmp_path):
+    def traced(recipe):
+        return make_trace(tmp_path, recipe, cluster="8 x h100-sxm", layout={"tp": 2, "pp": 2},
+                          training={"seq_len": 1024, "global_batch": 8, "dtype": "fp8", "precision_recipe": recipe},
+                          trace={"stragglers": [{"rank": 0, "slowdown": 2}]})
+
+    delayed = traced("delayed")
+    sums = own_rows(delayed.messages, 2).query("group == 'tp_cp_dp'")
+    # Four layers of four GEMMs, with three fp32 maxima forward and two backward, in each of four microbatches.
+    assert census(sums) == {("all_reduce", 16 * 3 * 4): 4, ("all_reduce", 16 * 2 * 4): 4}
+    assert delayed.members()[sums.group_id.iloc[0]] == [0, 1, 2, 3]
+    assert (sums.start_ns > sums.ready_ns).all()
+    assert "tp_cp_dp" not in set(traced("tensorwise").messages.group)
+
+
+def test_the_token_counts_behind_a_routers_bias_are_summed_once(tmp_path):
+    messages = make_trace(tmp_path, model={**EXPERTS, "router_bias": True}, layout={"ep": 2, "pp": 2}, **SHORT).messages
+    assert census(own_rows(messages).query("group == 'tp_cp_dp'")) == {("all_reduce", 2 * 16 * 2): 1}

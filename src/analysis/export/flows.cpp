@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "analysis/export/rings.hpp"
+#include "core/timeline/rings.hpp"
 
 namespace ranksweep::exports {
 namespace {
@@ -61,12 +61,12 @@ void FlowExpander::add_rings(const timeline::MessageRows& messages, std::size_t 
                              std::int64_t own, std::int64_t rounds) {
   const std::int64_t bytes = messages.wire_bytes[row];
   // Too few bytes would leave a ring none.
-  const Rings rings(members, own, ranks_.link_domain, bytes / rounds < std::ssize(members));
+  const timeline::Rings rings(members, own, ranks_.link_domain, bytes / rounds < std::ssize(members));
   for (std::int64_t round = 0, at = messages.start_ns[row]; round < rounds; ++round) {
     const std::int64_t share = store::even_share(bytes, rounds, round);
     const std::int64_t duration = store::even_share(messages.duration_ns[row], rounds, round);
     const std::size_t first = flows_.size();
-    for (const Rings::Hop& hop : {rings.inside_domain(share), rings.across_domains(share)}) {
+    for (const timeline::Rings::Hop& hop : {rings.inside_domain(share), rings.across_domains(share)}) {
       if (hop.to >= 0 || hop.from >= 0)
         flows_.push_back({hop.to, hop.sent, hop.from, hop.received, at, duration, false, flows_.size() > first});
     }

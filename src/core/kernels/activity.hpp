@@ -1,6 +1,7 @@
 // The one description of a step's work. The estimate sums it, and a trace lays it on each rank's timeline.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "core/parallel/rank_grid.hpp"
@@ -68,5 +69,11 @@ struct Activity {
 };
 
 using Activities = std::vector<Activity>;
+
+inline double exposed_seconds(std::span<const Activity> activities) {
+  double seconds = 0;
+  for (const Activity& activity : activities) seconds += activity.exposed_seconds();
+  return seconds;
+}
 
 }  // namespace ranksweep::kernels

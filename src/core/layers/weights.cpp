@@ -32,7 +32,8 @@ void WeightList::add_matrices(const Linear& linear, Sharding sharding, std::int6
        .sharding = sharding,
        .products = elements * met,
        .is_narrow = linear.narrow,
-       .muon_flops = linear.narrow ? copies * newton_schulz_flops(linear) : 0});
+       .muon_flops = linear.narrow ? copies * newton_schulz_flops(linear) : 0,
+       .matrices = copies});
   if (const std::int64_t adapters = linear.adapter_elements(recipe_); adapters > 0)
     tensors.push_back({copies * adapters / ranks, sharding, adapters * met});
 }

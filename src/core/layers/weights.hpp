@@ -45,8 +45,9 @@ struct Tensor {
   Sharding sharding = Sharding::tensor;
   std::int64_t products = 0;  // for one token, over all ranks
   bool is_trained = true;
-  bool is_narrow = false;  // a weight of a linear that is
-  double muon_flops = 0;   // on one rank
+  bool is_narrow = false;     // a weight of a linear that is
+  double muon_flops = 0;      // on one rank
+  std::int64_t matrices = 1;  // one for each of the rank's experts
 };
 
 struct Shards {

@@ -77,6 +77,7 @@ std::int64_t RankGrid::group_key(Group group, int rank) const {
     case Group::expert_shard: return key(at.dp / shard_dp_, at.pp, at.ep * grid_.etp + at.etp);
     case Group::replica: return key(at.dp % shard_dp_, at.pp, at.cp * grid_.tp + at.tp);
     case Group::mirror: return key(at.dp, std::min(at.pp, grid_.pp - 1 - at.pp), at.cp * grid_.tp + at.tp);
+    case Group::tp_cp_dp: return key(0, at.lane, at.pp);
     case Group::world: break;
   }
   return 0;

@@ -23,11 +23,12 @@ enum class Group : std::uint8_t {
   dp_shard,
   expert_shard,
   replica,
-  mirror,  // the two stages that hold the same chunks in DualPipe
+  mirror,    // the two stages that hold the same chunks in DualPipe
+  tp_cp_dp,  // all ranks of a stage, in one lane
 };
-constexpr std::array<std::string_view, 15> names_of(Group /*tag*/) {
-  return {"tp",        "pp",    "dp",    "cp",       "ep",           "embedding", "etp",   "etp_ep",
-          "expert_dp", "model", "world", "dp_shard", "expert_shard", "replica",   "mirror"};
+constexpr std::array<std::string_view, 16> names_of(Group /*tag*/) {
+  return {"tp",        "pp",    "dp",    "cp",       "ep",           "embedding", "etp",    "etp_ep",
+          "expert_dp", "model", "world", "dp_shard", "expert_shard", "replica",   "mirror", "tp_cp_dp"};
 }
 
 struct RankPlace {

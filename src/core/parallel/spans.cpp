@@ -37,6 +37,9 @@ std::array<GridAxis, 2> axes_of(Group group, const Grid& grid, int dp, int repli
     case Group::dp_shard:
       if (pp_last) return {{{grid.tp, grid.cp * dp}}};
       return {{{grid.tp, grid.cp}, {width * grid.pp, dp}}};
+    case Group::tp_cp_dp:
+      if (pp_last) return {{{1, width * dp}}};
+      return {{{1, width}, {width * grid.pp, dp}}};
     case Group::replica: return {{{width * dp * (pp_last ? 1 : grid.pp), replicas}}};
     case Group::model: return {{{1, grid.tp}, {pp_last ? width * dp : width, grid.pp}}};
     default: return {{{1, width * dp * grid.pp}}};

@@ -1,19 +1,20 @@
 #include "core/timeline/operations.hpp"
 
 #include <algorithm>
-#include <deque>
+#include <utility>
 
 #include "core/base/invariant.hpp"
 #include "core/timeline/clocks.hpp"
 #include "core/timeline/port.hpp"
+#include "core/timeline/queue.hpp"
 
 namespace ranksweep::timeline {
 namespace {
 
 class FirstPass {
  public:
-  FirstPass(const Wiring& wiring, const Variation& variation, std::span<const int> ranks)
-      : wiring_(wiring), variation_(variation), slots_(wiring.grid.size()) {
+  FirstPass(const Wiring& wiring, const Variation& variation, std::span<const int> ranks, QueuedOperations* queued)
+      : wiring_(wiring), variation_(variation), queued_(queued), slots_(wiring.grid.size()) {
     for (auto* by_slot : {&clocks_, &begins_, &inputs_, &scratch_, &loads_, &noises_, &factors_})
       by_slot->resize(slots_);
     rank_keys_.resize(slots_);
@@ -22,8 +23,10 @@ class FirstPass {
     for (const int rank : wiring.slot_ranks) slowdowns_.push_back(variation.slowdown_of(rank).compute);
     for (auto* by_channel : {&free_at_, &starts_, &paces_, &delayed_paces_}) by_channel->resize(wiring.channels.size());
     channel_keys_.resize(wiring.channels.size());
-    slow_channels();
-    open_log(ranks);
+    channel_slowdowns_ = channel_slowdowns(wiring, variation);
+    current_.resize(wiring.stages.size());
+    sends_.resize(wiring.teams.size());
+    log_ = empty_log(wiring, variation.steps, ranks);
     for (const StageRanks& stage : wiring.stages) {
       for (const Instruction& instruction : stage.program.instructions) {
         longest_lead_ = std::max(longest_lead_, instruction.lead);
@@ -37,7 +40,7 @@ class FirstPass {
       // A task each in turn, so that the stages stay close in time and the ports need little history.
       for (bool moved = true; moved;) {
         between_tasks();
-        horizon_ = std::ranges::min(clocks_) - longest_lead_;
+        horizon_ = earliest_start();
         moved = false;
         for (std::size_t stage = 0; stage < states_.size(); ++stage) moved |= run_task(stage);
       }
@@ -48,46 +51,26 @@ class FirstPass {
   }
 
  private:
+  using Times = std::vector<double>;  // one for each rank of a stage
+
   // Where a stage is in its step.
   struct State {
     std::size_t task = 0;
     std::uint32_t place = 0;
     std::uint32_t computes = 0;
     std::uint32_t messages = 0;
-    RoutingCase loaded;                                                      // what its part of `loads_` is for
-    NoisyPass noised;                                                        // and its part of `noises_`
-    std::array<std::deque<std::vector<double>>, kPipelineStreams> arrivals;  // sent to it, and not yet taken
+    bool has_offered = false;  // the send at `place`
+    RoutingCase loaded;        // what its part of `loads_` is for
+    NoisyPass noised;          // and its part of `noises_`
+    // By stream: when it issued the messages that have not yet run, or when what it has not yet received arrived.
+    std::array<Queue<Times>, kStreamCount> pending;
   };
 
-  void slow_channels() {
-    channel_slowdowns_.assign(wiring_.channels.size(), 1);
-    if (variation_.slowdowns.empty()) return;
-    for (const std::vector<Membership>& memberships : wiring_.memberships) {
-      for (int rank = 0; rank < std::ssize(memberships); ++rank) {
-        const Membership& membership = memberships[rank];
-        if (membership.channel < 0) continue;
-        const bool uses_network = wiring_.channels[membership.channel].uses_network;
-        double& slowest = channel_slowdowns_[membership.channel];
-        for (const RankSlowdown& end : {variation_.slowdown_of(rank), variation_.slowdown_of(membership.dst_rank)}) {
-          slowest = std::max({slowest, end.link, uses_network ? end.network : 1});
-        }
-      }
-    }
-  }
-
-  void open_log(std::span<const int> ranks) {
-    log_.ranks.assign(ranks.begin(), ranks.end());
-    log_.begins.resize(ranks.size() * variation_.steps);
-    log_.channels.resize(wiring_.channels.size());
-    for (const int rank : ranks) {
-      for (std::size_t stream = 0; stream < kStreamCount; ++stream) {
-        const int channel = wiring_.membership(rank, stream).channel;
-        if (channel < 0) continue;
-        log_.channels[channel].reserve(static_cast<std::size_t>(wiring_.channels[channel].operations) *
-                                       variation_.steps);
-      }
-    }
-  }
+  // The halves of a team's pipeline sends that wait for the other half.
+  struct Sends {
+    Queue<std::pair<const Instruction*, Times>> offers;
+    Queue<Times> posts;
+  };
 
   void begin_step() {
     states_.assign(wiring_.stages.size(), {});
@@ -96,9 +79,7 @@ class FirstPass {
     for (int slot = 0; slot < slots_; ++slot) {
       const int rank = wiring_.slot_ranks[slot];
       rank_keys_[slot] = stream_key(variation_.seed, Draw::compute, step_, rank);
-      const auto logged = std::ranges::lower_bound(log_.ranks, rank);
-      if (logged == log_.ranks.end() || *logged != rank) continue;
-      log_.begins[(logged - log_.ranks.begin()) * variation_.steps + step_] = static_cast<std::int64_t>(clocks_[slot]);
+      log_.begin_step(rank, step_, clocks_[slot]);
     }
     for (std::ptrdiff_t channel = 0; channel < std::ssize(channel_keys_); ++channel) {
       channel_keys_[channel] = stream_key(variation_.seed, Draw::message, step_, channel);
@@ -116,6 +97,17 @@ class FirstPass {
       spread_to_members(team, &free_at_[team.first_channel], scratch_.data());
       for (const int slot : team.slots) clocks_[slot] = std::max(clocks_[slot], scratch_[slot]);
     }
+  }
+
+  // Of any message that has yet to book its ports.
+  double earliest_start() {
+    double earliest = std::ranges::min(clocks_) - longest_lead_;
+    const auto reach = [&](Queue<Times>& queue) {
+      if (!queue.empty()) earliest = std::min(earliest, std::ranges::min(queue[0]) - longest_lead_);
+    };
+    for (State& state : states_) std::ranges::for_each(state.pending, reach);
+    for (Sends& sends : sends_) reach(sends.posts);
+    return earliest;
   }
 
   // Returns whether the stage got any further.
@@ -140,18 +132,36 @@ class FirstPass {
   // Returns false when the stage must wait for another.
   bool run_instruction(const StageRanks& stage, State& state) {
     const Instruction& instruction = stage.program.instructions[stage.program.order[state.place]];
-    if (instruction.kind == Instruction::Kind::compute) {
-      compute(stage, state, instruction);
-      return true;
+    switch (instruction.kind) {
+      case Instruction::Kind::compute: compute(stage, state, instruction); return true;
+      case Instruction::Kind::receive: return receive(stage, state, instruction);
+      case Instruction::Kind::message:
+        return is_pipeline(instruction.stream) ? send(stage, state, instruction) : meet(stage, instruction);
+      case Instruction::Kind::post: {
+        const int team = stage.senders[pipeline_index(instruction.stream)];
+        sends_[team].posts.push(ready_times(stage, instruction));
+        if (!sends_[team].offers.empty() && sends_[team].offers[0].first->slack < kNeverWaits) deliver(team);
+        break;
+      }
+      case Instruction::Kind::issue:
+        state.pending[index_of(instruction.stream)].push(ready_times(stage, instruction));
+        break;
+      case Instruction::Kind::pause:
+        for (double& clock : std::span(clocks_).subspan(stage.first_slot, stage.size)) clock += instruction.nanos;
     }
-    const int team = stage.teams[index_of(instruction.stream)];
-    if (instruction.kind == Instruction::Kind::receive) return receive(stage, state, wiring_.teams[team]);
-    for (const int other : wiring_.teams[team].stages) {
-      const Instruction* next = next_of(other);
-      if (next == nullptr || next->kind != instruction.kind || next->stream != instruction.stream) return false;
-    }
-    run_operation(wiring_.teams[team], held_[team]++);
+    ++state.place;
     return true;
+  }
+
+  void find_ready_times(const StageRanks& stage, const Instruction& instruction, double* times) const {
+    const int first = stage.first_slot;
+    find_ready(times, stage.size, &clocks_[first], instruction.lead,
+               instruction.needs_input ? &inputs_[first] : &begins_[first]);
+  }
+  Times ready_times(const StageRanks& stage, const Instruction& instruction) const {
+    Times times(stage.size);
+    find_ready_times(stage, instruction, times.data());
+    return times;
   }
 
   void compute(const StageRanks& stage, State& state, const Instruction& instruction) {
@@ -210,50 +220,103 @@ class FirstPass {
     }
   }
 
-  bool receive(const StageRanks& stage, State& state, const Team& team) {
-    auto& arrivals = state.arrivals[pipeline_index(team.stream)];
+  bool receive(const StageRanks& stage, State& state, const Instruction& instruction) {
+    Queue<Times>& arrivals = state.pending[index_of(instruction.stream)];
+    if (arrivals.empty()) deliver(stage.senders[pipeline_index(instruction.stream)]);
     if (arrivals.empty()) return false;
-    const double* times = arrivals.front().data();
-    wait_for(&clocks_[stage.first_slot], stage.size, times, 0);
-    wait_for(&inputs_[stage.first_slot], stage.size, times, 0);
-    record(team, times, times);
-    arrivals.pop_front();
+    const Times times = arrivals.pop();
+    wait_for(&clocks_[stage.first_slot], stage.size, times.data(), 0);
+    wait_for(&inputs_[stage.first_slot], stage.size, times.data(), 0);
+    record(wiring_.teams[stage.teams[index_of(instruction.stream)]], times.data(), times.data());
     ++state.place;
     return true;
   }
 
-  // Runs the message that all of the team's stages have come to. A send has one member.
+  bool send(const StageRanks& stage, State& state, const Instruction& instruction) {
+    const int team = stage.teams[index_of(instruction.stream)];
+    if (!std::exchange(state.has_offered, true)) {
+      sends_[team].offers.push({&instruction, ready_times(stage, instruction)});
+      if (instruction.slack < kNeverWaits) deliver(team);
+    }
+    if (instruction.slack < kNeverWaits) {
+      if (!sends_[team].offers.empty()) return false;
+      wait_for(&clocks_[stage.first_slot], stage.size, &free_at_[wiring_.teams[team].first_channel], instruction.slack);
+    }
+    state.has_offered = false;
+    ++state.place;
+    ++state.messages;
+    return true;
+  }
+
+  // An asynchronous send books its ports only when it is received, and so gives way to the passes beside it.
+  void deliver(int number) {
+    const Team& team = wiring_.teams[number];
+    Sends& sends = sends_[number];
+    if (sends.offers.empty() || sends.posts.empty()) return;
+    auto [instruction, times] = sends.offers.pop();
+    current_[team.stages.front()] = instruction;
+    find_ready(&scratch_[team.slots.front()], team.channels, times.data(), 0, sends.posts.pop().data());
+    run_operation(team, held_[number]++);
+    std::copy_n(&free_at_[team.first_channel], team.channels, times.begin());
+    states_[team.receiver].pending[index_of(receiving_end(team.stream))].push(std::move(times));
+  }
+
+  // Runs a collective, once all of its team's stages have come to it. One that was issued earlier books its ports only
+  // now, and so gives way to the messages of the passes beside it.
+  bool meet(const StageRanks& own, const Instruction& instruction) {
+    const int number = own.teams[index_of(instruction.stream)];
+    const Team& team = wiring_.teams[number];
+    for (const int index : team.stages) {
+      const Instruction* next = current_[index] = next_of(index);
+      if (next == nullptr || next->kind != instruction.kind || next->stream != instruction.stream) return false;
+    }
+    for (const int index : team.stages) {
+      double* ready = &scratch_[wiring_.stages[index].first_slot];
+      if (current_[index]->is_issued) {
+        std::ranges::copy(states_[index].pending[index_of(team.stream)].pop(), ready);
+      } else {
+        find_ready_times(wiring_.stages[index], *current_[index], ready);
+      }
+    }
+    run_operation(team, held_[number]++);
+    spread_to_members(team, &free_at_[team.first_channel], scratch_.data());
+    for (const int index : team.stages) {
+      const StageRanks& stage = wiring_.stages[index];
+      wait_for(&clocks_[stage.first_slot], stage.size, &scratch_[stage.first_slot], current_[index]->slack);
+      ++states_[index].place;
+      ++states_[index].messages;
+    }
+    return true;
+  }
+
+  // Runs the team's `current_` message, for which its members are ready at the times in `scratch_`.
   void run_operation(const Team& team, std::uint32_t ordinal) {
     double* starts = &starts_[team.first_channel];
     double* ends = &free_at_[team.first_channel];
     double nanos = 0;
     double port_nanos = 0;
     for (const int index : team.stages) {
-      const Instruction& instruction = *next_of(index);
-      const int first = wiring_.stages[index].first_slot;
-      find_ready(&scratch_[first], wiring_.stages[index].size, &clocks_[first], instruction.lead,
-                 instruction.needs_input ? &inputs_[first] : &begins_[first]);
-      nanos = std::max(nanos, instruction.nanos);
-      port_nanos = std::max(port_nanos, instruction.port_nanos);
+      nanos = std::max(nanos, current_[index]->nanos);
+      port_nanos = std::max(port_nanos, current_[index]->port_nanos);
     }
     raise_to_members(team, scratch_.data(), ends);
     std::copy_n(ends, team.channels, starts);
     const double* paces = paces_of(team);
     add_durations(ends, team.channels, nanos, with_delays(team, paces, ordinal), variation_.jitter,
                   &channel_keys_[team.first_channel], ordinal);
-    if (port_nanos > 0) share_ports(team, paces);
-    record(team, starts, ends);
-
-    if (team.receiver >= 0) {
-      states_[team.receiver].arrivals[pipeline_index(team.stream)].emplace_back(ends, ends + team.channels);
+    if (port_nanos > 0) {
+      if (queued_ != nullptr) unqueued_.assign(ends, ends + team.channels);
+      share_ports(team, paces);
+      if (queued_ != nullptr) note_queueing(team, ordinal);
     }
-    spread_to_members(team, ends, scratch_.data());
-    for (const int index : team.stages) {
-      const StageRanks& stage = wiring_.stages[index];
-      const int first = stage.first_slot;
-      wait_for(&clocks_[first], stage.size, &scratch_[first], next_of(index)->slack);
-      ++states_[index].place;
-      ++states_[index].messages;
+    record(team, starts, ends);
+  }
+
+  void note_queueing(const Team& team, std::uint32_t ordinal) {
+    for (int index = 0, channel = team.first_channel; index < team.channels; ++index, ++channel) {
+      if (free_at_[channel] == unqueued_[index]) continue;
+      (*queued_)[channel].push_back(
+          {std::int64_t{wiring_.channels[channel].operations} * step_ + ordinal, free_at_[channel] - starts_[channel]});
     }
   }
 
@@ -261,7 +324,7 @@ class FirstPass {
   const double* paces_of(const Team& team) {
     const double* slowdowns = &channel_slowdowns_[team.first_channel];
     const int index = team.stages.front();
-    if (!is_uneven(*next_of(index))) return slowdowns;
+    if (!is_uneven(*current_[index])) return slowdowns;
     const MessageRows& rows = wiring_.stages[index].program.messages;
     State& state = states_[index];
     route_tokens(wiring_.stages[index], state, {step_, rows.microbatch[state.messages], rows.layer_id[state.messages]});
@@ -279,7 +342,7 @@ class FirstPass {
       const int stage = place.lane * wiring_.point.layout.pp + place.pp;
       const int to_receiver =
           team.receiver < 0 ? 0 : wiring_.stages[team.receiver].first_slot - wiring_.stages[stage].first_slot;
-      const double port_nanos = next_of(stage)->port_nanos;
+      const double port_nanos = current_[stage]->port_nanos;
       for (int index = 0; index < team.channels; ++index) {
         const int channel = team.first_channel + index;
         const double nanos = nearest_whole(port_nanos * paces[index]);
@@ -292,20 +355,20 @@ class FirstPass {
   }
 
   void record(const Team& team, const double* starts, const double* ends) {
-    std::vector<Operation>* channels = &log_.channels[team.first_channel];
-    for (int index = 0; index < team.channels; ++index) {
-      // Only the channels that are kept have room.
-      if (channels[index].size() == channels[index].capacity()) continue;
-      channels[index].push_back({static_cast<std::int64_t>(starts[index]), static_cast<std::int64_t>(ends[index])});
-    }
+    for (int index = 0; index < team.channels; ++index)
+      log_.add(team.first_channel + index, starts[index], ends[index]);
   }
 
   const Wiring& wiring_;
   const Variation& variation_;
+  QueuedOperations* queued_;  // may be null
   int slots_;
   int step_ = 0;
   double longest_lead_ = 0;
   double horizon_ = 0;
+  std::vector<const Instruction*> current_;  // by stage
+  std::vector<Sends> sends_;                 // by team
+  std::vector<double> unqueued_;
   std::vector<State> states_;        // by stage
   std::vector<std::uint32_t> held_;  // by team: its operations so far in this step
   // By slot. `begins_` is when the step began, and `inputs_` when the last microbatch arrived.
@@ -321,27 +384,16 @@ class FirstPass {
 
 }  // namespace
 
-std::size_t ranks_within(const Wiring& wiring, int steps, std::span<const int> ranks, double bytes) {
-  std::vector<bool> kept(wiring.channels.size());
-  double used = 0;
-  for (std::size_t count = 0; count < ranks.size(); ++count) {
-    for (std::size_t stream = 0; stream < kStreamCount; ++stream) {
-      const int channel = wiring.membership(ranks[count], stream).channel;
-      if (channel < 0 || kept[channel]) continue;
-      kept[channel] = true;
-      used += 1.0 * sizeof(Operation) * wiring.channels[channel].operations * steps;
-    }
-    used += 1.0 * sizeof(std::int64_t) * steps;
-    // The first rank's neighbours share most of its channels, so they are worth keeping at any size.
-    if (count == 0) bytes = std::max(bytes, 2 * used);
-    if (used > bytes) return count;
-  }
-  return ranks.size();
-}
-
 OperationLog time_operations(const Wiring& wiring, const Variation& variation, std::span<const int> ranks,
                              const std::function<void()>& between_tasks) {
-  return FirstPass(wiring, variation, ranks).run(between_tasks);
+  return FirstPass(wiring, variation, ranks, nullptr).run(between_tasks);
+}
+
+QueuedOperations queued_operations(const Wiring& wiring, const Variation& variation,
+                                   const std::function<void()>& between_tasks) {
+  QueuedOperations queued(wiring.channels.size());
+  FirstPass(wiring, variation, {}, &queued).run(between_tasks);
+  return queued;
 }
 
 }  // namespace ranksweep::timeline

@@ -4,21 +4,21 @@
 #include <cmath>
 #include <map>
 #include <span>
+#include <utility>
 
+#include "core/timeline/overlap.hpp"
 #include "core/timeline/variation.hpp"
 
 namespace ranksweep::timeline {
 namespace {
 
 constexpr double kNanosPerSecond = 1e9;
-// The slack of an asynchronous send, which holds its sender up neither when it is late nor when it queues.
-constexpr double kNeverWaits = 1e18;
 
 bool is_routed_all_to_all(const kernels::Activity& activity) {
   return activity.is_message && activity.routed && activity.collective == kernels::Collective::all_to_all;
 }
 
-Instruction::Load load_of(const kernels::Activities& list, std::size_t index) {
+Instruction::Load load_of(std::span<const kernels::Activity> list, std::size_t index) {
   const kernels::Activity& activity = list[index];
   if (!is_routed_all_to_all(activity)) return activity.routed ? Instruction::Load::own : Instruction::Load::even;
   const bool experts_follow =
@@ -30,32 +30,99 @@ Instruction::Load load_of(const kernels::Activities& list, std::size_t index) {
 
 class StageCompiler {
  public:
-  StageCompiler(const parallel::Point& point, const schedules::ChunkMap& map, const training::StagePlan& plan,
-                int stage)
-      : map_(map), plan_(plan), stage_(stage), network_(point.cluster.pools[plan.pool].network) {}
+  StageCompiler(const parallel::Point& point, const schedules::ChunkMap& map,
+                const std::vector<training::StagePlan>& lane, int stage)
+      : map_(map),
+        plan_(lane[stage]),
+        stage_(stage),
+        network_(point.cluster.pools[plan_.pool].network),
+        sends_block_(map.vpp() == 1 &&
+                     std::ranges::count(plan_.tasks, schedules::Pass::weight_gradient, &schedules::Task::pass) == 0),
+        gathers_(overlap_gathers(plan_)),
+        reductions_(overlap_reductions(plan_, point.training.profile.dp_overlap_cost)),
+        posts_(post_receives(map, lane, stage, network_)) {}
 
   StageProgram compile() {
-    // The first instructions are the receives, by their pipeline_index.
-    for (std::size_t index = 0; index < kPipelineStreams; ++index) {
-      program_.instructions.push_back(
-          {.kind = Instruction::Kind::receive, .stream = static_cast<Stream>(kFirstReceive + index)});
+    // The first instructions are the receives and then their posts, by their pipeline_index.
+    for (const Instruction::Kind kind : {Instruction::Kind::receive, Instruction::Kind::post}) {
+      for (std::size_t index = 0; index < kPipelineStreams; ++index)
+        program_.instructions.push_back({.kind = kind, .stream = static_cast<Stream>(kFirstReceive + index)});
     }
-    add_list(plan_.opening, -1, -1);
+    add_posts(0);
+    if (gathers_.buckets.empty()) add_list(plan_.opening, -1, -1);
+    issue_gathers();
     end_task();
-    for (std::span<const schedules::Task> left = plan_.tasks; !left.empty();) {
-      const std::span<const schedules::Task> together = schedules::first_together(left);
+    for (std::size_t first = 0; first < plan_.tasks.size();) {
+      const std::span<const schedules::Task> together =
+          schedules::first_together(std::span(plan_.tasks).subspan(first));
+      add_buckets({first});
       for (const schedules::Task& task : together) add_receive(task);
-      for (const schedules::Task& task : together) add_work(task);
+      for (std::size_t index = 0; index < together.size(); ++index) add_work(first++);
+      add_posts(first);
       for (const schedules::Task& task : together) add_send(task);
       end_task();
-      left = left.subspan(together.size());
     }
-    add_list(plan_.closing, -1, -1);
+    add_buckets({plan_.tasks.size()});
+    add_pause(reductions_.least_wait);
+    for (std::size_t index = 0; index < reductions_.buckets.size(); ++index)
+      add_issued(plan_.closing[index], reductions_.buckets[index]);
+    add_pause(reductions_.pause);
+    add_list({plan_.closing.begin() + std::ssize(reductions_.buckets), plan_.closing.end()}, -1, -1);
     end_task();
     return std::move(program_);
   }
 
  private:
+  void add_posts(std::size_t task) {
+    for (; posted_ < posts_.size() && posts_[posted_].task <= task; ++posted_)
+      add_to_order(kPipelineStreams + pipeline_index(send_stream(posts_[posted_].pass, posts_[posted_].heading)));
+  }
+
+  void add_once(const Instruction& instruction) {
+    program_.instructions.push_back(instruction);
+    add_to_order(program_.instructions.size() - 1);
+  }
+
+  static Instruction pause_of(double seconds) {
+    return {.kind = Instruction::Kind::pause, .nanos = nearest_whole(seconds * kNanosPerSecond)};
+  }
+  void add_pause(double seconds) {
+    if (seconds > 0) add_once(pause_of(seconds));
+  }
+
+  void add_issue(const kernels::Activity& activity, const BucketTiming& timing) {
+    Instruction issue = instruction_of(activity, Instruction::Load::even, false);
+    issue.kind = Instruction::Kind::issue;
+    issue.lead = std::round(timing.lead * kNanosPerSecond);
+    add_once(issue);
+  }
+
+  void add_issued(const kernels::Activity& activity, const BucketTiming& timing) {
+    Instruction message = instruction_of(activity, Instruction::Load::even, false);
+    message.is_issued = true;
+    message.lead = 0;
+    message.slack = nearest_whole(timing.slack * kNanosPerSecond);
+    add_once(message);
+    add_message(activity, purpose_of(activity.component, activity.phase), -1, -1);
+  }
+
+  // Those that are needed next.
+  void issue_gathers() {
+    const std::vector<BucketTiming>& buckets = gathers_.buckets;
+    for (std::size_t index = gathered_; index < buckets.size() && buckets[index].at == buckets[gathered_].at; ++index)
+      add_issue(plan_.opening[index], buckets[index]);
+  }
+
+  void add_buckets(Moment now) {
+    const std::size_t before = gathered_;
+    for (; gathered_ < gathers_.buckets.size() && gathers_.buckets[gathered_].at <= now; ++gathered_)
+      add_issued(plan_.opening[gathered_], gathers_.buckets[gathered_]);
+    add_pause(std::exchange(gathers_.pause, 0));
+    if (gathered_ > before) issue_gathers();
+    for (; reduced_ < reductions_.buckets.size() && reductions_.buckets[reduced_].at <= now; ++reduced_)
+      add_issue(plan_.closing[reduced_], reductions_.buckets[reduced_]);
+  }
+
   int microbatch_of(const schedules::Task& task) const {
     return plan_.chunks[task.slot].first_microbatch + task.microbatch;
   }
@@ -66,34 +133,38 @@ class StageCompiler {
     if (heading != schedules::Heading::nowhere) add_to_order(pipeline_index(send_stream(task.pass, heading)));
   }
 
-  void add_work(const schedules::Task& task) {
-    const std::vector<training::ChunkPlan::Part>& parts = plan_.chunks[task.slot].parts;
-    for (std::size_t index = 0; index < parts.size(); ++index) {
+  void add_work(std::size_t number) {
+    const schedules::Task& task = plan_.tasks[number];
+    const training::ChunkPlan& chunk = plan_.chunks[task.slot];
+    for (std::size_t index = 0; index < chunk.parts.size(); ++index) {
       const training::ChunkPlan::Part& part =
-          parts[task.pass == schedules::Pass::forward ? index : parts.size() - 1 - index];
+          chunk.parts[task.pass == schedules::Pass::forward ? index : chunk.parts.size() - 1 - index];
+      add_buckets({number, index});
       add_list(plan_.work_of(part)[index_of(task.pass)], microbatch_of(task), part.layer);
     }
+    add_list(chunk.scale_reductions[index_of(task.pass)], microbatch_of(task), -1);
   }
 
+  // An asynchronous send costs its sender what the estimate charges, whenever it moves.
   void add_send(const schedules::Task& task) {
     const schedules::Heading heading = map_.output_of(task.pass, map_.chunk_at(stage_, task.slot));
     if (heading == schedules::Heading::nowhere) return;
     const kernels::Activity& send = plan_.chunks[task.slot].sends[index_of(task.pass)];
     const auto [known, is_new] = first_instructions_.try_emplace(&send, program_.instructions.size());
     if (is_new) {
-      program_.instructions.push_back(
-          {.kind = Instruction::Kind::message,
-           .stream = send_stream(task.pass, heading),
-           .nanos = send.seconds * kNanosPerSecond,
-           .slack = send.exposed_seconds() > 0 ? nearest_whole(send.slack * kNanosPerSecond) : kNeverWaits,
-           .port_nanos = port_nanos(send.size_bytes)});
+      Instruction message = instruction_of(send, Instruction::Load::even, true);
+      message.stream = send_stream(task.pass, heading);
+      message.slack = sends_block_ ? 0 : kNeverWaits;
+      message.port_nanos = port_nanos(send.size_bytes);
+      program_.instructions.insert(program_.instructions.end(), {message, pause_of(send.exposed_seconds())});
     }
     add_to_order(known->second);
+    if (!sends_block_) add_to_order(known->second + 1);
     add_message(send, task.pass == schedules::Pass::forward ? Purpose::pp_forward : Purpose::pp_backward,
                 microbatch_of(task), -1);
   }
 
-  void add_list(const kernels::Activities& list, int microbatch, int layer) {
+  void add_list(std::span<const kernels::Activity> list, int microbatch, int layer) {
     if (list.empty()) return;
     const auto [known, is_new] = first_instructions_.try_emplace(list.data(), program_.instructions.size());
     for (std::size_t index = 0; index < list.size(); ++index) {
@@ -118,7 +189,11 @@ class StageCompiler {
             .nanos = nanos,
             .lead = nearest_whole(activity.lead * kNanosPerSecond),
             .slack = nearest_whole(activity.slack * kNanosPerSecond),
-            .port_nanos = port_nanos(activity.network_bytes)};
+            .port_nanos = port_nanos(activity.network_bytes),
+            .collective = activity.collective,
+            .size_bytes = activity.size_bytes,
+            .wire_bytes = activity.wire_bytes,
+            .network_bytes = activity.network_bytes};
   }
 
   double port_nanos(double bytes) const { return network_ > 0 ? bytes / network_ * kNanosPerSecond : 0; }
@@ -126,7 +201,8 @@ class StageCompiler {
   void add_to_order(std::size_t number) {
     program_.order.push_back(static_cast<std::uint32_t>(number));
     const Instruction& instruction = program_.instructions[number];
-    if (instruction.kind != Instruction::Kind::compute) ++program_.stream_counts[index_of(instruction.stream)];
+    if (instruction.kind == Instruction::Kind::message || instruction.kind == Instruction::Kind::receive)
+      ++program_.stream_counts[index_of(instruction.stream)];
   }
 
   void end_task() { program_.task_ends.push_back(static_cast<std::uint32_t>(program_.order.size())); }
@@ -159,6 +235,12 @@ class StageCompiler {
   const training::StagePlan& plan_;
   int stage_;
   double network_;
+  bool sends_block_;  // as they do with one chunk a stage, unless weight gradients are deferred
+  BucketOverlap gathers_, reductions_;
+  std::vector<PostedReceive> posts_;
+  std::size_t gathered_ = 0;
+  std::size_t reduced_ = 0;
+  std::size_t posted_ = 0;
   StageProgram program_;
   std::map<const kernels::Activity*, std::size_t> first_instructions_;  // by the first activity of a list
 };
@@ -173,8 +255,8 @@ void add_counts(EventCounts& counts, const kernels::Activities& list, std::int64
 }  // namespace
 
 StageProgram compile_stage(const parallel::Point& point, const schedules::ChunkMap& map,
-                           const training::StagePlan& plan, int stage) {
-  return StageCompiler(point, map, plan, stage).compile();
+                           const std::vector<training::StagePlan>& lane, int stage) {
+  return StageCompiler(point, map, lane, stage).compile();
 }
 
 EventCounts count_stage_events(const training::StagePlan& plan) {
@@ -188,6 +270,7 @@ EventCounts count_stage_events(const training::StagePlan& plan) {
       for (const training::ChunkPlan::Part& part : plan.chunks[chunk].parts) {
         add_counts(counts, plan.work_of(part)[pass], times[chunk][pass]);
       }
+      add_counts(counts, plan.chunks[chunk].scale_reductions[pass], times[chunk][pass]);
       if (plan.chunks[chunk].sends[pass].is_message) counts.messages += times[chunk][pass];
     }
   }

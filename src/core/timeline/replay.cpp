@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "core/base/vectorised.hpp"
 
@@ -43,24 +44,18 @@ const StepEvents& Replay::step_of(const OperationLog& log, int rank, int step) {
   resize_rows(events_.peers, 0);
   run_clock(log, rank, step);
   // A broadcast goes along the group from its first member, so the last one sends nothing.
-  for (const std::uint32_t row : broadcasts_) {
+  for (const std::uint32_t number : broadcasts_) {
+    const std::uint32_t row = rows_[number];
     messages.wire_bytes[row] = messages.dst_rank[row] > rank ? messages.size_bytes[row] : 0;
   }
+  if (log.is_cut_off) cut_off(log.duration);
   sort_messages();
   return events_;
 }
 
 void Replay::start_from_program(const StageRanks& stage) {
   const StageProgram& program = stage.program;
-  if (&stage == stage_) {
-    for (const auto& range : moved_) {
-      const auto restore = [&](auto /*name*/, auto /*unit*/, auto& column, const auto& shared) {
-        if (!shared.empty()) std::copy_n(&shared[range.first], range.second - range.first, &column[range.first]);
-      };
-      MessageRows::columns(restore, events_.messages, program.messages);
-    }
-    return;
-  }
+  if (!std::exchange(has_cut_, false) && &stage == stage_) return;
   stage_ = &stage;
   const auto take = [](auto /*name*/, auto /*unit*/, auto& column, const auto& shared) {
     if (!shared.empty()) column = shared;
@@ -69,6 +64,9 @@ void Replay::start_from_program(const StageRanks& stage) {
   MessageRows::columns(take, events_.messages, program.messages);
   resize_rows(events_.compute, program.compute.phase.size());
   resize_rows(events_.messages, program.messages.stage.size());
+  order_.resize(events_.messages.size());
+  std::iota(order_.begin(), order_.end(), 0U);
+  rows_ = order_;
   compute_nanos_.clear();
   for (const std::uint32_t number : program.order) {
     const Instruction& instruction = program.instructions[number];
@@ -119,6 +117,12 @@ void Replay::run_clock(const OperationLog& log, int rank, int step) {
       clock += nanos;
       continue;
     }
+    if (instruction.kind > Instruction::Kind::receive) {
+      if (instruction.kind == Instruction::Kind::pause) clock += static_cast<std::int64_t>(instruction.nanos);
+      if (instruction.kind == Instruction::Kind::issue)
+        issues_[index_of(instruction.stream)].push(clock - static_cast<std::int64_t>(instruction.lead));
+      continue;
+    }
     StreamCursor& cursor = cursors[index_of(instruction.stream)];
     const Operation operation = *cursor.next++;
     if (instruction.kind == Instruction::Kind::receive) {
@@ -126,18 +130,44 @@ void Replay::run_clock(const OperationLog& log, int rank, int step) {
       clock = std::max(clock, operation.end);
       continue;
     }
-    messages.ready_ns[sent] = std::max(std::max(instruction.needs_input ? input : begin, cursor.free_at),
-                                       clock - static_cast<std::int64_t>(instruction.lead));
-    messages.start_ns[sent] = operation.start;
-    messages.duration_ns[sent] = operation.end - operation.start;
-    messages.op_id[sent] = cursor.op_id++;
-    messages.group_id[sent] = cursor.group_id;
-    messages.dst_rank[sent] = cursor.dst_rank;
+    const std::uint32_t row = rows_[sent];
+    const std::int64_t ready = instruction.is_issued ? issues_[index_of(instruction.stream)].pop()
+                                                     : clock - static_cast<std::int64_t>(instruction.lead);
+    messages.ready_ns[row] = std::max(std::max(instruction.needs_input ? input : begin, cursor.free_at), ready);
+    messages.start_ns[row] = operation.start;
+    messages.duration_ns[row] = operation.end - operation.start;
+    messages.op_id[row] = cursor.op_id++;
+    messages.group_id[row] = cursor.group_id;
+    messages.dst_rank[row] = cursor.dst_rank;
     cursor.free_at = operation.end;
     if (uneven) load_message(sent, instruction.load);
-    clock = std::max(clock, operation.end - static_cast<std::int64_t>(instruction.slack));
+    if (instruction.slack < kNeverWaits)
+      clock = std::max(clock, operation.end - static_cast<std::int64_t>(instruction.slack));
     ++sent;
   }
+}
+
+// What the job did not come to keeps its rows, with no time and no work.
+void Replay::cut_off(std::int64_t end) {
+  has_cut_ = true;
+  const auto cut = [end](auto& rows, std::vector<std::int64_t>& one_amount, std::vector<std::int64_t>& other_amount) {
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      if (rows.start_ns[row] >= end) one_amount[row] = other_amount[row] = 0;
+      rows.start_ns[row] = std::min(rows.start_ns[row], end);
+      rows.duration_ns[row] = std::min(rows.duration_ns[row], end - rows.start_ns[row]);
+    }
+  };
+  MessageRows& messages = events_.messages;
+  PeerRows& peers = events_.peers;
+  std::size_t peer = 0;
+  for (const std::uint32_t row : rows_) {
+    messages.ready_ns[row] = std::min(messages.ready_ns[row], end);
+    for (; peer < peers.size() && peers.op_id[peer] == messages.op_id[row]; ++peer) {
+      if (messages.start_ns[row] >= end) peers.size_bytes[peer] = peers.reverse_bytes[peer] = 0;
+    }
+  }
+  cut(events_.compute, events_.compute.flop_count, events_.compute.memory_accessed_bytes);
+  cut(messages, messages.size_bytes, messages.wire_bytes);
 }
 
 double Replay::noise_of(std::size_t row) {
@@ -167,19 +197,20 @@ double Replay::load_compute(std::size_t row) {
   return load;
 }
 
-void Replay::load_message(std::size_t row, Instruction::Load load) {
+void Replay::load_message(std::size_t number, Instruction::Load load) {
+  const std::uint32_t row = rows_[number];
   const MessageRows& even = stage_->program.messages;
-  const std::vector<double>& loads = loads_at(even.microbatch[row], even.layer_id[row]);
+  const std::vector<double>& loads = loads_at(even.microbatch[number], even.layer_id[number]);
   const int own = wiring_.grid.place(rank_).ep;
   MessageRows& messages = events_.messages;
   if (load == Instruction::Load::own) {
-    messages.size_bytes[row] = scaled_count(even.size_bytes[row], loads[own]);
-    messages.wire_bytes[row] = scaled_count(even.wire_bytes[row], loads[own]);
+    messages.size_bytes[row] = scaled_count(even.size_bytes[number], loads[own]);
+    messages.wire_bytes[row] = scaled_count(even.wire_bytes[number], loads[own]);
     return;
   }
   // Every rank sends an expert rank the same share of its tokens, and gets that share back.
   const int members = wiring_.point.layout.ep;
-  const auto share_of = [&](int member) { return scaled_count(even.size_bytes[row], loads[member] / members); };
+  const auto share_of = [&](int member) { return scaled_count(even.size_bytes[number], loads[member] / members); };
   const bool dispatch = load == Instruction::Load::dispatch;
   PeerRows& peers = events_.peers;
   std::size_t peer_row = peers.size();
@@ -196,35 +227,30 @@ void Replay::load_message(std::size_t row, Instruction::Load load) {
     peers.reverse_bytes[peer_row] = dispatch ? own_share : peer_share;
     wire_bytes += peers.size_bytes[peer_row];
   }
-  messages.size_bytes[row] = dispatch ? even.size_bytes[row] : own_share * members;
+  messages.size_bytes[row] = dispatch ? even.size_bytes[number] : own_share * members;
   messages.wire_bytes[row] = wire_bytes;
 }
 
-// Program order is the order of the starts, except where a message runs beside others.
+// The rows stay in the order of the rank before, which is nearly this one's too. Equal starts go in program order.
 void Replay::sort_messages() {
-  moved_.clear();
-  const std::vector<std::int64_t>& starts = events_.messages.start_ns;
-  if (std::ranges::is_sorted(starts)) return;
-  order_.resize(starts.size());
-  std::iota(order_.begin(), order_.end(), 0U);
-  for (std::uint32_t row = 1; row < order_.size(); ++row) {
-    if (starts[order_[row - 1]] <= starts[row]) continue;
-    std::uint32_t place = row;
-    for (; place > 0 && starts[order_[place - 1]] > starts[row]; --place) order_[place] = order_[place - 1];
-    order_[place] = row;
-    for (; !moved_.empty() && moved_.back().second >= place; moved_.pop_back()) {
-      place = std::min(place, moved_.back().first);
-    }
-    moved_.emplace_back(place, row + 1);
-  }
-  scratch_.resize(order_.size());
-  const auto permute = [&]<typename Cell>(auto /*name*/, auto /*unit*/, std::vector<Cell>& column) {
-    for (const auto& [first, end] : moved_) {
-      for (std::uint32_t row = first; row < end; ++row) scratch_[row] = static_cast<std::int64_t>(column[order_[row]]);
-      for (std::uint32_t row = first; row < end; ++row) column[row] = static_cast<Cell>(scratch_[row]);
-    }
+  const std::int64_t* const starts = events_.messages.start_ns.data();
+  const auto precedes = [&](std::uint32_t row, std::uint32_t other) {
+    return starts[row] < starts[other] || (starts[row] == starts[other] && order_[row] < order_[other]);
   };
-  MessageRows::columns(permute, events_.messages);
+  for (std::uint32_t row = 1, count = order_.size(); row < count; ++row) {
+    if (starts[row - 1] < starts[row]) continue;
+    std::uint32_t place = row;
+    while (place > 0 && precedes(row, place - 1)) --place;
+    if (place == row) continue;
+    const auto move_up = [&](auto /*name*/, auto /*unit*/, auto& column) {
+      const auto moved = column[row];
+      std::copy_backward(&column[place], &column[row], &column[row] + 1);
+      column[place] = moved;
+    };
+    MessageRows::columns(move_up, events_.messages);
+    move_up("", "", order_);
+    for (; place <= row; ++place) rows_[order_[place]] = place;
+  }
 }
 
 }  // namespace ranksweep::timeline

@@ -128,6 +128,7 @@ class Wirer {
         team.slots.push_back(slot);
         if (is_receive(stream)) continue;
         team.receiver = stage_index(peer);
+        wiring_.stages[team.receiver].senders[pipeline_index(stream)] = static_cast<int>(wiring_.teams.size());
         wiring_.ops_per_step += count;
       }
       add_team(std::move(team));
@@ -159,9 +160,26 @@ Wiring::Wiring(parallel::Point traced, const training::StepPlan& plan)
     : point(std::move(traced)), grid(point.cluster, point.layout, plan.detail.arrangement.pool_order) {
   for (const std::vector<training::StagePlan>& lane : plan.lanes) {
     for (int stage = 0; stage < point.layout.pp; ++stage)
-      stages.push_back({compile_stage(point, plan.map, lane[stage], stage)});
+      stages.push_back({compile_stage(point, plan.map, lane, stage)});
   }
   Wirer(*this).wire();
+}
+
+std::vector<double> channel_slowdowns(const Wiring& wiring, const Variation& variation) {
+  std::vector<double> slowdowns(wiring.channels.size(), 1);
+  if (variation.slowdowns.empty()) return slowdowns;
+  for (const std::vector<Membership>& memberships : wiring.memberships) {
+    for (int rank = 0; rank < std::ssize(memberships); ++rank) {
+      const Membership& membership = memberships[rank];
+      if (membership.channel < 0) continue;
+      const bool uses_network = wiring.channels[membership.channel].uses_network;
+      double& slowest = slowdowns[membership.channel];
+      for (const RankSlowdown& end : {variation.slowdown_of(rank), variation.slowdown_of(membership.dst_rank)}) {
+        slowest = std::max({slowest, end.link, uses_network ? end.network : 1});
+      }
+    }
+  }
+  return slowdowns;
 }
 
 }  // namespace ranksweep::timeline

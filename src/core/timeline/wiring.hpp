@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/timeline/program.hpp"
+#include "core/timeline/variation.hpp"
 
 namespace ranksweep::timeline {
 
@@ -14,7 +15,8 @@ struct StageRanks {
   StageProgram program;
   int first_slot = 0;
   int size = 0;
-  std::array<int, kStreamCount> teams{};  // index into Wiring::teams, for each stream that the program uses
+  std::array<int, kStreamCount> teams{};        // index into Wiring::teams, for each stream that the program uses
+  std::array<int, kPipelineStreams> senders{};  // the same for the teams that send to it
 };
 
 // One group on one stream. On a pipeline stream it is a single rank.
@@ -62,5 +64,8 @@ struct Wiring {
   std::int64_t ops_per_step = 0;
   GroupRows groups;
 };
+
+// How many times as long each channel's transfers take, by the slowest of its ranks' links.
+std::vector<double> channel_slowdowns(const Wiring& wiring, const Variation& variation);
 
 }  // namespace ranksweep::timeline

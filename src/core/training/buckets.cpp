@@ -18,9 +18,10 @@ void BucketRule::cut_chunk(const std::vector<Weight>& weights, bool is_first_chu
   constexpr std::int64_t kTensorAlignment = 64;
   constexpr int kBucketAlignment = 128;
   std::int64_t elements = 0;
+  WeightPlace first;
   const auto close = [&] {
     if (padded_) elements = round_up<std::int64_t>(elements, std::lcm(members, kBucketAlignment));
-    if (elements > 0) buckets.push_back({of_experts, elements});
+    if (elements > 0) buckets.push_back({of_experts, elements, first});
     elements = 0;
   };
   for (std::size_t left = weights.size(); left-- > 0;) {
@@ -31,6 +32,7 @@ void BucketRule::cut_chunk(const std::vector<Weight>& weights, bool is_first_chu
     if (stands_alone) close();
     if (padded_) elements = round_up(elements, kTensorAlignment);
     elements += weight.elements;
+    first = weight.place;
     if (stands_alone || (by_size_ && is_first_chunk && elements >= closes_at_)) close();
   }
   close();

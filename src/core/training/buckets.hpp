@@ -7,6 +7,14 @@
 
 namespace ranksweep::training {
 
+// A part of one of a stage's chunks.
+struct WeightPlace {
+  int slot = 0;
+  int part = 0;
+
+  auto operator<=>(const WeightPlace&) const = default;
+};
+
 // Each chunk has buckets of its own. Only the model's first chunk is also cut by size, and only with overlap.
 class BucketRule {
  public:
@@ -25,11 +33,13 @@ class BucketRule {
   struct Bucket {
     bool of_experts = false;
     std::int64_t elements = 0;
+    WeightPlace first;  // of its weights: the first that a forward pass needs, and the last to get its gradient
   };
   struct Weight {
     std::int64_t elements = 0;
     bool of_experts = false;
     bool is_tied = false;  // to a table on another stage
+    WeightPlace place;
   };
   // Appends the dense or the experts' buckets, which so many `members` share, in the order in which their gradients are
   // ready. `weights` are one chunk's, in model order.

@@ -36,7 +36,8 @@ PieceCache::Entry& GridPlan::find_pieces(const PiecesKey& key) {
 
 kernels::Route GridPlan::route_of(parallel::Group group, int pool, int shard_replicas) const {
   const double share = setting_.training->profile.collective_share;
-  const bool stays_in_pool = lanes() == 1 || group == parallel::Group::tp || group == parallel::Group::model;
+  const bool stays_in_pool = lanes() == 1 || group == parallel::Group::tp || group == parallel::Group::model ||
+                             group == parallel::Group::tp_cp_dp;
   if (stays_in_pool) return {setting_.pool(pool), span_in(group, pool, shard_replicas), share};
   std::vector<parallel::Span> spans(setting_.pools());
   for (int other = 0; other < setting_.pools(); ++other) spans[other] = span_in(group, other);

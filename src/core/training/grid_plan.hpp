@@ -91,6 +91,7 @@ class GridPlan {
     const PiecesKey key{pool, ends_share_stage, traffic};
     return *pieces_.find(key, [&](PieceCache::Entry*& entry) { entry = &find_pieces(key); });
   }
+  kernels::Route route_of(parallel::Group group, int pool, int shard_replicas = 1) const;
   const GridRoutes& routes();
   const StateRoutes& state_routes(int pool, int shard_replicas);
   const StageLinks& links(const std::vector<int>& pool_order);
@@ -110,7 +111,6 @@ class GridPlan {
   parallel::Span span_in(parallel::Group group, int pool, int shard_replicas = 1) const {
     return parallel::span_of(group, grid_, replicas_in(pool), setting_.pool(pool), shard_replicas);
   }
-  kernels::Route route_of(parallel::Group group, int pool, int shard_replicas = 1) const;
   kernels::Route slowest_route(parallel::Group group) const;
   void place_stages(StageLinks& links);
   int boundary_between(StageLinks& links, int pool, int next_pool, parallel::Hop hop);

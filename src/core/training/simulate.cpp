@@ -8,16 +8,11 @@
 namespace ranksweep::training {
 namespace {
 
-double exposed_seconds(const kernels::Activities& activities) {
-  double seconds = 0;
-  for (const kernels::Activity& activity : activities) seconds += activity.exposed_seconds();
-  return seconds;
-}
-
 schedules::ChunkSeconds seconds_of_chunk(const StagePlan& stage, const ChunkPlan& chunk) {
   schedules::ChunkSeconds seconds;
   for (std::size_t pass = 0; pass < kCountOf<schedules::Pass>; ++pass) {
-    for (const ChunkPlan::Part& part : chunk.parts) seconds.pass[pass] += exposed_seconds(stage.work_of(part)[pass]);
+    for (const ChunkPlan::Part& part : chunk.parts)
+      seconds.pass[pass] += stage.seconds_of(part, static_cast<schedules::Pass>(pass));
     const kernels::Activity& send = chunk.sends[pass];
     seconds.pass[pass] += send.exposed_seconds();
     seconds.transit[pass] = send.seconds - send.exposed_seconds();
@@ -35,7 +30,7 @@ std::vector<double> run_tasks(const schedules::ChunkMap& map, const std::vector<
     for (int slot = 0; slot < map.vpp(); ++slot)
       chunks[map.chunk_at(stage, slot)] = seconds_of_chunk(plan, plan.chunks[slot]);
     tasks.push_back(plan.tasks);
-    clocks.push_back(exposed_seconds(plan.opening));
+    clocks.push_back(kernels::exposed_seconds(plan.opening));
   }
   schedules::ScheduleRun().run(map, tasks, chunks, microbatches, clocks);
   return clocks;

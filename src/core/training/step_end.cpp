@@ -12,8 +12,8 @@ constexpr double kHostMemoryEfficiency = 0.6;
 class StepEnd {
  public:
   // `listed` is null unless the recorder lists.
-  StepEnd(const StateSite& site, const parallel::StatePolicy& policy, const StageState& state,
-          const ListedBuckets* listed, kernels::Recorder<StepPart>& recorder)
+  StepEnd(const StateSite& site, const parallel::StatePolicy& policy, const StageState& state, ListedBuckets* listed,
+          kernels::Recorder<StepPart>& recorder)
       : site_(site),
         scalars_(site.grid.routes()),
         policy_(policy),
@@ -84,17 +84,18 @@ class StepEnd {
     struct Send {
       kernels::Message message;
       kernels::Transfer transfer;
+      WeightPlace bucket;
       double hidden = 0;
     };
     const bool gathers = traffic.collective == kernels::Collective::all_gather;
     std::vector<Send> sends;
-    const auto add = [&](const kernels::Message& message, const kernels::Route& route) {
-      if (route.members() > 1 && message.bytes > 0)
-        sends.push_back({message, route.transfer(message.collective, message.bytes)});
-    };
     const parallel::StateTraffic& groups = policy_.each_step();
     const StateRoutes& routes = site_.grid.state_routes(site_.pool, groups.shard_replicas);
     for (const BucketRule::Bucket& bucket : listed_->buckets) {
+      const auto add = [&](const kernels::Message& message, const kernels::Route& route) {
+        if (route.members() > 1 && message.bytes > 0)
+          sends.push_back({message, route.transfer(message.collective, message.bytes), bucket.first});
+      };
       const kernels::Route& route = bucket.of_experts ? routes.expert : routes.dense;
       const parallel::Group group = bucket.of_experts ? groups.expert_group() : groups.dense_group();
       add({traffic.collective, group, bucket.elements * traffic.element_bytes}, route);
@@ -117,6 +118,7 @@ class StepEnd {
     }
     for (const Send& send : sends) {
       recorder_.send(send.message, send.transfer, gathers ? 0 : send.hidden, gathers ? send.hidden : 0);
+      (gathers ? listed_->gathered : listed_->reduced).push_back(send.bucket);
     }
   }
 
@@ -124,7 +126,7 @@ class StepEnd {
   const GridRoutes& scalars_;
   const parallel::StatePolicy& policy_;
   const StageState& state_;
-  const ListedBuckets* listed_;
+  ListedBuckets* listed_;
   kernels::Recorder<StepPart>& recorder_;
 };
 
@@ -172,7 +174,7 @@ StageState stage_state(const StateSite& site, const parallel::StatePolicy& polic
 
 kernels::ActivityLists<StepPart> list_step_end(const StateSite& site, const parallel::StatePolicy& policy,
                                                const StageState& state, const parallel::LayerOptions& options,
-                                               const ListedBuckets& listed) {
+                                               ListedBuckets& listed) {
   kernels::Cost<StepPart> cost;
   kernels::ActivityLists<StepPart> lists;
   kernels::Recorder<StepPart> recorder(*site.grid.setting().training, cost, &lists);

@@ -61,10 +61,12 @@ struct ListedBuckets {
   std::vector<BucketRule::Bucket> buckets;  // in the order in which their gradients are ready
   double hidden_reduce_seconds = 0;
   double hidden_gather_seconds = 0;
+  // `list_step_end` gives the bucket of each reduction and each gather that it lists.
+  std::vector<WeightPlace> reduced, gathered;
 };
 
 kernels::ActivityLists<StepPart> list_step_end(const StateSite& site, const parallel::StatePolicy& policy,
                                                const StageState& state, const parallel::LayerOptions& options,
-                                               const ListedBuckets& listed);
+                                               ListedBuckets& listed);
 
 }  // namespace ranksweep::training

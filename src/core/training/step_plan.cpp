@@ -26,8 +26,14 @@ class StagePlanner {
     for (int slot = 0; slot < plan_.vpp(); ++slot) plan.chunks.push_back(chunk_plan(plan_.map->chunk_at(stage, slot)));
     plan.tasks = plan_.method->tasks(plan_.shape(passes_.microbatches), stage);
 
-    const kernels::ActivityLists<StepPart> parts =
-        list_step_end(state_site(plan_, group_), state_plan_.policy, state_, layout_, listed_buckets(plan.chunks));
+    ListedBuckets buckets = listed_buckets(plan.chunks);
+    kernels::ActivityLists<StepPart> parts =
+        list_step_end(state_site(plan_, group_), state_plan_.policy, state_, layout_, buckets);
+    if (state_plan_.policy.each_step().overlaps) {
+      plan.gathered = std::move(buckets.gathered);
+      plan.reduced = std::move(buckets.reduced);
+    }
+    add_statistics(plan.chunks, parts[index_of(StepPart::tied)]);
     for (std::size_t part = 0; part < parts.size(); ++part) {
       kernels::Activities& list = part == index_of(StepPart::opening) ? plan.opening : plan.closing;
       list.insert(list.end(), parts[part].begin(), parts[part].end());
@@ -97,19 +103,67 @@ class StagePlanner {
     return plan;
   }
 
-  std::vector<BucketRule::Weight> weights_of(const ChunkPlan& chunk) const {
+  std::vector<layers::Tensor> tensors_of(const ChunkPlan::Part& part) const {
     const SettingPlan& setting = plan_.setting();
+    return layers::local_tensors(*setting.model, *setting.pattern, part.piece, layout_, plan_.ends_share_stage(),
+                                 *setting.training);
+  }
+
+  // The estimate's constants already allow for the time of these small sums, so they only make the ranks meet.
+  void sum_over_stage(kernels::Component component, kernels::Phase phase, double bytes,
+                      kernels::Activities& list) const {
+    const kernels::Route route = plan_.grid->route_of(parallel::Group::tp_cp_dp, group_.site.pool);
+    if (bytes == 0 || route.members() == 1) return;
+    const kernels::Message message{kernels::Collective::all_reduce, parallel::Group::tp_cp_dp, bytes};
+    list.push_back(kernels::message_activity(component, phase, message, route.transfer(message.collective, bytes)));
+    list.back().slack = list.back().seconds;
+  }
+
+  // Under delayed scaling each pass ends with the fp32 maxima of all the rank's narrow GEMMs: of three tensors forward
+  // and two backward (Transformer Engine's reduce_and_update_fp8_tensors). A router's bias follows its layer's token
+  // counts, which Megatron sums once a step (get_updated_expert_bias), and in recordings in the weights' dtype.
+  void add_statistics(std::vector<ChunkPlan>& chunks, kernels::Activities& once_a_step) const {
+    const parallel::Training& training = *plan_.setting().training;
+    const bool is_delayed =
+        training.dtype == hardware::Dtype::fp8 && training.precision_recipe == parallel::PrecisionRecipe::delayed;
+    const model::Model& model = *plan_.setting().model;
+    const bool balances = model.router_bias && !model.linear_bias;
+    if (!is_delayed && !balances) return;
+    double gemms = 0;
+    double counts = 0;
+    for (const ChunkPlan& chunk : chunks) {
+      for (const ChunkPlan::Part& part : chunk.parts) {
+        const std::vector<layers::Tensor> tensors = tensors_of(part);
+        for (const layers::Tensor& tensor : tensors)
+          gemms += is_delayed && tensor.is_narrow ? static_cast<double>(tensor.matrices) : 0;
+        if (balances && std::ranges::count(tensors, layers::Sharding::expert, &layers::Tensor::sharding) > 0)
+          counts += model.experts;
+      }
+    }
+    for (ChunkPlan& chunk : chunks) {
+      if (std::ranges::none_of(chunk.parts, [](const ChunkPlan::Part& part) { return part.layer >= 0; })) continue;
+      sum_over_stage(kernels::Component::mlp, kernels::Phase::forward, 3 * 4 * gemms,
+                     chunk.scale_reductions[index_of(schedules::Pass::forward)]);
+      sum_over_stage(kernels::Component::attention, kernels::Phase::backward, 2 * 4 * gemms,
+                     chunk.scale_reductions[index_of(schedules::Pass::backward)]);
+    }
+    sum_over_stage(kernels::Component::optimizer, kernels::Phase::update,
+                   counts * hardware::stored_bytes(training.dtype), once_a_step);
+  }
+
+  std::vector<BucketRule::Weight> weights_of(const ChunkPlan& chunk, int slot) const {
     const bool ties_stages = plan_.tied_gradients().bytes > 0;
     // Experts that are split as the other weights are go into the same buckets.
     const bool experts_apart = layout_.ep > 1 || layout_.etp != layout_.tp;
     std::vector<BucketRule::Weight> weights;
-    for (const ChunkPlan::Part& part : chunk.parts) {
-      for (const layers::Tensor& tensor : layers::local_tensors(*setting.model, *setting.pattern, part.piece, layout_,
-                                                                plan_.ends_share_stage(), *setting.training)) {
+    for (int index = 0; index < std::ssize(chunk.parts); ++index) {
+      const ChunkPlan::Part& part = chunk.parts[index];
+      for (const layers::Tensor& tensor : tensors_of(part)) {
         if (!tensor.is_trained) continue;
         weights.push_back({.elements = tensor.elements,
                            .of_experts = experts_apart && tensor.sharding == layers::Sharding::expert,
-                           .is_tied = ties_stages && part.layer < 0 && tensor.sharding == layers::Sharding::tensor});
+                           .is_tied = ties_stages && part.layer < 0 && tensor.sharding == layers::Sharding::tensor,
+                           .place = {slot, index}});
       }
     }
     return weights;
@@ -122,11 +176,13 @@ class StagePlanner {
     ListedBuckets listed{.hidden_reduce_seconds = hidden_bucket_seconds(plan_, policy, group_, passes_, state_.reduce),
                          .hidden_gather_seconds = hidden_bucket_seconds(plan_, policy, group_, passes_, state_.gather)};
     for (std::size_t slot = chunks.size(); slot-- > 0;) {
-      const std::vector<BucketRule::Weight> weights = weights_of(chunks[slot]);
+      const std::vector<BucketRule::Weight> weights = weights_of(chunks[slot], static_cast<int>(slot));
       const bool is_first_chunk = chunks[slot].parts.front().piece == model::kEmbedding;
       rule.cut_chunk(weights, is_first_chunk, false, routes.dense.members(), listed.buckets);
       rule.cut_chunk(weights, is_first_chunk, true, routes.expert.members(), listed.buckets);
     }
+    if (policy.each_step().overlaps)
+      std::ranges::stable_sort(listed.buckets, std::greater{}, &BucketRule::Bucket::first);
     return listed;
   }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/layers/pieces.hpp"
+#include "core/training/buckets.hpp"
 #include "core/training/estimate.hpp"
 #include "core/training/treatments.hpp"
 
@@ -18,9 +19,9 @@ struct ChunkPlan {
 
   int first_microbatch = 0;  // that its tasks count from
   std::vector<Part> parts;   // in forward order; the other passes go through them in reverse
-  // The p2p that follows each pass, where the chunk map has one. It starts at once, and the task that needs it starts
-  // after it has ended.
+  // The p2p that follows each pass, where the chunk map has one. The task that needs it starts after it has ended.
   schedules::PerPass<kernels::Activity> sends;
+  schedules::PerPass<kernels::Activities> scale_reductions;  // that end each pass under delayed FP8 scaling
 };
 
 // A rank runs `opening`, then each of `tasks`, then `closing`. Groups of one rank have no activities.
@@ -31,8 +32,14 @@ struct StagePlan {
   kernels::Activities opening;    // parameter gathers that run beside the first forward passes
   std::vector<schedules::Task> tasks;
   kernels::Activities closing;  // gradient reductions, the update and the step's small collectives
+  // Where the data-parallel traffic overlaps: the bucket of each of `opening`, and of each of the first of `closing`.
+  std::vector<WeightPlace> gathered, reduced;
 
   const layers::PieceWork& work_of(const ChunkPlan::Part& part) const { return work[part.treatment][part.piece]; }
+  // When no other rank is late.
+  double seconds_of(const ChunkPlan::Part& part, schedules::Pass pass) const {
+    return kernels::exposed_seconds(work_of(part)[index_of(pass)]);
+  }
 };
 
 // All members of a group list its collectives in the same order, also when they are in different stages or lanes.

@@ -1,11 +1,11 @@
-#include "analysis/export/rings.hpp"
+#include "core/timeline/rings.hpp"
 
 #include <gtest/gtest.h>
 
 #include <numeric>
 #include <random>
 
-namespace ranksweep::exports {
+namespace ranksweep::timeline {
 namespace {
 
 std::vector<int> ranks_below(std::size_t count) {
@@ -52,4 +52,4 @@ TEST(Rings, WhatOneMemberSendsItsPeerReceives) {
 }
 
 }  // namespace
-}  // namespace ranksweep::exports
+}  // namespace ranksweep::timeline

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-namespace ranksweep::exports {
+namespace ranksweep::timeline {
 
 // One member's part in all rings together.
 class Rings {
@@ -34,4 +34,4 @@ class Rings {
   int far_previous_ = -1;
 };
 
-}  // namespace ranksweep::exports
+}  // namespace ranksweep::timeline

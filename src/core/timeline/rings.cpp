@@ -1,8 +1,8 @@
-#include "analysis/export/rings.hpp"
+#include "core/timeline/rings.hpp"
 
 #include <algorithm>
 
-namespace ranksweep::exports {
+namespace ranksweep::timeline {
 
 // Ring r enters a domain at its member r, goes round it, and leaves from the member before. Where each member has a
 // ring, every card carries one, so a flow is shown between the two GPUs whose cards it uses.
@@ -40,4 +40,4 @@ Rings::Hop Rings::inside_domain(std::int64_t bytes) const {
   return {far.sent < bytes ? next_ : -1, bytes - far.sent, far.received < bytes ? previous_ : -1, bytes - far.received};
 }
 
-}  // namespace ranksweep::exports
+}  // namespace ranksweep::timeline
