@@ -98,8 +98,8 @@ Study Study::load(const std::string& path, const std::vector<std::string>& setti
 }
 
 Study Study::parse(const std::string& yaml, const std::vector<std::string>& settings) {
-  return Study(
-      std::make_shared<Points>(space_of([&] { return spec::load_spec_text(yaml, "spec", {.settings = settings}); })));
+  return Study(std::make_shared<Points>(
+      space_of([&] { return spec::for_estimates(spec::load_spec_text(yaml, "spec", {.settings = settings})); })));
 }
 
 std::int64_t Study::size() const { return points_->space.size(); }

@@ -12,14 +12,14 @@ namespace {
 
 using SharedRunReport = std::function<reports::Report(const reports::SharedRun&, reports::RowLimit)>;
 
-cli::Action define_against_baselines(cli::Command& command, cli::Need baselines, const SharedRunReport& report_on) {
+cli::Action define_against_baselines(cli::Command& command, const SharedRunReport& report_on) {
   struct Arguments : AnalysisArguments {
     reports::BaselineOptions baselines;
     reports::RowLimit top;
   };
   const auto given = std::make_shared<Arguments>();
   add_analysis_arguments(command, *given);
-  add_baseline_options(command, given->baselines, baselines);
+  add_baseline_options(command, given->baselines);
   add_row_limit(command, given->top);
   return [given, report_on] {
     datasets::Notes notes;
@@ -31,15 +31,14 @@ cli::Action define_against_baselines(cli::Command& command, cli::Need baselines,
 cli::Action define_fairness(cli::Command& command) {
   command.example("ranksweep-report fairness trace.h5 --group-by rank");
   command.example("ranksweep-report fairness shared/ --baseline solo/");
-  return define_against_baselines(command, cli::Need::optional, reports::fairness_report);
+  return define_against_baselines(command, reports::fairness_report);
 }
 
 cli::Action define_tenancy(cli::Command& command) {
   command.example("ranksweep-report tenancy shared/ --baseline solo/");
-  return define_against_baselines(command, cli::Need::optional,
-                                  [](const reports::SharedRun& run, reports::RowLimit top) {
-                                    return reports::tenancy_report(run, reports::tenancy_of(run), top);
-                                  });
+  return define_against_baselines(command, [](const reports::SharedRun& run, reports::RowLimit top) {
+    return reports::tenancy_report(run, reports::tenancy_of(run), top);
+  });
 }
 
 cli::Action define_hogging(cli::Command& command) {
@@ -47,10 +46,10 @@ cli::Action define_hogging(cli::Command& command) {
   command.option("--threshold", *threshold, "How far from the mean slowdown a fair tenant may be");
   command.example("ranksweep-report hogging shared/ --baseline solo/");
   command.example("ranksweep-report hogging trace.h5 --group-by rank --baseline calm.h5");
-  return define_against_baselines(command, cli::Need::required,
-                                  [threshold](const reports::SharedRun& run, reports::RowLimit top) {
-                                    return reports::hogging_report(run, reports::hogging_of(run, *threshold), top);
-                                  });
+  command.example("ranksweep-report hogging jobs.h5");
+  return define_against_baselines(command, [threshold](const reports::SharedRun& run, reports::RowLimit top) {
+    return reports::hogging_report(run, reports::hogging_of(run, *threshold), top);
+  });
 }
 
 cli::Action define_significance(cli::Command& command) {

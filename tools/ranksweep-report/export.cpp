@@ -28,9 +28,10 @@ cli::Action define_export(cli::Command& command) {
   command.option("--where", request.where, "Only the traces or points whose results pass this filter");
   command.option("--ranks", request.ranks, "Only these ranks, as 0-7,64");
   command.option("--steps", request.steps, "Only these steps, from 0; 2- is from the third on");
-  const auto ends = names_of(exports::MatrixEnds{});
+  const auto ends = names_of(exports::Ends{});
   command.choice("--by", arguments->by, {ends.begin(), ends.end()},
-                 "In a matrix, what sends and receives; by card or node, only what crosses the network");
+                 "What sends and receives: in a matrix by default a rank, and in goal a node. Any but a rank sends "
+                 "only what crosses the network");
   command.flag("--flows", request.flows, "In csv, expand collectives into point-to-point flows");
   command.flag("--waits", request.waits,
                "In kineto and perfetto, start a collective when its rank is ready, as a profiler does");
@@ -40,7 +41,7 @@ cli::Action define_export(cli::Command& command) {
   command.example("ranksweep-report export traces.h5 --to perfetto --trace 0 --ranks 0-7 -o timeline.json");
   return [arguments] {
     arguments->request.format = *enum_named<exports::ExportFormat>(arguments->to);
-    arguments->request.by = enum_named<exports::MatrixEnds>(arguments->by);
+    arguments->request.by = enum_named<exports::Ends>(arguments->by);
     format::print(format::render(exports::export_file(arguments->request), arguments->format));
   };
 }

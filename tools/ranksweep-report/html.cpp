@@ -24,7 +24,7 @@ cli::Action define_html(cli::Command& command) {
   command.option("--ranks", options->ranks, "Ranks of a trace that keep every event, as in 0,17");
   add_input_options(command, options->input);
   options->input.warmup = web::kUsualWarmup;
-  add_baseline_options(command, options->baselines, cli::Need::optional);
+  add_baseline_options(command, options->baselines);
   add_per_core_options(command, options->per_core);
   command.example("ranksweep-report html sweep.h5 -o report.html");
   command.example("ranksweep-report html shared/ --baseline solo/ -o sharing.html");

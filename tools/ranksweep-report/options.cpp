@@ -30,8 +30,8 @@ void add_analysis_arguments(cli::Command& command, AnalysisArguments& arguments)
   command.format(arguments.format);
 }
 
-void add_baseline_options(cli::Command& command, reports::BaselineOptions& options, cli::Need need) {
-  command.list("--baseline", options.inputs, "Each tenant's run alone, given as inputs are", need);
+void add_baseline_options(cli::Command& command, reports::BaselineOptions& options) {
+  command.list("--baseline", options.inputs, "Each tenant's run alone, given as inputs are");
   command.repeated("--match", options.matches, "TENANT=BASELINE, where names and models do not settle it");
 }
 

@@ -24,7 +24,7 @@ struct AnalysisArguments {
 void add_analysis_arguments(cli::Command& command, AnalysisArguments& arguments);
 
 // --baseline and --match.
-void add_baseline_options(cli::Command& command, reports::BaselineOptions& options, cli::Need need);
+void add_baseline_options(cli::Command& command, reports::BaselineOptions& options);
 // --device, --gpus, --cores, --price, --model, --dtype and --reference.
 void add_per_core_options(cli::Command& command, reports::PerCoreOptions& options);
 // --top, as a limit on the rows of tables for people.

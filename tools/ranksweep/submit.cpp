@@ -39,7 +39,8 @@ cli::Action define_submit(cli::Command& command) {
   command.example("ranksweep submit run sweep.yaml -o results.h5 --nodes 4 --tasks 128 --time 2:00:00");
   command.example("ranksweep submit trace corpus.yaml -o traces.h5 --array 16 --threads 8 --account my-project");
   return [options] {
-    const spec::Spec spec = spec::load_spec(options->spec);
+    const spec::Spec spec =
+        (options->submission.command == "run" ? spec::load_spec : spec::load_trace_spec)(options->spec);
     const auto job = options->submission.command == "run" ? sweep::make_sweep_job(spec) : trace::make_trace_job(spec);
     slurm::submit_job(options->submission, *job, spec.resolved_text);
   };

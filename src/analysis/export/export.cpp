@@ -5,6 +5,8 @@
 #include <numeric>
 
 #include "analysis/export/writers.hpp"
+#include "io/store/stored_rows.hpp"
+#include "io/store/stored_scenario.hpp"
 #include "io/text/errors.hpp"
 #include "io/text/text.hpp"
 
@@ -112,17 +114,21 @@ format::Table export_traces(const ExportRequest& request, const store::ResultFil
   Destination destination(output);
   std::int64_t records = 0;
   bool partial = false;
+  const store::StoredTable results = file.table("/results");
   for (const int number : traces) {
     store::StoredTrace trace(file, number);
     std::vector<int> written = numbers_below(std::ssize(trace.ranks().rank));
     std::erase_if(written, [&](int rank) { return !trace.is_written(rank); });
+    const bool has_rails = store::has_fabric(file) && store::stored_text(results, number, "topology") == "rail";
     const TraceChoice choice{
         trace,
         ranks.choose(written, fmt::format("trace {} holds the ranks", number)),
         steps.choose(numbers_below(trace.steps()), fmt::format("trace {} holds the steps", number)),
         request.flows,
         request.waits,
-        request.by.value_or(MatrixEnds::rank)};
+        request.by.value_or(request.format == ExportFormat::goal ? Ends::node : Ends::rank),
+        store::stored_number(results, number, "link"),
+        has_rails ? std::max(1, static_cast<int>(store::stored_number(results, number, "gpus_per_node"))) : 1};
     partial |= choice.ranks.size() < trace.ranks().size();
     records += writer.write(choice, destination, several ? numbered_name(each, number) : "");
   }
@@ -143,7 +149,10 @@ format::Table export_traces(const ExportRequest& request, const store::ResultFil
 }  // namespace
 
 format::Table export_file(const ExportRequest& request) {
-  if (request.by && request.format != ExportFormat::matrix) throw text::InputError("--by applies only to --to matrix");
+  const bool suits_goal =
+      request.format == ExportFormat::goal && (request.by == Ends::rank || request.by == Ends::node);
+  if (request.by && request.format != ExportFormat::matrix && !suits_goal)
+    throw text::InputError("--by applies only to --to matrix, and as rank or node to --to goal");
   const store::ResultFile file(request.input);
   return file.kind() == store::FileKind::sweep || request.results ? export_results(request, file)
                                                                   : export_traces(request, file);

@@ -16,9 +16,9 @@ constexpr std::array<std::string_view, 6> names_of(ExportFormat /*tag*/) {
   return {"csv", "chakra", "kineto", "perfetto", "goal", "matrix"};
 }
 
-// What a traffic matrix sums by. A card has its GPU's rank.
-enum class MatrixEnds : std::uint8_t { rank, card, node };
-constexpr std::array<std::string_view, 3> names_of(MatrixEnds /*tag*/) { return {"rank", "card", "node"}; }
+// What sends and receives in a traffic matrix, or in GOAL. A card has its GPU's rank.
+enum class Ends : std::uint8_t { rank, card, node, leaf };
+constexpr std::array<std::string_view, 4> names_of(Ends /*tag*/) { return {"rank", "card", "node", "leaf"}; }
 
 struct ExportRequest {
   std::string input;
@@ -26,7 +26,7 @@ struct ExportRequest {
   ExportFormat format = ExportFormat::csv;
   std::string traces, ranks, steps;  // lists such as "0-7,12"; empty: all
   std::string where;                 // on /results
-  std::optional<MatrixEnds> by;
+  std::optional<Ends> by;
   bool flows = false;
   bool waits = false;    // a message's span starts when its rank is ready
   bool results = false;  // a trace file's /results instead of its events

@@ -35,7 +35,9 @@ struct TraceChoice {
   std::vector<int> steps;
   bool flows = false;
   bool waits = false;
-  MatrixEnds by = MatrixEnds::rank;
+  Ends by = Ends::rank;
+  double link_rate = 0;  // inside a link domain, in bytes a nanosecond
+  int rails = 1;         // leaves that a node is cabled to
 };
 
 // Goes through /results in order. For each batch of rows from `first` on, `kept` is 1 where `where` holds.

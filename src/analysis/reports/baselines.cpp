@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/reports/simulated_tenants.hpp"
 #include "analysis/reports/wording.hpp"
 #include "io/datasets/dataset_names.hpp"
 #include "io/datasets/moments.hpp"
@@ -147,6 +148,10 @@ Baseline in_unit_of(const datasets::Dataset& tenant, Baseline solo) {
 SharedRun load_shared_run(const std::vector<std::string>& inputs, const datasets::InputOptions& options,
                           const BaselineOptions& baselines, datasets::Notes& notes) {
   if (baselines.inputs.empty() && !baselines.matches.empty()) throw text::InputError("--match needs --baseline");
+  if (baselines.inputs.empty()) {
+    if (std::optional<SharedRun> simulated = load_simulated_tenants(inputs, options, notes))
+      return *std::move(simulated);
+  }
   const std::vector<Baseline> solo =
       baselines.inputs.empty() ? std::vector<Baseline>() : load_baselines(baselines.inputs, options, notes);
   datasets::InputOptions timed = options;

@@ -26,7 +26,8 @@ struct SharedRun {
 };
 
 // Loads the tenants with their timing, and matches each by --match, then by name, then by recorded model.
-// Throws InputError when a tenant has no baseline, or more than one.
+// The jobs of a simulated fabric bring their own baselines. Throws InputError when a tenant has no baseline, or more
+// than one.
 SharedRun load_shared_run(const std::vector<std::string>& inputs, const datasets::InputOptions& options,
                           const BaselineOptions& baselines, datasets::Notes& notes);
 

@@ -65,8 +65,8 @@ std::vector<double> overlap_means(const std::vector<datasets::Dataset>& tenants,
   std::vector<double> ends;
   for (const datasets::Dataset& tenant : tenants) {
     const datasets::Moments times = datasets::moments_of(tenant.timestamps);
-    starts.push_back(stamped ? times.min : 0);
-    ends.push_back(stamped ? times.max : tenant.busy_s);
+    starts.push_back(stamped ? std::fmin(times.min, tenant.began_s) : 0);
+    ends.push_back(stamped ? std::fmax(times.max, tenant.ended_s) : tenant.busy_s);
     if (std::isnan(ends.back())) return {};
   }
   const double from = std::ranges::max(starts);

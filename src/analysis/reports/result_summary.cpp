@@ -7,6 +7,7 @@
 
 #include "analysis/reports/best.hpp"
 #include "analysis/reports/column_profile.hpp"
+#include "analysis/reports/fabric_summary.hpp"
 #include "analysis/reports/wording.hpp"
 #include "core/base/enum_names.hpp"
 #include "io/store/trace_summary.hpp"
@@ -117,16 +118,20 @@ void add_sweep(const store::ResultFile& file, const SourceProfile& profile, cons
   report.json.emplace_back("best", format::to_value(best));
 }
 
-format::Table traces_table(const format::Table& points) {
-  std::string named = "trace,seed";
-  for (const char* key : {"jitter", "expert_skew"}) {
+format::Table traces_table(const format::Table& points, bool has_fabric) {
+  std::string named = has_fabric ? "trace,job,seed" : "trace,seed";
+  std::vector<std::string> keys{"jitter", "expert_skew"};
+  if (has_fabric) keys.insert(keys.end(), store::scenario_keys().begin(), store::scenario_keys().end());
+  for (const std::string& key : keys) {
     const format::Table cells = select_columns(points, {key});
     const auto differs = [&](const std::vector<format::Value>& row) {
       return format::display(row[0]) != format::display(cells.rows[0][0]);
     };
     if (!cells.columns.empty() && std::ranges::any_of(cells.rows, differs)) named += fmt::format(",{}", key);
   }
-  format::Table table = best_table(points, {.by = named + ",steps,traced_step_time_s,compute_events,message_events"});
+  format::Table table =
+      best_table(points, {.by = named + ",steps,traced_step_time_s" +
+                                (has_fabric ? ",solo_step_time_s" : ",compute_events,message_events")});
   for (format::TableColumn& column : table.columns) {
     if (column.key == "step_time_s") column = {column.key, "estimated step", column.style};
   }
@@ -143,12 +148,18 @@ void add_traces(const store::ResultFile& file, const datasets::InputOptions& opt
   const format::Table points = store::stored_rows(file.table("/results"), rows);
   report.json.emplace_back("traces", format::to_value(points));
   if (traces == 0) return;
-  format::Table listed = traces_table(points);
+  format::Table listed = traces_table(points, store::has_fabric(file));
   listed.rows.resize(rows_to_list(listed.rows.size(), top));
   report.sections.push_back({"Traces", listed, common_settings(points)});
 
   const store::TraceSummary summary = store::summarise_trace(file, options.trace.value_or(0));
   if (traces > 1) report.verdict.push_back(fmt::format("This is trace {}; --trace chooses another.", summary.trace));
+  if (store::has_fabric(file)) {
+    const Report fabric = fabric_report(store::StoredScenario(file, summary.trace), top);
+    report.verdict.insert(report.verdict.end(), fabric.verdict.begin(), fabric.verdict.end());
+    report.sections.insert(report.sections.end(), fabric.sections.begin(), fabric.sections.end());
+    report.json.insert(report.json.end(), fabric.json.begin(), fabric.json.end());
+  }
   for (const std::string& sentence : store::trace_verdict(summary)) report.verdict.push_back(sentence);
   report.sections.push_back({"Time by pipeline stage", store::stage_times_table(summary)});
   report.sections.push_back({"Traffic by group", store::group_traffic_table(summary)});

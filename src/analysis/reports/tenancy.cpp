@@ -113,13 +113,19 @@ Tenancy tenancy_of(const SharedRun& run) {
   double tokens = 0;
   double shortest = INFINITY;
   double longest = 0;
+  double began = kUnknown;
+  double ended = kUnknown;
   for (const datasets::Dataset& tenant : run.tenants) {
     require_throughput(tenant, tenancy.shared.emplace_back(datasets::moments_of(tenant.throughput).mean()));
     tokens += tenant.tokens;
     tenancy.wall_s = std::fmax(tenancy.wall_s, wall_time_of(tenant));
     shortest = std::fmin(shortest, tenant.busy_s);
     longest = std::fmax(longest, tenant.busy_s);
+    began = std::fmin(began, tenant.began_s);
+    ended = std::fmax(ended, tenant.ended_s);
   }
+  // Simulated jobs have one clock, and may start apart.
+  tenancy.wall_s = std::fmax(tenancy.wall_s, ended - began);
   sum_by_iteration(run.tenants, tenancy);
   tenancy.wall_rate = tokens / tenancy.wall_s;
   if (longest > 0) tenancy.shortest_over_longest = shortest / longest;

@@ -8,6 +8,7 @@
 #include "analysis/web/page_values.hpp"
 #include "analysis/web/views.hpp"
 #include "io/datasets/input_files.hpp"
+#include "io/store/stored_scenario.hpp"
 #include "io/text/errors.hpp"
 #include "io/text/text.hpp"
 
@@ -77,6 +78,9 @@ std::string html_report(const HtmlOptions& options, const std::string& command) 
     }
     if (!is_result) refuse_where(input, options);
     format::Value::Object view = is_result ? result_file_view(input, options, found) : validation_view(input, found);
+    if (is_result) {
+      if (const store::ResultFile file(input); store::has_fabric(file)) views.emplace_back(fabric_view(file, options));
+    }
     view.emplace_back("name", last_name_of(input));
     views.emplace_back(std::move(view));
   }

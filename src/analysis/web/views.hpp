@@ -9,6 +9,8 @@ namespace ranksweep::web {
 
 format::Value::Object sweep_view(const store::ResultFile& file, const HtmlOptions& options, datasets::Notes& notes);
 format::Value::Object trace_view(const store::ResultFile& file, const HtmlOptions& options);
+// Of a trace file that has a fabric.
+format::Value::Object fabric_view(const store::ResultFile& file, const HtmlOptions& options);
 
 // Whether the file is what `ranksweep validate` prints, as CSV or JSON. It leaves a pipe unread.
 bool is_validation_result(const std::string& path);

@@ -1,1 +1,1 @@
-ranksweep_library(USES base schedules parallel kernels training)
+ranksweep_library(USES base schedules parallel kernels training fabric)

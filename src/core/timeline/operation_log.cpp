@@ -16,6 +16,13 @@ OperationLog empty_log(const Wiring& wiring, int steps, std::span<const int> ran
   return log;
 }
 
+double log_bytes(const Wiring& wiring, int steps, std::span<const int> ranks) {
+  const OperationLog log = empty_log(wiring, steps, ranks);
+  std::size_t bytes = log.begins.size() * sizeof(std::int64_t);
+  for (const std::vector<Operation>& channel : log.channels) bytes += channel.capacity() * sizeof(Operation);
+  return static_cast<double>(bytes);
+}
+
 std::size_t ranks_within(const Wiring& wiring, int steps, std::span<const int> ranks, double bytes) {
   std::vector<bool> kept(wiring.channels.size());
   double used = 0;

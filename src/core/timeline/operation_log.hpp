@@ -42,6 +42,7 @@ struct OperationLog {
 
 // With room for all that `ranks` take part in.
 OperationLog empty_log(const Wiring& wiring, int steps, std::span<const int> ranks);
+double log_bytes(const Wiring& wiring, int steps, std::span<const int> ranks);
 
 // The most leading `ranks` whose log fits in about `bytes`; at least one, if there are any.
 std::size_t ranks_within(const Wiring& wiring, int steps, std::span<const int> ranks, double bytes);

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/base/keys.hpp"
 #include "core/kernels/activity.hpp"
 
 namespace ranksweep::timeline {
@@ -132,6 +133,7 @@ struct RankRows {
   std::vector<double> slowdown, link_slowdown, network_slowdown;
   std::vector<std::int64_t> compute_offset, compute_count, messages_offset, messages_count;
   std::vector<std::int64_t> peer_bytes_offset, peer_bytes_count;
+  std::vector<std::int32_t> leaf;
 
   std::size_t size() const { return rank.size(); }
 
@@ -158,6 +160,7 @@ struct RankRows {
     visit("messages_count", "", rows.messages_count...);
     visit("peer_bytes_offset", "", rows.peer_bytes_offset...);
     visit("peer_bytes_count", "", rows.peer_bytes_count...);
+    visit("leaf", "", rows.leaf...);
   }
 };
 
@@ -182,6 +185,18 @@ struct GroupRows {
 template <typename Rows>
 void resize_rows(Rows& rows, std::size_t size) {
   Rows::columns([&](auto /*name*/, auto /*unit*/, auto& column) { column.resize(size); }, rows);
+}
+
+// The values are in the order of the columns.
+template <typename Rows, typename... Values>
+void add_row(Rows& rows, Values... values) {
+  const std::array<double, sizeof...(Values)> numbers{static_cast<double>(values)...};
+  auto next = numbers.begin();
+  Rows::columns(
+      [&]<typename Cell>(auto /*name*/, auto /*unit*/, std::vector<Cell>& column) {
+        column.push_back(KeyType<Cell>::member_of({*next++}));
+      },
+      rows);
 }
 
 // One rank's events in one step.

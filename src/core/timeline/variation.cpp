@@ -1,15 +1,9 @@
 #include "core/timeline/variation.hpp"
 
+#include "core/base/hash.hpp"
+
 namespace ranksweep::timeline {
 namespace {
-
-// The finaliser of SplitMix64 (Steele, Lea and Flood, 2014), over what came before and one more value.
-std::uint64_t absorb(std::uint64_t state, std::int64_t value) {
-  state = (state ^ static_cast<std::uint64_t>(value)) + 0x9E3779B97F4A7C15ULL;
-  state = (state ^ (state >> 30U)) * 0xBF58476D1CE4E5B9ULL;
-  state = (state ^ (state >> 27U)) * 0x94D049BB133111EBULL;
-  return state ^ (state >> 31U);
-}
 
 // (1 + x/256)^256. Unlike std::exp, it has the same bits in every maths library.
 double near_exp(double x) {

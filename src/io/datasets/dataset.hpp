@@ -36,9 +36,10 @@ struct Dataset {
   // Each is empty or NaN where the file does not say.
   std::string model, device;
   double batch = kUnknown, seq_len = kUnknown, gpus = kUnknown;
-  double tokens = kUnknown;  // of all the rows
-  double busy_s = kUnknown;  // the sum of the rows' times
-  double wall_s = kUnknown;  // as the run recorded it
+  double tokens = kUnknown;                       // of all the rows
+  double busy_s = kUnknown;                       // the sum of the rows' times
+  double wall_s = kUnknown;                       // as the run recorded it
+  double began_s = kUnknown, ended_s = kUnknown;  // on the clock of `timestamps`, which may lie inside
   std::shared_ptr<const RunFacts> facts;
 
   // For a sentence: "rank 17".

@@ -4,7 +4,7 @@ if(TARGET yaml-cpp::yaml-cpp)
 else()
   set(yaml_library yaml-cpp)  # Its name before version 0.8.
 endif()
-ranksweep_library(USES base model hardware parallel layers training search timeline text shell format tables
+ranksweep_library(USES base model hardware parallel layers training search timeline fabric text shell format tables
   LINKS fmt::fmt ${yaml_library})
 
 foreach(name devices models profile track_record)

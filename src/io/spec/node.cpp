@@ -99,6 +99,12 @@ std::vector<const Node*> Node::entries() const {
   return all;
 }
 
+std::vector<const Node*> Node::listed(std::string_view name) const {
+  const Node* list = find(name);
+  if (list == nullptr || (list->is_list() && list->items.empty())) return {};
+  return list->entries();
+}
+
 const std::string& Node::scalar(std::string_view wanted) const {
   if (!is_scalar() || text::trimmed(text).empty()) {
     fail(fmt::format("expected {}, but found {}", wanted, describe_node(*this)));

@@ -49,6 +49,8 @@ struct Node {
 
   // The items of a list, or else the node itself. An empty list is refused.
   std::vector<const Node*> entries() const;
+  // The entries of a member that may be left out, or an empty list.
+  std::vector<const Node*> listed(std::string_view name) const;
   // Refuses anything but a single value. `wanted` is as in "a device's name".
   const std::string& scalar(std::string_view wanted) const;
   // The text as a name that is safe to print.

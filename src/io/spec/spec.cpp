@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include "io/spec/cluster_section.hpp"
+#include "io/spec/fabric_section.hpp"
 #include "io/spec/import/megatron_reader.hpp"
+#include "io/spec/jobs_section.hpp"
 #include "io/spec/layout_section.hpp"
 #include "io/spec/model_section.hpp"
 #include "io/spec/overrides.hpp"
@@ -35,7 +37,7 @@ void check_sections(const Node& root) {
       misplaced->fail(fmt::format("this key belongs under '{}', as {}.{}", section, section, key));
     }
   }
-  root.check_keys({"model", "cluster", "training", "layout", "keep", "trace", "devices", "profile"});
+  root.check_keys({"model", "cluster", "training", "layout", "keep", "trace", "fabric", "jobs", "devices", "profile"});
 }
 
 const Node& required_section(const Node& root, std::string_view name, std::string_view example) {
@@ -66,6 +68,19 @@ void warn_of_short_positions(const search::Sweep& sweep) {
                     model.name, model.max_positions, longest));
     return;
   }
+}
+
+void read_shared_cluster(const Node& root, const ProfileLayers& profiles, Spec& spec) {
+  if (read_keep(root.find("keep")) > 0)
+    root.find("keep")->fail("each job is one point, so there is nothing to choose among; leave it out");
+  if (root.find("fabric") == nullptr)
+    text::warn("without a 'fabric', the jobs share one that holds nothing up; try fabric: {oversubscription: 4}");
+  std::vector<hardware::Cluster> machines = clusters_of(root, profiles);
+  spec.fabric = read_fabric(section_of(root, "fabric"), machines);
+  spec.fabric.machines = std::move(machines);
+  read_jobs(root, profiles, spec);
+  for (const JobSpec& job : spec.fabric.jobs)
+    warn_of_short_positions(search::sweep_of(spec.sweep.point(job.points.front().setting, job.layout)));
 }
 
 void apply_flags(Node& root, const SpecOptions& options) {
@@ -111,20 +126,24 @@ Node given_to_script(const SpecOptions& options) {
 void write_texts(Spec& spec) {
   const search::Sweep& sweep = spec.sweep;
   std::vector<std::string> models(sweep.models.size());
-  std::vector<std::string> clusters(sweep.clusters.size());
+  const bool has_jobs = !spec.fabric.jobs.empty();
+  const std::vector<hardware::Cluster>& machines = has_jobs ? spec.fabric.machines : sweep.clusters;
+  std::vector<std::string> clusters(machines.size());
   std::ranges::transform(sweep.models, models.begin(), model_text);
-  std::ranges::transform(sweep.clusters, clusters.begin(), cluster_text);
-  const std::vector<const hardware::Device*> devices = devices_of(sweep.clusters);
+  std::ranges::transform(machines, clusters.begin(), cluster_text);
+  const std::vector<const hardware::Device*> devices = devices_of(machines);
   StackProfiles stacks;
   for (const parallel::Training& training : sweep.trainings) stacks[training.stack] = training.profile;
 
   spec.figures_text =
       block_map("devices", devices_texts(devices)) + profile_block_text(devices, stacks, sweep.own_record);
-  spec.resolved_text = block_list("model", models) + block_list("cluster", clusters) +
-                       block_map("training", training_axes(sweep.trainings)) +
-                       block_map("layout", layout_axes_texts(sweep.layout)) +
-                       (sweep.keep_best > 0 ? fmt::format("keep: {{best: {}}}\n", sweep.keep_best) : "keep: all\n") +
-                       block_map("trace", trace_texts(spec.trace)) + spec.figures_text;
+  spec.resolved_text = has_jobs ? block_list("cluster", clusters) + block_list("jobs", jobs_texts(spec))
+                                : block_list("model", models) + block_list("cluster", clusters) +
+                                      block_map("training", training_axes(sweep.trainings)) +
+                                      block_map("layout", layout_axes_texts(sweep.layout));
+  spec.resolved_text += sweep.keep_best > 0 ? fmt::format("keep: {{best: {}}}\n", sweep.keep_best) : "keep: all\n";
+  if (spec.fabric.is_given()) spec.resolved_text += block_map("fabric", fabric_texts(spec.fabric));
+  spec.resolved_text += block_map("trace", trace_texts(spec.trace)) + spec.figures_text;
 }
 
 const Key& keep_best_key() {
@@ -168,14 +187,20 @@ Spec read_spec(Node root, const SpecOptions& options, const Launcher& launcher) 
 
   Spec spec;
   if (launcher.replica_batch > 0) apply_cluster(launcher, clusters_of(root, profiles).front(), root);
-  spec.sweep = read_settings(root, profiles);
-  spec.sweep.layout = read_layout_axes(section_of(root, "layout"), options.layout_defaults_to_auto);
-  spec.sweep.keep_best = read_keep(root.find("keep"));
+  if (root.find("jobs") != nullptr) {
+    read_shared_cluster(root, profiles, spec);
+  } else {
+    spec.sweep = read_settings(root, profiles);
+    spec.sweep.layout = read_layout_axes(section_of(root, "layout"), options.layout_defaults_to_auto);
+    spec.sweep.keep_best = read_keep(root.find("keep"));
+    if (const Node* fabric = root.find("fabric")) spec.fabric = read_fabric(*fabric, spec.sweep.clusters);
+    warn_of_short_positions(spec.sweep);
+    warn_of_idle_training_keys(section_of(root, "training"), spec.sweep.trainings);
+  }
   for (const hardware::Profile& profile : own) add_record(profile.record, spec.sweep.own_record);
   spec.trace = read_trace(section_of(root, "trace"));
-  for (const hardware::Profile& profile : own) warn_of_unknown_devices(profile, devices_of(spec.sweep.clusters));
-  warn_of_short_positions(spec.sweep);
-  warn_of_idle_training_keys(section_of(root, "training"), spec.sweep.trainings);
+  for (const hardware::Profile& profile : own)
+    warn_of_unknown_devices(profile, devices_of(spec.fabric.jobs.empty() ? spec.sweep.clusters : spec.fabric.machines));
   write_texts(spec);
   return spec;
 }
@@ -200,7 +225,17 @@ Spec load_spec_text(std::string_view text, const std::string& name, const SpecOp
   return read_spec(std::move(root), options, launcher);
 }
 
-Spec load_spec(const SpecOptions& options) {
+Spec for_estimates(Spec spec) {
+  if (!spec.fabric.jobs.empty())
+    throw text::InputError(
+        "a spec with 'jobs' is for 'ranksweep trace'; to estimate or plan a job, give it a spec of its own");
+  if (spec.fabric.is_given())
+    text::warn(
+        "'fabric' has no effect on estimates, which go by the pool's oversubscription; 'ranksweep trace' simulates it");
+  return spec;
+}
+
+Spec load_trace_spec(const SpecOptions& options) {
   if (!options.path.empty())
     return load_spec_text(text::read_text_file(options.path, kMostSpecBytes), options.path, options);
   return load_spec_text("", "the command line", options);

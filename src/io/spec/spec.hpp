@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/search/sweep.hpp"
+#include "io/spec/fabric_spec.hpp"
 #include "io/spec/trace_spec.hpp"
 
 namespace ranksweep::spec {
@@ -30,6 +31,7 @@ struct SpecOptions {
 struct Spec {
   search::Sweep sweep;  // with the profiles applied
   TraceSpec trace;
+  FabricSpec fabric;
   // A spec that refers to no file and no catalogue entry. Loading it gives this Spec again, with the same text.
   std::string resolved_text;
   // The figures of the devices and the constants of the profiles that the sweep uses, as YAML.
@@ -39,8 +41,12 @@ struct Spec {
 // Writes the two texts again, after a change to the sweep.
 void write_texts(Spec& spec);
 
-// Both throw InputError, and pass their warnings to warn().
-Spec load_spec(const SpecOptions& options);
+// For all that only estimates: it refuses jobs, and warns that a fabric has no effect.
+Spec for_estimates(Spec spec);
+
+// These throw InputError, and pass their warnings to warn().
+Spec load_trace_spec(const SpecOptions& options);
+inline Spec load_spec(const SpecOptions& options) { return for_estimates(load_trace_spec(options)); }
 // `name` stands for the text in messages, and files that the text names are relative to it. `options.path` is not read.
 Spec load_spec_text(std::string_view text, const std::string& name, const SpecOptions& options = {});
 

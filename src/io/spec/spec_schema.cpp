@@ -4,6 +4,8 @@
 
 #include "io/spec/catalogue.hpp"
 #include "io/spec/cluster_section.hpp"
+#include "io/spec/fabric_section.hpp"
+#include "io/spec/jobs_section.hpp"
 #include "io/spec/layout_section.hpp"
 #include "io/spec/model_section.hpp"
 #include "io/spec/record_section.hpp"
@@ -131,7 +133,34 @@ Schema trace_schema() {
       {"stragglers", with_meaning("Ranks that compute slowly", slowed({keys.rank}, {"rank", "slowdown"}))},
       {"slow_links", with_meaning("Ranks or nodes with slow transfers", slowed({keys.rank, keys.node}, {"slowdown"}))},
       {"ranks", with_meaning("The ranks whose events are written", ranks)}};
-  return closed_map(with_keys({keys.max_events}, value_schema, with_keys(keys.axes, axis_schema, lists)));
+  return closed_map(
+      with_keys({keys.max_events, keys.max_step_events}, value_schema, with_keys(keys.axes, axis_schema, lists)));
+}
+
+Schema fabric_schema() {
+  const FabricKeys& keys = fabric_section_keys();
+  const Schema failure =
+      closed_map(with_keys({keys.start, keys.end, keys.capacity}, value_schema,
+                           with_keys({keys.links}, axis_schema, with_keys(keys.owners, value_schema))));
+  const Schema failures{
+      {"failures", with_meaning("Links that fail or slow down", any_of_schemas({failure, list_of(failure)}))}};
+  return closed_map(
+      with_keys(keys_of(fabric::fabric_keys()), axis_schema,
+                with_keys({keys.placement}, axis_schema, with_keys({keys.load_intervals}, value_schema, failures))));
+}
+
+Schema job_schema(const Schema& training, const Schema& layout) {
+  const FabricKeys& keys = fabric_section_keys();
+  const Schema nodes = one_or_more(any_of_schemas({text_such_as({"0-3,8"}), typed("integer"), defined("range")}));
+  const Schema sections{{"name", label_schema()},
+                        {"placement", with_meaning("A policy, or the job's nodes",
+                                                   one_or_more(any_of_schemas({value_schema(keys.placement), nodes})))},
+                        {"model", defined("model")},
+                        {"training", training},
+                        {"layout", layout}};
+  return closed_map(
+      with_keys({job_gpus_key(), job_pool_key()}, value_schema, with_keys({keys.start}, axis_schema, sections)),
+      {"gpus"});
 }
 
 Schema profile_schema() {
@@ -176,6 +205,9 @@ format::Value spec_schema() {
        {"layout", with_meaning("How the job is laid over its GPUs", any_of_schemas({one_of_words({"auto"}), layout}))},
        {"keep", with_meaning("Which points are stored", any_of_schemas({one_of_words({"all"}), best}))},
        {"trace", with_meaning("What 'ranksweep trace' synthesises", trace_schema())},
+       {"fabric", with_meaning("The switches that 'ranksweep trace' sends through", fabric_schema())},
+       {"jobs", with_meaning("Jobs that share the cluster and its fabric",
+                             one_or_more(job_schema(closed_map(training), layout)))},
        {"devices", with_meaning("Devices of your own, by name", map_of(defined("device_map")))},
        {"profile",
         with_meaning("Fitted constants, or their file", any_of_schemas({typed("string"), profile_schema()}))}});

@@ -50,13 +50,6 @@ std::string noise_text(const timeline::Noise& noise) {
   return flow_map(texts);
 }
 
-// A list that may be empty or left out, or its one entry.
-std::vector<const Node*> listed_entries(const Node& section, std::string_view key) {
-  const Node* list = section.find(key);
-  if (list == nullptr || (list->is_list() && list->items.empty())) return {};
-  return list->entries();
-}
-
 int read_position(const Node* node, const Key& key) {
   return node == nullptr ? -1 : static_cast<int>(read_value(*node, key));
 }
@@ -65,25 +58,9 @@ double read_slowdown(const Node& entry) { return read_value(entry.require("slowd
 
 std::vector<RankRange> read_rank_ranges(const Node& section) {
   std::vector<RankRange> ranges;
-  for (const Node* entry : listed_entries(section, "ranks")) {
+  for (const Node* entry : section.listed("ranks")) {
     if (entry->is_word("all")) return {};
-    if (entry->is_map()) {
-      for (const double rank : read_axis(*entry, trace_keys().rank)) {
-        ranges.push_back({static_cast<int>(rank), static_cast<int>(rank)});
-      }
-      continue;
-    }
-    for (const std::string& part : text::split(entry->scalar("ranks, as in '0-7,64'"), ',')) {
-      const std::vector<std::string> ends = text::split(part, '-');
-      const auto rank = [&](const std::string& text) {
-        const Node node{Node::Kind::scalar, entry->key, std::string(text::trimmed(text)), {}, entry->origin};
-        return read_position(&node, trace_keys().rank);
-      };
-      if (ends.size() > 2 || text::trimmed(ends.front()).empty() || rank(ends.back()) < rank(ends.front())) {
-        entry->fail(fmt::format("'{}' is no range of ranks; write them as in '0-7,64'", part));
-      }
-      ranges.push_back({rank(ends.front()), rank(ends.back())});
-    }
+    for (const RankRange& range : read_ranges(*entry, trace_keys().rank)) ranges.push_back(range);
   }
   std::ranges::sort(ranges, {}, &RankRange::first);
   std::vector<RankRange> apart;
@@ -100,6 +77,27 @@ std::string slowed_text(const char* key, int position, double slowdown) {
 
 }  // namespace
 
+std::vector<RankRange> read_ranges(const Node& entry, const Key& key) {
+  std::vector<RankRange> ranges;
+  if (entry.is_map()) {
+    for (const double number : read_axis(entry, key))
+      ranges.push_back({static_cast<int>(number), static_cast<int>(number)});
+    return ranges;
+  }
+  for (const std::string& part : text::split(entry.scalar(fmt::format("{}s, as in '0-7,64'", key.name)), ',')) {
+    const std::vector<std::string> ends = text::split(part, '-');
+    const auto number = [&](const std::string& text) {
+      const Node node{Node::Kind::scalar, entry.key, std::string(text::trimmed(text)), {}, entry.origin};
+      return read_position(&node, key);
+    };
+    if (ends.size() > 2 || text::trimmed(ends.front()).empty() || number(ends.back()) < number(ends.front())) {
+      entry.fail(fmt::format("'{}' is no range of {}s; write them as in '0-7,64'", part, key.name));
+    }
+    ranges.push_back({number(ends.front()), number(ends.back())});
+  }
+  return ranges;
+}
+
 const TraceKeys& trace_keys() {
   static const TraceKeys keys{
       .axes = {{"steps", Measure::whole, 1, 1e6, "Training steps in a trace"},
@@ -112,6 +110,8 @@ const TraceKeys& trace_keys() {
                 {"pass", Measure::fraction, 0, 0.4, "Standard deviation of compute in one pass of one rank"},
                 {"collectives", Measure::fraction, 0, 1, "A collective's median delay, over its undisturbed time"}},
       .max_events = {"max_events", Measure::count, 1, 1e17, "The most events in the whole file"},
+      .max_step_events = {"max_step_events", Measure::count, 1, 5e7,
+                          "The most events in a step of one rank of each stage"},
       .rank = {"rank", Measure::whole, 0, hardware::kMostGpus - 1, "A rank, from 0"},
       .node = {"node", Measure::whole, 0, hardware::kMostGpus - 1, "A node, from 0"},
       .slowdown = {"slowdown", Measure::real, 1, 1000, "How many times as long it takes"}};
@@ -119,7 +119,7 @@ const TraceKeys& trace_keys() {
 }
 
 std::vector<std::string> trace_key_names() {
-  return key_names(trace_keys().axes, {"noise", "stragglers", "slow_links", "ranks", "max_events"});
+  return key_names(trace_keys().axes, {"noise", "stragglers", "slow_links", "ranks", "max_events", "max_step_events"});
 }
 
 TraceSpec read_trace(const Node& section) {
@@ -134,11 +134,11 @@ TraceSpec read_trace(const Node& section) {
     values.assign(axis.begin(), axis.end());
     check_axis_size(section, variants *= axis.size());
   });
-  for (const Node* entry : listed_entries(section, "stragglers")) {
+  for (const Node* entry : section.listed("stragglers")) {
     entry->check_keys({"rank", "slowdown"});
     trace.stragglers.push_back({read_position(&entry->require("rank", "17"), keys.rank), read_slowdown(*entry)});
   }
-  for (const Node* entry : listed_entries(section, "slow_links")) {
+  for (const Node* entry : section.listed("slow_links")) {
     entry->check_keys({"node", "rank", "slowdown"});
     const SlowLink link{read_position(entry->find("node"), keys.node), read_position(entry->find("rank"), keys.rank),
                         read_slowdown(*entry)};
@@ -149,6 +149,9 @@ TraceSpec read_trace(const Node& section) {
   trace.ranks = read_rank_ranges(section);
   if (const Node* most = section.find("max_events")) {
     trace.max_events = static_cast<std::int64_t>(read_value(*most, keys.max_events));
+  }
+  if (const Node* most = section.find("max_step_events")) {
+    trace.max_step_events = static_cast<std::int64_t>(read_value(*most, keys.max_step_events));
   }
   return trace;
 }
@@ -171,6 +174,7 @@ KeyTexts trace_texts(const TraceSpec& trace) {
   });
   add_list("ranks", trace.ranks, [](const RankRange& range) { return fmt::format("{}-{}", range.first, range.last); });
   if (trace.max_events > 0) texts.emplace_back("max_events", std::to_string(trace.max_events));
+  if (trace.max_step_events > 0) texts.emplace_back("max_step_events", std::to_string(trace.max_step_events));
   return texts;
 }
 

@@ -41,8 +41,9 @@ struct TraceSpec {
   timeline::Noise noise;
   std::vector<Straggler> stragglers;
   std::vector<SlowLink> slow_links;
-  std::vector<RankRange> ranks;  // those that are written, ascending and apart; empty: all
-  std::int64_t max_events = 0;   // 0: not given
+  std::vector<RankRange> ranks;      // those that are written, ascending and apart; empty: all
+  std::int64_t max_events = 0;       // 0: not given
+  std::int64_t max_step_events = 0;  // the same
 
   bool operator==(const TraceSpec&) const = default;
 };

@@ -39,4 +39,14 @@ format::Table stored_rows(const StoredTable& table, const std::vector<std::int64
   return points;
 }
 
+std::string stored_text(const StoredTable& table, std::int64_t row, std::string_view column) {
+  return format::display(stored_rows(table, {row}, {std::string(column)}).rows[0][0]);
+}
+
+double stored_number(const StoredTable& table, std::int64_t row, std::string_view column) {
+  double value = 0;
+  table.column(column).read(row, std::span(&value, 1));
+  return value;
+}
+
 }  // namespace ranksweep::store

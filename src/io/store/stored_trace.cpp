@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "io/store/rows_reader.hpp"
 #include "io/store/trace_schema.hpp"
 #include "io/text/errors.hpp"
 
@@ -13,77 +14,17 @@ namespace {
 
 constexpr std::int64_t kLatestNanos = std::int64_t{1} << 60;
 
-[[noreturn]] void refuse_table(const ResultFile& file, const StoredTable& table, std::string_view fault) {
-  throw text::InputError(fmt::format("{}: {} is damaged: {}", file.path(), table.path(), fault));
+// The first release stored no leaves. They follow from the size of one, which it gave for a single pool.
+void number_leaves(const ResultFile& file, std::int64_t trace, timeline::RankRows& ranks) {
+  std::int64_t size = 0;
+  file.table("/results").column("gpus_per_leaf").read(trace, std::span(&size, 1));
+  for (std::size_t rank = 1, first = 0; rank < ranks.size(); ++rank) {
+    const bool is_full =
+        static_cast<std::int64_t>(rank - first) >= size && ranks.link_domain[rank] != ranks.link_domain[rank - 1];
+    if (is_full || ranks.pool[rank] != ranks.pool[rank - 1]) first = rank;
+    ranks.leaf[rank] = ranks.leaf[rank - 1] + (first == rank ? 1 : 0);
+  }
 }
-
-// Reads any range of one table's rows.
-template <typename Rows>
-class RowsReader {
- public:
-  RowsReader(const ResultFile& file, std::int64_t trace)
-      : file_(file), table_(file.table(trace_table_path<Rows>(trace))) {
-    const Rows none;
-    Rows::columns([&](std::string_view name, auto /*unit*/, const auto& column) { open(name, column); }, none);
-  }
-
-  const StoredTable& table() const { return table_; }
-
-  void read(std::int64_t first, std::int64_t count, Rows& rows) {
-    require(first >= 0 && count >= 0 && first <= table_.rows() - count, "the index points outside it");
-    timeline::resize_rows(rows, count);
-    if (count == 0) return;
-    auto source = sources_.begin();
-    Rows::columns([&](auto /*name*/, auto /*unit*/, auto& column) { fill(*source++, first, column); }, rows);
-  }
-
-  void require(bool holds, std::string_view fault) const {
-    if (!holds) refuse_table(file_, table_, fault);
-  }
-
-  template <typename Value>
-  void require_within(const std::vector<Value>& column, std::int64_t least, std::int64_t most,
-                      std::string_view fault) const {
-    require(std::ranges::all_of(column, [&](Value value) { return value >= least && value <= most; }), fault);
-  }
-
- private:
-  struct OpenColumn {
-    ColumnReader reader;
-    std::vector<std::uint8_t> codes;  // an enum's values by the file's, which go by name
-  };
-
-  template <typename Value>
-  void open(std::string_view name, const std::vector<Value>& /*column*/) {
-    OpenColumn& source = sources_.emplace_back(OpenColumn{table_.column(name), {}});
-    if constexpr (std::is_enum_v<Value>) {
-      for (const std::string& category : source.reader.info().categories) {
-        const std::optional<Value> value = enum_named<Value>(category);
-        require(value.has_value(), fmt::format("'{}' is not a known {}", category, name));
-        source.codes.push_back(static_cast<std::uint8_t>(*value));
-      }
-      require(!source.codes.empty(), fmt::format("{} is not an enum", name));
-    }
-  }
-
-  template <typename Value>
-  void fill(OpenColumn& source, std::int64_t first, std::vector<Value>& column) {
-    if constexpr (std::is_same_v<Value, double> || std::is_same_v<Value, std::int64_t>) {
-      source.reader.read(first, column);
-    } else {
-      wide_.resize(column.size());
-      source.reader.read(first, wide_);
-      std::ranges::transform(wide_, column.begin(), [&](std::int64_t value) {
-        return static_cast<Value>(std::is_enum_v<Value> ? source.codes[value] : value);
-      });
-    }
-  }
-
-  const ResultFile& file_;
-  StoredTable table_;
-  std::vector<OpenColumn> sources_;
-  std::vector<std::int64_t> wide_;
-};
 
 }  // namespace
 
@@ -96,7 +37,10 @@ std::int64_t count_traces(const ResultFile& file) {
 }
 
 struct StoredTrace::Readers {
-  Readers(ResultFile source, std::int64_t trace) : file(std::move(source)), compute(file, trace), peers(file, trace) {}
+  Readers(ResultFile source, std::int64_t trace)
+      : file(std::move(source)),
+        compute(file, trace_table_path<timeline::ComputeRows>(trace)),
+        peers(file, trace_table_path<timeline::PeerRows>(trace)) {}
 
   ResultFile file;
   RowsReader<timeline::ComputeRows> compute;
@@ -113,16 +57,16 @@ StoredTrace::StoredTrace(const ResultFile& file, std::int64_t number) : number_(
   file.table("/results").column("steps").read(number, std::span(&steps, 1));
   steps_ = static_cast<int>(steps);
 
-  RowsReader<timeline::RankRows> ranks(file, number);
-  ranks.read(0, ranks.table().rows(), ranks_);
+  RowsReader<timeline::RankRows> ranks(file, trace_table_path<timeline::RankRows>(number), "leaf");
+  ranks_ = ranks.all();
+  if (ranks.table().find("leaf") == nullptr) number_leaves(file, number, ranks_);
   device_names_ = ranks.table().find("device")->categories;
   const std::int64_t last_rank = std::ssize(ranks_.rank) - 1;
   ranks.require(steps_ > 0 && !device_names_.empty(), "it has no steps or no devices");
   ranks.require_within(ranks_.pp, 0, last_rank, "a stage is outside the job");
 
-  RowsReader<timeline::GroupRows> groups(file, number);
-  timeline::GroupRows members;
-  groups.read(0, groups.table().rows(), members);
+  RowsReader<timeline::GroupRows> groups(file, trace_table_path<timeline::GroupRows>(number));
+  const timeline::GroupRows members = groups.all();
   groups.require_within(members.rank, 0, last_rank, "a member is outside the job");
   groups.require_within(members.group_id, 0, groups.table().rows() - 1, "a group_id is out of range");
   for (std::size_t row = 0; row < members.size(); ++row) {
@@ -152,7 +96,8 @@ void StoredTrace::read(int rank, int step, timeline::StepEvents& events) {
 
 void StoredTrace::read_messages(int rank, int step, std::size_t cursor, timeline::MessageRows& messages) {
   RowsReader<timeline::MessageRows>& reader =
-      readers_->messages.try_emplace(cursor, readers_->file, number_).first->second;
+      readers_->messages.try_emplace(cursor, readers_->file, trace_table_path<timeline::MessageRows>(number_))
+          .first->second;
   const std::int64_t count = ranks_.messages_count[rank] / steps_;
   reader.read(ranks_.messages_offset[rank] + step * count, count, messages);
   reader.require_within(messages.src_rank, rank, rank, "its rows disagree with the index");

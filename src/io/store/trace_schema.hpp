@@ -17,6 +17,11 @@ std::string trace_table_path(std::int64_t trace) {
 }
 
 template <typename Rows>
+std::string scenario_table_path(std::int64_t scenario) {
+  return "/scenarios/" + std::to_string(scenario) + "/" + std::string(Rows::kName);
+}
+
+template <typename Rows>
 TableSchema schema_of() {
   TableSchema schema{std::string(Rows::kName)};
   const Rows none;

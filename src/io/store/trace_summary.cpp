@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "io/store/shares.hpp"
+#include "io/store/stored_rows.hpp"
 
 namespace ranksweep::store {
 namespace {
@@ -35,7 +36,9 @@ class TraceSummariser {
  public:
   TraceSummariser(const ResultFile& file, std::int64_t number) : trace_(file, number), sent_to_(trace_.ranks().size()) {
     summary_ = {.trace = number, .job_ranks = static_cast<int>(trace_.ranks().size()), .steps = trace_.steps()};
-    file.table("/results").column("duration_s").read(number, std::span(&summary_.duration, 1));
+    const StoredTable results = file.table("/results");
+    summary_.duration = stored_number(results, number, "duration_s");
+    if (results.find("start_s") != nullptr) summary_.duration -= stored_number(results, number, "start_s");
   }
 
   TraceSummary summarise() {

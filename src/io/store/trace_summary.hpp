@@ -57,7 +57,7 @@ struct TraceSummary {
   std::int64_t trace = 0;
   int job_ranks = 0;
   int steps = 0;
-  double duration = 0;  // seconds
+  double duration = 0;  // seconds from the job's start
   std::int64_t compute_events = 0;
   std::int64_t message_events = 0;
   TimeSplit mean;

@@ -1,1 +1,1 @@
-ranksweep_library(USES parallel training search timeline text store spec datasets runner sweep LINKS fmt::fmt)
+ranksweep_library(USES parallel training search timeline fabric text store spec datasets runner sweep LINKS fmt::fmt)

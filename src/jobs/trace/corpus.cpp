@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 #include "core/search/best.hpp"
 #include "core/timeline/program.hpp"
@@ -19,8 +20,8 @@ namespace {
 constexpr std::int64_t kDefaultMostEvents = 10'000'000'000;
 // Each trace is some fifty HDF5 datasets, which the merge makes one by one.
 constexpr std::int64_t kMostTraces = 1'000'000;
-// A process holds the programs of all stages, at about 35 bytes for each event of one rank's step.
-constexpr std::int64_t kMostProgramEvents = 50'000'000;
+// A process holds the programs of all stages and a step of one rank, at about 70 bytes for each event.
+constexpr std::int64_t kDefaultMostStepEvents = 7'000'000;
 // Clocks are doubles, which hold every nanosecond up to 104 days.
 constexpr double kLongestTrace = 50 * kDay;
 
@@ -31,14 +32,6 @@ double variants_of(const spec::TraceSpec& trace) {
 std::string point_in_words(const parallel::Point& point) {
   return fmt::format("{} on {} with tp {}, pp {} and dp {}", text::printable(point.model.name),
                      text::printable(point.cluster.name), point.layout.tp, point.layout.pp, point.layout.dp);
-}
-
-void check_program_events(const parallel::Point& point, double events) {
-  if (events <= kMostProgramEvents) return;
-  throw text::InputError(
-      fmt::format("{}: a step has over {} events on one rank of each stage, which is too many to trace; "
-                  "use a smaller global_batch or a larger micro_batch",
-                  point_in_words(point), text::with_commas(kMostProgramEvents)));
 }
 
 void check_duration(const parallel::Point& point, const spec::TraceSpec& trace, const timeline::RankRows& ranks,
@@ -54,8 +47,9 @@ void check_duration(const parallel::Point& point, const spec::TraceSpec& trace, 
 
 }  // namespace
 
-Corpus::Corpus(search::Sweep sweep, spec::TraceSpec trace, std::vector<search::ChosenPoint> points)
-    : sweep_(std::move(sweep)), trace_(std::move(trace)), points_(std::move(points)) {
+Corpus::Corpus(const spec::Spec& spec, std::vector<search::ChosenPoint> points)
+    : sweep_(spec.sweep), trace_(spec.trace), fabric_(spec.fabric), points_(std::move(points)) {
+  if (fabric_.is_given()) take_fabric();
   for (const hardware::Cluster& cluster : sweep_.clusters) {
     for (const hardware::Pool& pool : cluster.pools) {
       if (std::ranges::count(device_names_, pool.device.name) == 0) device_names_.push_back(pool.device.name);
@@ -63,8 +57,50 @@ Corpus::Corpus(search::Sweep sweep, spec::TraceSpec trace, std::vector<search::C
   }
   if (points_.empty()) points_ = kept_points();
   check_trace_count(point_count());
-  variants_ = static_cast<std::int64_t>(variants_of(trace_));
+  variants_ = static_cast<std::int64_t>(variants_of(trace_) * count_combinations(fabric_));
   measure_points();
+  check_room();
+}
+
+void Corpus::take_fabric() {
+  bool had_rule = false;
+  for (hardware::Cluster& cluster : sweep_.clusters) {
+    for (hardware::Pool& pool : cluster.pools) had_rule |= std::exchange(pool.oversubscription, 1) > 1;
+  }
+  if (had_rule) text::warn("a pool's oversubscription has no effect under a fabric; give fabric.oversubscription");
+  for (std::size_t machine = 0; machine < fabric_.machines.size(); ++machine) {
+    for (const spec::JobSpec& job : fabric_.jobs) points_.push_back(job.points[machine]);
+  }
+}
+
+// The spec's reader has counted the nodes. Only racks can be left in pieces too small for a job.
+void Corpus::check_room() const {
+  const auto has_racks = [](const hardware::Cluster& cluster) {
+    return fabric::nodes_per_domain(cluster.pools.front()) > 1;
+  };
+  if (fabric_.jobs.empty() || std::ranges::none_of(sweep_.clusters, has_racks)) return;
+  for (std::int64_t number = 0; number < size() / jobs(); ++number) {
+    runner::throw_if_stop_requested();
+    scenario(number);
+  }
+}
+
+Scenario Corpus::scenario(std::int64_t number) const {
+  std::vector<const hardware::Cluster*> parts(jobs());
+  for (std::int64_t job = 0; job < jobs(); ++job)
+    parts[job] = sweep_.setting(point_of(number * jobs() + job).setting).cluster;
+  const hardware::Cluster& machine = fabric_.jobs.empty() ? *parts.front() : fabric_.machines[number / variants_];
+  const std::int64_t combination = number % variants_ / static_cast<std::int64_t>(variants_of(trace_));
+  return make_scenario(fabric_, combination, machine, parts, variation(number * jobs()).seed);
+}
+
+void Corpus::check_program_events(const parallel::Point& point, double events) const {
+  const std::int64_t most = trace_.max_step_events > 0 ? trace_.max_step_events : kDefaultMostStepEvents;
+  if (events <= static_cast<double>(most)) return;
+  throw text::InputError(fmt::format(
+      "{}: a step has over {} events on one rank of each stage, which is too many to trace; use a smaller "
+      "global_batch or a larger micro_batch, or raise trace.max_step_events, at about 70 bytes of memory each",
+      point_in_words(point), text::with_commas(most)));
 }
 
 std::vector<search::ChosenPoint> Corpus::kept_points() const {
@@ -91,12 +127,13 @@ std::vector<search::ChosenPoint> Corpus::kept_points() const {
 }
 
 void Corpus::check_trace_count(std::int64_t points) const {
-  const double traces = points * variants_of(trace_);
+  const double traces = points * variants_of(trace_) * count_combinations(fabric_);
   if (traces <= kMostTraces) return;
   throw text::InputError(
-      fmt::format("{} and the `trace` axes make {:.0f} traces, and a file holds at most {}; narrow the "
+      fmt::format("{} and the {} axes make {:.0f} traces, and a file holds at most {}; narrow the "
                   "axes, or trace the best points with `keep: {{best: N}}`",
-                  text::counted(points, "point"), traces, text::with_commas(kMostTraces)));
+                  text::counted(points, "point"), fabric_.is_given() ? "other" : "`trace`", traces,
+                  text::with_commas(kMostTraces)));
 }
 
 void Corpus::measure_points() {
@@ -155,6 +192,7 @@ void Corpus::check_ranks(const parallel::Point& point, const parallel::RankGrid&
 }
 
 timeline::Variation Corpus::variation(std::int64_t trace) const {
+  trace /= jobs();
   const auto take = [&](const auto& axis) {
     const auto value = axis[trace % axis.size()];
     trace /= std::ssize(axis);
@@ -171,7 +209,7 @@ timeline::Variation Corpus::variation(std::int64_t trace) const {
 
 TraceSize Corpus::size_of(std::int64_t trace) const {
   const timeline::Variation varied = variation(trace);
-  TraceSize size = step_sizes_[trace / variants_];
+  TraceSize size = step_sizes_[point_index(trace)];
   size.compute *= varied.steps;
   size.messages *= varied.steps;
   size.peers *= varied.expert_skew > 0 ? varied.steps : 0;
@@ -194,12 +232,15 @@ timeline::RankRows Corpus::index_ranks(const parallel::Point& point, const train
   timeline::resize_rows(rows, grid.size());
   auto range = trace_.ranks.begin();
   const std::int64_t peers = variation.expert_skew > 0 ? point.layout.ep - 1 : 0;
-  for (int rank = 0; rank < grid.size(); ++rank) {
+  for (int rank = 0, in_pool = 0; rank < grid.size(); ++rank) {
     const parallel::RankPlace& place = grid.place(rank);
     rows.rank[rank] = rank;
     rows.node[rank] = place.node;
     rows.link_domain[rank] = place.domain;
     rows.pool[rank] = place.pool;
+    in_pool = rank > 0 && place.pool == rows.pool[rank - 1] ? in_pool + 1 : 0;
+    if (rank > 0)
+      rows.leaf[rank] = rows.leaf[rank - 1] + (in_pool % point.cluster.pools[place.pool].leaf_size() == 0 ? 1 : 0);
     rows.device[rank] = static_cast<int>(std::ranges::find(device_names_, point.cluster.pools[place.pool].device.name) -
                                          device_names_.begin());
     rows.tp[rank] = place.tp;

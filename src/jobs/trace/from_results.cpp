@@ -27,13 +27,17 @@ std::unique_ptr<runner::Job> load_trace_job(const spec::SpecOptions& spec, const
           "--top, --by, --where and --group-by choose among a sweep's results, so they need --from; "
           "to trace a spec's best points, set `keep: {best: N}`");
     }
-    return make_trace_job(spec::load_spec(spec));
+    return make_trace_job(spec::load_trace_spec(spec));
   }
   const store::ResultFile file(from.path);
   const std::optional<std::string> text = file.text("spec");
   if (!text) throw text::InputError(from.path + " holds no spec, so its points cannot be rebuilt");
   const spec::Spec stored = spec::load_spec_text(*text, from.path);
-  const spec::Spec wanted = spec.path.empty() ? spec::load_spec_text(*text, from.path, spec) : spec::load_spec(spec);
+  if (!stored.fabric.jobs.empty())
+    throw text::InputError(from.path +
+                           " holds jobs that shared a fabric, and no sweep to choose from; trace their spec instead");
+  const spec::Spec wanted =
+      spec.path.empty() ? spec::load_spec_text(*text, from.path, spec) : spec::load_trace_spec(spec);
   if (axes_text(wanted) != axes_text(stored)) {
     throw text::InputError(
         fmt::format("--from takes the models, clusters, training and layouts from {}, but the spec or the "

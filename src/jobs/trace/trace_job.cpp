@@ -7,6 +7,7 @@
 
 #include "core/parallel/training_keys.hpp"
 #include "io/store/stored_rows.hpp"
+#include "io/store/stored_scenario.hpp"
 #include "io/text/errors.hpp"
 #include "io/text/text.hpp"
 #include "jobs/runner/progress.hpp"
@@ -35,9 +36,20 @@ double likely_bytes(const TraceSize& size, const timeline::Variation& variation)
          (durations + sizes) * size.events() + 5.0 * size.peers;
 }
 
+// A card and about one uplink for each rank, both ways, busy in every other interval.
+double likely_fabric_bytes(const Corpus& corpus) {
+  constexpr double kBytesOfALoad = 4;
+  double ranks = 0;
+  for (std::int64_t trace = 0; trace < corpus.size(); ++trace)
+    ranks += static_cast<double>(corpus.size_of(trace).ranks);
+  return ranks * 2 * corpus.fabric().load_intervals * kBytesOfALoad;
+}
+
 // For people, the keys that all these traces share are left out, but for the usual ones.
 format::Table table_of_traces(const store::ResultFile& file, const std::vector<std::int64_t>& rows, bool all_keys) {
   std::vector<format::TableColumn> columns{{"trace"}, {"model"}, {"cluster"}, {"tp"}, {"pp"}, {"dp"}};
+  const bool has_fabric = store::has_fabric(file);
+  if (has_fabric) columns.insert(columns.begin() + 1, {"job"});
   const std::ptrdiff_t usual = std::ssize(columns);
   const auto add_key = [&](std::string_view key) {
     if (std::ranges::count(columns, key, &format::TableColumn::key) == 0 && key != "etp")
@@ -49,11 +61,19 @@ format::Table table_of_traces(const store::ResultFile& file, const std::vector<s
   for (const search::LaterColumn& later : search::later_columns()) {
     if (!all_keys && find_key(parallel::training_keys(), later.column.name) != nullptr) add_key(later.column.name);
   }
+  if (has_fabric) {
+    for (const std::string& key : store::scenario_keys()) add_key(key);
+  }
   const std::ptrdiff_t keys = std::ssize(columns);
   columns.insert(columns.end(), {{"step_time_s", "estimated step", format::Style::seconds},
                                  {"traced_step_time_s", "traced step", format::Style::seconds},
                                  {"compute_events", "compute", format::Style::commas},
                                  {"message_events", "messages", format::Style::commas}});
+  if (has_fabric) {
+    if (!all_keys) columns.resize(columns.size() - 2);
+    columns.insert(columns.end(), {{"solo_step_time_s", "solo step", format::Style::seconds},
+                                   {"sharing_slowdown", "slowdown", format::Style::signed_percent}});
+  }
   std::vector<std::string> names(columns.size());
   std::ranges::transform(columns, names.begin(), &format::TableColumn::key);
   format::Table table{columns, store::stored_rows(file.table("/results"), rows, names).rows};
@@ -69,8 +89,7 @@ format::Table table_of_traces(const store::ResultFile& file, const std::vector<s
 
 class TraceJob final : public runner::Job {
  public:
-  TraceJob(const spec::Spec& spec, const std::vector<search::ChosenPoint>& points)
-      : corpus_(spec.sweep, spec.trace, points) {
+  TraceJob(const spec::Spec& spec, const std::vector<search::ChosenPoint>& points) : corpus_(spec, points) {
     for (std::int64_t trace = 0; trace < corpus_.size(); ++trace) {
       const TraceSize size = corpus_.size_of(trace);
       total_.compute += size.compute;
@@ -78,6 +97,7 @@ class TraceJob final : public runner::Job {
       total_.peers += size.peers;
       bytes_ += likely_bytes(size, corpus_.variation(trace));
     }
+    if (spec.fabric.is_given()) bytes_ += likely_fabric_bytes(corpus_);
     cut_blocks();
     plan_ = {.layout = {.kind = store::FileKind::trace,
                         .attributes = {{"traces", corpus_.size()}, {"events", total_.events()}},
@@ -86,6 +106,9 @@ class TraceJob final : public runner::Job {
              .blocks = std::ssize(blocks_),
              .item_name = "events",
              .items = total_.events()};
+    if (spec.fabric.is_given())
+      plan_.layout.attributes.insert(plan_.layout.attributes.end(),
+                                     {{"scenarios", corpus_.size() / corpus_.jobs()}, {"jobs", corpus_.jobs()}});
     std::string numbers;
     for (const search::ChosenPoint& point : points) numbers += fmt::format("{}\n", point.number);
     if (!points.empty()) plan_.layout.texts.emplace_back("points", numbers);
@@ -124,7 +147,14 @@ class TraceJob final : public runner::Job {
     const bool for_programs = format == format::Format::json || format == format::Format::csv;
     std::vector<std::int64_t> rows(for_programs ? corpus_.size() : std::min(corpus_.size(), kListedTraces));
     std::iota(rows.begin(), rows.end(), 0);
-    const format::Table table = table_of_traces(store::ResultFile(path), rows, for_programs);
+    const store::ResultFile file(path);
+    const format::Table table = table_of_traces(file, rows, for_programs);
+    if (store::has_fabric(file)) {
+      const std::int64_t cut = std::ranges::count(file.table("/results").column("cut_off").all_integers(), 1);
+      if (cut > 0)
+        text::warn(fmt::format("failures cut the job off in {}; these have `cut_off` true, and no step time",
+                               text::counted(cut, "trace")));
+    }
     if (for_programs) return format::render(table, format);
     runner::announce(fmt::format("For more, try 'ranksweep-report summary {}'", text::shell_word(path)));
     const std::int64_t unlisted = corpus_.size() - std::ssize(rows);
@@ -135,18 +165,25 @@ class TraceJob final : public runner::Job {
  private:
   std::string headline() const {
     return fmt::format("{} of {}, with {}: {} of compute and {}.", text::counted(corpus_.size(), "trace"),
-                       text::counted(corpus_.point_count(), "point"), text::counted(total_.events(), "event"),
-                       text::with_commas(total_.compute), text::counted(total_.messages, "message"));
+                       corpus_.fabric().jobs.empty()
+                           ? text::counted(corpus_.point_count(), "point")
+                           : fmt::format("{} in {}", text::counted(corpus_.jobs(), "job"),
+                                         text::counted(corpus_.size() / corpus_.jobs(), "scenario")),
+                       text::counted(total_.events(), "event"), text::with_commas(total_.compute),
+                       text::counted(total_.messages, "message"));
   }
 
   void cut_blocks() {
-    const std::int64_t block_rows = std::clamp(total_.rows() / kWantedBlocks, kLeastBlockRows, kMostBlockRows);
+    // Each process that writes a part of a scenario simulates all of it, which takes longer on a fabric.
+    const bool has_fabric = corpus_.fabric().is_given();
+    const std::int64_t block_rows =
+        has_fabric ? kMostBlockRows : std::clamp(total_.rows() / kWantedBlocks, kLeastBlockRows, kMostBlockRows);
     std::int64_t room = 0;  // in the last block, for more whole traces
     for (std::int64_t trace = 0; trace < corpus_.size(); ++trace) {
       const TraceSize size = corpus_.size_of(trace);
       const std::int64_t parts = ceil_div(size.rows(), block_rows);
-      const std::int64_t cost = size.rows() + kRowsOfATrace + kRowsOfARank * size.ranks;
-      if (cost <= room) {
+      const std::int64_t cost = size.rows() + (has_fabric ? 0 : kRowsOfATrace + kRowsOfARank * size.ranks);
+      if (cost <= room && !(has_fabric && trace % corpus_.jobs() == 0)) {
         ++blocks_.back().traces;
       } else {
         for (std::int64_t part = 0; part < parts; ++part) blocks_.push_back({trace, 1, part, parts});
@@ -157,7 +194,7 @@ class TraceJob final : public runner::Job {
   }
 
   Corpus corpus_;
-  mutable TraceShelf shelf_{corpus_};
+  mutable ScenarioShelf shelf_{corpus_};
   TraceSize total_;
   double bytes_ = 0;
   std::vector<TraceBlock> blocks_;

@@ -5,40 +5,23 @@
 
 #include "core/timeline/replay.hpp"
 #include "jobs/runner/signals.hpp"
-#include "jobs/sweep/results_table.hpp"
 #include "jobs/trace/chunk_stream.hpp"
+#include "jobs/trace/trace_results.hpp"
 
 namespace ranksweep::trace {
 namespace {
 
-enum SchemaIndex : std::size_t { results_index, compute_index, messages_index, peers_index, ranks_index, groups_index };
-
-constexpr std::int64_t kTraceResultChunkRows = 4096;
-
-// What /results has beside a sweep's columns.
-struct TraceFigures {
-  std::int64_t trace = 0;
-  std::int64_t steps = 0;
-  double jitter = 0;
-  std::int64_t seed = 0;
-  double expert_skew = 0;
-  double duration_s = 0;
-  double traced_step_time_s = 0;
-  TraceSize size;
-
-  template <typename Visit>
-  void columns(Visit&& visit) const {
-    visit("trace", "", "The trace's number: its tables are under /traces/N", trace);
-    visit("steps", "", "Training steps in the trace", steps);
-    visit("jitter", "fraction", "Standard deviation of an event's duration, over its mean", jitter);
-    visit("seed", "", "Seed of the random numbers", seed);
-    visit("expert_skew", "", "Standard deviation of the log of an expert's popularity", expert_skew);
-    visit("duration_s", "s", "When the trace's last event ends, over all ranks", duration_s);
-    visit("traced_step_time_s", "s", "The duration over the steps; step_time_s is the estimate", traced_step_time_s);
-    visit("ranks_written", "", "Ranks whose events are in the file", size.ranks_written);
-    visit("compute_events", "", "Rows of the compute table", size.compute);
-    visit("message_events", "", "Rows of the messages table", size.messages);
-  }
+enum SchemaIndex : std::size_t {
+  results_index,
+  compute_index,
+  messages_index,
+  peers_index,
+  ranks_index,
+  groups_index,
+  steps_index,
+  links_index,
+  loads_index,
+  link_jobs_index,
 };
 
 // Where the `part`th of `parts` equal shares of the trace's rows starts.
@@ -59,13 +42,13 @@ TracePlace start_of_part(const timeline::RankRows& ranks, std::int64_t part, std
 
 class TraceWorker final : public runner::Worker {
  public:
-  TraceWorker(const Corpus& corpus, const std::vector<TraceBlock>& blocks, TraceShelf& shelf)
-      : corpus_(corpus), blocks_(blocks), shelf_(shelf), evaluator_(corpus.sweep()) {}
+  TraceWorker(const Corpus& corpus, const std::vector<TraceBlock>& blocks, ScenarioShelf& shelf)
+      : corpus_(corpus), blocks_(blocks), shelf_(shelf), results_(corpus) {}
 
   void compute(std::int64_t number, runner::BlockOutput& output) override {
     const TraceBlock& block = blocks_[number];
     for (std::int64_t trace = block.first_trace; trace < block.first_trace + block.traces; ++trace) {
-      prepare(trace, block.parts > 1);
+      prepare(trace, block.parts > 1 || block.traces < corpus_.jobs());
       const TracePlace from = start_of_part(trace_->ranks(), block.part, block.parts);
       const TracePlace to = start_of_part(trace_->ranks(), block.part + 1, block.parts);
       compute_.own(*trace_, from, to);
@@ -79,11 +62,15 @@ class TraceWorker final : public runner::Worker {
 
  private:
   void prepare(std::int64_t trace, bool shared) {
-    if (trace_ && trace_->number() == trace) return;
+    if (trace_ != nullptr && trace_->number() == trace) return;
     replay_.reset();
     log_.reset();
-    trace_.reset();
-    trace_ = shared ? shelf_.shared(trace) : std::make_shared<PreparedTrace>(corpus_, trace);
+    trace_ = nullptr;
+    if (const std::int64_t number = trace / corpus_.jobs(); !scenario_ || scenario_->number() != number) {
+      scenario_.reset();
+      scenario_ = shared ? shelf_.shared(number) : std::make_shared<PreparedScenario>(corpus_, number);
+    }
+    trace_ = &scenario_->trace(trace % corpus_.jobs());
     replay_.emplace(trace_->wiring(), trace_->variation());
   }
 
@@ -96,7 +83,7 @@ class TraceWorker final : public runner::Worker {
       const auto rank = static_cast<int>(at / steps);
       if (!log_ || !log_->covers(rank)) {
         log_.reset();
-        log_ = trace_->log_for(rank);
+        log_ = scenario_->log_for(trace_->number() % corpus_.jobs(), rank);
       }
       const timeline::StepEvents& events = replay_->step_of(*log_, rank, static_cast<int>(at % steps));
       compute_.take(at, events.compute, sink);
@@ -106,38 +93,37 @@ class TraceWorker final : public runner::Worker {
   }
 
   template <typename Rows>
-  void write_whole(const Rows& rows, SchemaIndex schema, store::RowSink& sink) const {
+  static void write_whole(const std::string& path, const Rows& rows, SchemaIndex schema, store::RowSink& sink) {
     const auto size = static_cast<std::int64_t>(rows.size());
-    sink.write({store::trace_table_path<Rows>(trace_->number()), schema, size, 0, size}, store::values_of(rows));
+    sink.write({path, schema, size, 0, size}, store::values_of(rows));
   }
 
   // The first part always owns the first chunk of compute, so it has a log by now.
   void write_small_tables(store::RowSink& sink) {
+    const std::int64_t trace = trace_->number();
     messages_.write_if_empty(sink);
     peers_.write_if_empty(sink);
-    write_whole(trace_->ranks(), ranks_index, sink);
-    write_whole(trace_->wiring().groups, groups_index, sink);
+    write_whole(store::trace_table_path<timeline::RankRows>(trace), trace_->ranks(), ranks_index, sink);
+    write_whole(store::trace_table_path<timeline::GroupRows>(trace), trace_->wiring().groups, groups_index, sink);
+    results_.write(*scenario_, trace, log_->duration, results_index, sink);
+    if (!corpus_.fabric().is_given() || trace % corpus_.jobs() > 0) return;
 
-    const std::int64_t trace = trace_->number();
-    const timeline::Variation& variation = trace_->variation();
-    const double seconds = static_cast<double>(log_->duration) / 1e9;
-    const TraceFigures figures{
-        trace,   variation.steps,           variation.jitter,      variation.seed, variation.expert_skew,
-        seconds, seconds / variation.steps, corpus_.size_of(trace)};
-    const std::span<const ColumnValues> estimated = evaluator_.evaluate({&corpus_.point_of(trace), 1});
-    const auto later = estimated.begin() + search::kFirstReleaseColumns;
-    std::vector<ColumnValues> values(estimated.begin(), later);
-    figures.columns(
-        [&](auto /*name*/, auto /*unit*/, auto /*meaning*/, const auto& value) { values.push_back({&value}); });
-    values.insert(values.end(), later, estimated.end());
-    sink.write({"/results", results_index, corpus_.size(), trace, 1}, values);
+    const timeline::FabricTables tables = scenario_->with_fabric([](FabricRun& run) { return run.tables(); });
+    const auto write = [&]<typename Rows>(const Rows& rows, SchemaIndex schema) {
+      write_whole(store::scenario_table_path<Rows>(scenario_->number()), rows, schema, sink);
+    };
+    write(tables.steps, steps_index);
+    write(tables.links, links_index);
+    write(tables.loads, loads_index);
+    write(tables.link_jobs, link_jobs_index);
   }
 
   const Corpus& corpus_;
   const std::vector<TraceBlock>& blocks_;
-  TraceShelf& shelf_;
-  search::ResultRows evaluator_;
-  std::shared_ptr<PreparedTrace> trace_;
+  ScenarioShelf& shelf_;
+  TraceResults results_;
+  std::shared_ptr<PreparedScenario> scenario_;
+  const PreparedTrace* trace_ = nullptr;
   std::shared_ptr<const timeline::OperationLog> log_;
   std::optional<timeline::Replay> replay_;
   ChunkStream<timeline::ComputeRows> compute_{compute_index, &timeline::RankRows::compute_offset,
@@ -151,23 +137,23 @@ class TraceWorker final : public runner::Worker {
 }  // namespace
 
 std::vector<store::TableSchema> trace_file_schemas(const Corpus& corpus) {
-  store::TableSchema results = sweep::results_schema(corpus.sweep(), kTraceResultChunkRows);
-  auto place = results.columns.begin() + search::kFirstReleaseColumns;
-  TraceFigures{}.columns([&]<typename Value>(auto name, auto unit, auto meaning, const Value& /*value*/) {
-    place = results.columns.insert(place, column_of<Value>(name, unit, meaning)) + 1;
-  });
   store::TableSchema ranks = store::schema_of<timeline::RankRows>();
   std::ranges::find(ranks.columns, "device", &Column::name)->categories = corpus.device_names();
-  return {results,
-          store::schema_of<timeline::ComputeRows>(),
-          store::schema_of<timeline::MessageRows>(),
-          store::schema_of<timeline::PeerRows>(),
-          ranks,
-          store::schema_of<timeline::GroupRows>()};
+  std::vector schemas{trace_results_schema(corpus),
+                      store::schema_of<timeline::ComputeRows>(),
+                      store::schema_of<timeline::MessageRows>(),
+                      store::schema_of<timeline::PeerRows>(),
+                      ranks,
+                      store::schema_of<timeline::GroupRows>()};
+  if (corpus.fabric().is_given()) {
+    schemas.insert(schemas.end(), {store::schema_of<timeline::StepRows>(), store::schema_of<timeline::LinkRows>(),
+                                   store::schema_of<timeline::LoadRows>(), store::schema_of<timeline::LinkJobRows>()});
+  }
+  return schemas;
 }
 
 std::unique_ptr<runner::Worker> make_trace_worker(const Corpus& corpus, const std::vector<TraceBlock>& blocks,
-                                                  TraceShelf& shelf) {
+                                                  ScenarioShelf& shelf) {
   return std::make_unique<TraceWorker>(corpus, blocks, shelf);
 }
 

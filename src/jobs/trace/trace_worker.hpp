@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "jobs/runner/job.hpp"
-#include "jobs/trace/prepared_trace.hpp"
+#include "jobs/trace/prepared_scenario.hpp"
 
 namespace ranksweep::trace {
 
@@ -22,6 +22,6 @@ std::vector<store::TableSchema> trace_file_schemas(const Corpus& corpus);
 
 // The arguments must outlive the worker.
 std::unique_ptr<runner::Worker> make_trace_worker(const Corpus& corpus, const std::vector<TraceBlock>& blocks,
-                                                  TraceShelf& shelf);
+                                                  ScenarioShelf& shelf);
 
 }  // namespace ranksweep::trace

@@ -1,6 +1,7 @@
 // The report: each view that the command chose, then where it all came from.
 import { distributionsView } from "pages/distributions.js";
 import { box, codeBlock, el, fold, masthead, muted, notes, pageData, section } from "pages/dom.js";
+import { fabricView } from "pages/fabric.js";
 import { fairnessView } from "pages/fairness.js";
 import { perCoreView } from "pages/per_core.js";
 import { sweepView } from "pages/sweep.js";
@@ -12,6 +13,7 @@ import { validationView } from "pages/validation.js";
 const VIEWS = {
   sweep: sweepView,
   trace: traceView,
+  fabric: fabricView,
   distributions: distributionsView,
   fairness: fairnessView,
   per_core: perCoreView,

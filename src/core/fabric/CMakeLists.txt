@@ -1,0 +1,1 @@
+ranksweep_library(USES base hardware)
