@@ -75,10 +75,12 @@ def read_goal(text):
             if found := re.fullmatch(r"(\w+) requires (\w+)", line):
                 nodes[places[found[1]]].after.append(places[found[2]])
                 continue
-            label, nanos, kind, size, peer, tag = re.fullmatch(
-                r"(\w+): (?:calc (\d+)|(send|recv) (\d+)b (?:to|from) (\d+) tag (\d+))", line).groups()
+            label, nanos, kind, size, peer, tag, cpu, nic = re.fullmatch(
+                r"(\w+): (?:calc (\d+)|(send|recv) (\d+)b (?:to|from) (\d+) tag (\d+))(?: cpu (\d+))?(?: nic (\d+))?",
+                line).groups()
             assert places.setdefault(label, len(nodes)) == len(nodes)
             nodes.append(Node(kind, 0, int(size), int(peer), int(tag)) if kind else Node("calc", int(nanos)))
+            nodes[-1].fields = {"cpu": int(cpu or 0), "nic": int(nic or 0)}
         graphs.append(nodes)
     return graphs
 

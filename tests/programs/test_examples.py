@@ -70,3 +70,16 @@ def test_long_context(study):
     speeds, cp = along(best, "seq_len", "tokens_per_s"), along(best, "seq_len", "cp")
     assert len(speeds) == 8 and speeds[1:] == sorted(speeds[1:], reverse=True)
     assert cp[-1] > cp[0]
+
+
+def test_oversubscription(study):
+    summary, hogging = study("oversubscription")
+    steps = {(row["job"], row["oversubscription"], row["job_placement"]): row["traced_step_time_s"]
+             for row in summary["traces"] if row["fabric_routing"] == "spray"}
+
+    def costs(placement):
+        return {job: steps[job, 4, placement] / steps[job, 1, placement] - 1 for job, _, _ in steps}
+
+    assert [job for job, cost in costs("packed").items() if cost > 0.005] == ["experts"]
+    assert min(costs("random").values()) > 0.02 and max(costs("random"), key=costs("random").get) == "sharded"
+    assert "starved" in [tenant["verdict"] for tenant in hogging["datasets"]]

@@ -106,7 +106,7 @@ def test_a_ring_over_nodes_loads_every_card_alike_and_within_its_rate(tmp_path):
     assert shares.to_numpy() == pytest.approx([1 / 8] * 32, rel=1e-4)
 
 
-@pytest.mark.parametrize("by, column", [("rank", "rank"), ("card", "rank"), ("node", "node")])
+@pytest.mark.parametrize("by, column", [("rank", "rank"), ("card", "rank"), ("node", "node"), ("leaf", "node")])
 def test_a_matrix_sums_the_flows(job, tmp_path, by, column):
     path, trace = job
     flows = pd.read_csv(export(path, "csv", tmp_path / "csv", "--flows") / "messages_timeseries.csv")
@@ -192,7 +192,7 @@ def test_chakra_replays_to_the_end_in_about_the_traces_time(job, tmp_path):
 
 def test_goal_replays_to_the_end_with_every_byte(job, tmp_path):
     path, trace = job
-    graphs = read_goal(export(path, "goal", tmp_path / "t.goal").read_text())
+    graphs = read_goal(export(path, "goal", tmp_path / "t.goal", "--by", "rank").read_text())
     assert [[node.nanos for node in nodes if node.kind == "calc"] for nodes in graphs] == (
         trace.compute.groupby("rank").duration_ns.agg(list).tolist())
     assert [sum(node.size for node in nodes if node.kind == "send") for nodes in graphs] == (
@@ -202,6 +202,25 @@ def test_goal_replays_to_the_end_with_every_byte(job, tmp_path):
     assert 1.05 * busiest < replay(graphs, {}) <= trace.point.duration_s * 1e9
 
 
+def test_goal_keeps_the_traffic_inside_a_node_off_the_network(job, tmp_path):
+    path, trace = job
+    graphs = read_goal(export(path, "goal", tmp_path / "t.goal").read_text())
+    assert len(graphs) == trace.ranks.node.nunique()
+    sent, computed = collections.Counter(), collections.Counter()
+    for host, nodes in enumerate(graphs):
+        for node in nodes:
+            if node.kind == "send":
+                assert node.peer != host
+                sent[8 * host + node.fields["nic"]] += node.size
+            elif node.fields["cpu"] % 3 == 0:
+                computed[8 * host + node.fields["cpu"] // 3] += node.nanos
+    cards = pd.read_csv(export(path, "matrix", tmp_path / "cards.csv", "--by", "card"))
+    assert sent == dict(cards.groupby("src").bytes.sum())
+    assert computed == dict(trace.compute.groupby("rank").duration_ns.sum())
+    # Only the network is free here.
+    assert replay(graphs, {}) == pytest.approx(trace.point.duration_s * 1e9, rel=0.2)
+
+
 def test_a_choice_of_ranks_and_steps(corpus, tmp_path):
     (trace,) = read_traces(corpus, [2])
     choice = ["--trace", 2, "--ranks", "0-1, 4-5", "--steps", "1-"]
@@ -209,7 +228,7 @@ def test_a_choice_of_ranks_and_steps(corpus, tmp_path):
     chosen = trace.compute.query("rank in (0, 1, 4, 5) and step >= 1")
     assert compute.event_id.tolist() == [f"comp_{row}" for row in chosen.index]
     assert nanos(compute.start_time_ms) == chosen.start_ns.tolist()
-    assert "not every rank" in export(corpus, "goal", tmp_path / "t.goal", *choice, status=0)
+    assert "not every rank" in export(corpus, "goal", tmp_path / "t.goal", *choice, "--by", "rank", status=0)
     graphs = read_goal((tmp_path / "t.goal").read_text())
     assert [bool(nodes) for nodes in graphs] == [True, True, False, False, True, True] and replay(graphs, {}) > 0
 
@@ -248,7 +267,7 @@ def test_a_sweep_exports_whole_and_its_text_stays_text(tmp_path):
     ("perfetto", ["--ranks", "7-3"], "lower number first"),
     ("perfetto", ["--ranks", "1,,x"], "is not a number or a range"),
     ("perfetto", ["--flows"], "only to --to csv"),
-    ("goal", ["--by", "node"], "only to --to matrix"),
+    ("goal", ["--by", "leaf"], "only to --to matrix"),
     ("goal", ["--waits"], "only to --to kineto"),
     ("csv", ["--results", "--ranks", 0], "are for events"),
 ])

@@ -7,6 +7,7 @@ import pytest
 from browser import HOSTILE, started_browser
 from harness import ranksweep, ranksweep_json, report_json
 from page_inputs import TRACE, html, write_benchmark, write_series, write_sweep
+from scenarios import JOB, shared_file
 
 ActionChains = pytest.importorskip("selenium.webdriver").ActionChains
 FAIRNESS = ["Mean ± standard deviation", "Spread of each dataset", "Variation within each dataset", "Pairwise p-values"]
@@ -139,6 +140,18 @@ def test_a_trace_zooms_and_names_its_straggler(browser, tmp_path):
     assert browser.picture("Timeline") == whole_trace
     browser.choose("timeline_ranks", "All 8")
     assert browser.picture("Timeline") != whole_trace
+    browser.check_fits_a_phone()
+
+
+def test_jobs_on_a_fabric_show_their_slowdowns_and_the_links(browser, tmp_path):
+    path = shared_file(tmp_path, jobs=[{**JOB, "name": HOSTILE}, {**JOB, "name": "b"}], trace={"ranks": 0})
+    summary = report_json("summary", path)
+    browser.open(html(tmp_path, path))
+    assert browser.charts()[:3] == ["Step time, alone and sharing", "Load of the busiest links", "Timeline"]
+    assert f"{summary['jobs'][0]['sharing_slowdown']:.1%} longer than alone" in browser.text(".headline")
+    assert [row["job"] for row in browser.rows("Jobs")] == [HOSTILE, "b"]
+    assert summary["busiest_links"][0]["name"] == browser.rows("Busiest links")[0]["link"]
+    assert summary["busiest_links"][0]["name"] in svg_texts(browser.saved("Load of the busiest links", "SVG"))
     browser.check_fits_a_phone()
 
 

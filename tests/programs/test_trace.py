@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from harness import ROOT, ranksweep, ranksweep_json, report_json
-from traces import EXPERTS, make_file, make_trace, random_sections, read_results, read_traces
+from traces import EXPERTS, make_file, make_trace, random_sections, read_results, read_traces, write_spec
 
 A = 2048 * 4096 * 2  # one microbatch of the reference job's hidden states
 
@@ -168,6 +168,13 @@ def test_transfers_share_the_network_cards(tmp_path):
             assert (inside <= 1.25 * np.maximum(end - start[:, None], 0) + len(own)).all()
             overlapping += (np.sort(start)[1:] < np.sort(end)[:-1]).sum()
     assert overlapping > 0
+
+
+def test_a_step_too_long_to_hold_is_refused_at_once(tmp_path):
+    spec = write_spec(tmp_path, training={"seq_len": 512, "global_batch": 600_000})
+    assert "over 7,000,000 events" in ranksweep("trace", spec, "--dry-run", status=2).stderr
+    spec = write_spec(tmp_path, training={"seq_len": 512, "global_batch": 300_000}, trace={"max_step_events": "50M"})
+    assert "1 trace" in ranksweep("trace", spec, "--dry-run").stdout
 
 
 def test_jitter_has_the_stated_spread_and_follows_the_seed(tmp_path):

@@ -72,9 +72,35 @@ def billion_events(session: Session) -> None:
         trace_once(session, [*command, "--set", setting])
 
 
+def fabric_command(session: Session, gpus: int, placement: str) -> list[object]:
+    """Llama-3 70B with 16 microbatches through 20 chunks, on a 2:1 Clos under ECMP."""
+    batch = gpus // 2
+    return [RANKSWEEP, "trace", "--model", "llama-3-70b", "--seq-len", 8192, "--global-batch", batch,
+            "--cluster", f"{64 if session.smoke else 8192} x h100-sxm", "--set", "trace={jitter: 2%, ranks: 0-3}",
+            "--set", "layout={tp: 8, pp: 4, vpp: 5, sequence_parallel: true, zero: 1, dp_overlap: true}",
+            "--set", f"fabric={{nodes_per_leaf: 4, oversubscription: 2, routing: ecmp, placement: {placement}}}"]
+
+
+def one_job_on_a_fabric(session: Session) -> None:
+    for placement in ["packed", "random"]:
+        print(f" {placement}")
+        trace_once(session, fabric_command(session, 64 if session.smoke else 8192, placement))
+
+
+def jobs_on_a_fabric(session: Session) -> None:
+    count, gpus, steps = (2, 32, 1) if session.smoke else (16, 512, 10)
+    jobs = json.dumps([{"gpus": gpus, "start": f"{50 * job} ms"} for job in range(count)])
+    for placement in ["packed", "spread", "random"]:
+        print(f" {placement}")
+        trace_once(session, [*fabric_command(session, gpus, placement), "--set", f"jobs={jobs}",
+                             "--set", f"trace.steps={steps}"])
+
+
 BENCHMARKS = [
     Benchmark("trace", "GPT-3 175B on 1,024 ranks, against h5py and STAGE", against_stage),
     Benchmark("exports", "the summary and each export of 1.2 million events", exports),
     Benchmark("many-ranks", "one step of Llama-3 405B on 16,384 ranks", many_ranks),
+    Benchmark("fabric", "one step of Llama-3 70B on 8,192 GPUs under ECMP", one_job_on_a_fabric),
+    Benchmark("shared-fabric", "16 such jobs of 512 GPUs, for 10 steps", jobs_on_a_fabric, heavy=True),
     Benchmark("billion-events", "10^9 events, as a corpus and as one trace", billion_events, heavy=True),
 ]

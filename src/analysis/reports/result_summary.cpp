@@ -118,23 +118,42 @@ void add_sweep(const store::ResultFile& file, const SourceProfile& profile, cons
   report.json.emplace_back("best", format::to_value(best));
 }
 
-format::Table traces_table(const format::Table& points, bool has_fabric) {
-  std::string named = has_fabric ? "trace,job,seed" : "trace,seed";
-  std::vector<std::string> keys{"jitter", "expert_skew"};
-  if (has_fabric) keys.insert(keys.end(), store::scenario_keys().begin(), store::scenario_keys().end());
-  for (const std::string& key : keys) {
+// Those of the keys whose cells are not all alike.
+std::vector<std::string> varying_keys(const format::Table& points, std::vector<std::string> keys) {
+  std::erase_if(keys, [&](const std::string& key) {
     const format::Table cells = select_columns(points, {key});
     const auto differs = [&](const std::vector<format::Value>& row) {
       return format::display(row[0]) != format::display(cells.rows[0][0]);
     };
-    if (!cells.columns.empty() && std::ranges::any_of(cells.rows, differs)) named += fmt::format(",{}", key);
-  }
-  format::Table table =
-      best_table(points, {.by = named + ",steps,traced_step_time_s" +
-                                (has_fabric ? ",solo_step_time_s" : ",compute_events,message_events")});
+    return cells.columns.empty() || std::ranges::none_of(cells.rows, differs);
+  });
+  return keys;
+}
+
+format::Table traces_table(const format::Table& points, bool has_fabric) {
+  std::vector<std::string> keys{"jitter", "expert_skew"};
+  if (has_fabric) keys.insert(keys.end(), store::scenario_keys().begin(), store::scenario_keys().end());
+  std::string named = "trace,seed";
+  for (const std::string& key : varying_keys(points, keys)) named += "," + key;
+  format::Table table = best_table(points, {.by = named + ",steps,traced_step_time_s,compute_events,message_events"});
   for (format::TableColumn& column : table.columns) {
     if (column.key == "step_time_s") column = {column.key, "estimated step", column.style};
   }
+  return table;
+}
+
+// A job's layout is the same in every scenario, so its name stands for it.
+format::Table job_traces_table(const format::Table& points) {
+  std::vector<std::string> keys = store::scenario_keys();
+  keys.insert(keys.end(), {"cluster", "steps", "jitter", "expert_skew", "seed"});
+  keys = varying_keys(points, keys);
+  keys.insert(keys.begin(), {"trace", "scenario", "job"});
+  keys.insert(keys.end(), {"traced_step_time_s", "solo_step_time_s", "sharing_slowdown"});
+  format::Table table = select_columns(points, keys);
+  table.columns.resize(keys.size() - 3);
+  table.columns.insert(table.columns.end(), {{"traced_step_time_s", "step", format::Style::seconds},
+                                             {"solo_step_time_s", "solo step", format::Style::seconds},
+                                             {"sharing_slowdown", "slowdown", format::Style::signed_percent}});
   return table;
 }
 
@@ -148,9 +167,12 @@ void add_traces(const store::ResultFile& file, const datasets::InputOptions& opt
   const format::Table points = store::stored_rows(file.table("/results"), rows);
   report.json.emplace_back("traces", format::to_value(points));
   if (traces == 0) return;
-  format::Table listed = traces_table(points, store::has_fabric(file));
+  const bool has_jobs = store::has_fabric(file) && !varying_keys(points, {"job"}).empty();
+  format::Table listed = has_jobs ? job_traces_table(points) : traces_table(points, store::has_fabric(file));
   listed.rows.resize(rows_to_list(listed.rows.size(), top));
-  report.sections.push_back({"Traces", listed, common_settings(points)});
+  // The jobs of a lone scenario have a table of their own.
+  if (!has_jobs || !varying_keys(points, {"scenario"}).empty())
+    report.sections.push_back({"Traces", listed, common_settings(points)});
 
   const store::TraceSummary summary = store::summarise_trace(file, options.trace.value_or(0));
   if (traces > 1) report.verdict.push_back(fmt::format("This is trace {}; --trace chooses another.", summary.trace));

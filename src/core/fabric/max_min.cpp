@@ -16,6 +16,10 @@ int MaxMin::add_link() {
   return static_cast<int>(links_.size()) - 1;
 }
 
+void MaxMin::set_capacity(int link, double capacity) {
+  links_[link].capacity = links_[link].unwanted = links_[link].spare = capacity;
+}
+
 int MaxMin::add(std::span<const Use> uses, double most_rate) {
   if (spare_flows_.empty()) {
     spare_flows_.push_back(static_cast<int>(flows_.size()));
@@ -25,13 +29,14 @@ int MaxMin::add(std::span<const Use> uses, double most_rate) {
   spare_flows_.pop_back();
   Flow& flow = flows_[number];
   flow.uses = uses;
+  flow.rate = 0;
   flow.most_rate = most_rate;
   flow.places.resize(uses.size());
   for (int use = 0; use < std::ssize(uses); ++use) {
     SharedLink& link = links_[uses[use].link];
     flow.places[use] = static_cast<int>(link.crossings.size());
     link.crossings.push_back({number, use, uses[use].share});
-    link.demand += most_rate * uses[use].share;
+    link.unwanted -= most_rate * uses[use].share;
   }
   open(number);
   return number;
@@ -46,13 +51,13 @@ void MaxMin::remove(int flow) {
     const Crossing last = link.crossings[leaving.places[use]] = link.crossings.back();
     flows_[last.flow].places[last.use] = leaving.places[use];
     link.crossings.pop_back();
-    link.demand = link.crossings.empty() ? 0 : link.demand - leaving.most_rate * leaving.uses[use].share;
+    link.unwanted += leaving.most_rate * leaving.uses[use].share;
+    link.spare += leaving.rate * leaving.uses[use].share;
+    if (link.crossings.empty()) link.unwanted = link.spare = link.capacity;  // without the rounding
     if (link.held > 0) relieved_.push_back(leaving.uses[use].link);
   }
   spare_flows_.push_back(flow);
 }
-
-bool MaxMin::may_fill(const SharedLink& link) { return link.demand > link.capacity * (1 + kRounding); }
 
 void MaxMin::open(int flow) {
   Flow& opened = flows_[flow];
@@ -72,106 +77,103 @@ std::span<const int> MaxMin::solve() {
     }
   }
   relieved_.clear();
+  work_ = 0;
   std::size_t filled = 0;
   for (int round = 0; filled < open_.size(); ++round) {
-    filled = open_.size();
+    for (; filled < open_.size(); ++filled) release(open_[filled]);
     fill();
-    for (const int link : touched_) open_disturbed(link, round >= kCarefulRounds);
+    for (const Contested& contested : contested_) open_disturbed(contested, round >= kCarefulRounds);
   }
-  for (const int flow : open_) {
-    flows_[flow].is_open = false;
-    if (flows_[flow].bottleneck >= 0) ++links_[flows_[flow].bottleneck].held;
+  for (const int number : open_) {
+    Flow& flow = flows_[number];
+    flow.is_open = false;
+    if (flow.bottleneck >= 0) ++links_[flow.bottleneck].held;
+    for (const Use& use : flow.uses) {
+      links_[use.link].spare -= flow.rate * use.share;
+      links_[use.link].contested = -1;
+    }
   }
+  contested_.clear();
+  contested_uses_.clear();
+  use_ends_.resize(1);
   solved_.swap(open_);
   open_.clear();
   return solved_;
 }
 
-void MaxMin::start_filling(int number) {
-  SharedLink& link = links_[number];
-  link.filling = filling_;
-  link.rising = 0;
-  link.room = link.capacity;
-  link.weight = link.fastest = link.level_weight = 0;
-  for (const Crossing& crossing : link.crossings) {
-    const Flow& flow = flows_[crossing.flow];
-    if (flow.is_open) {
-      ++link.rising;
-      link.weight += crossing.share;
-    } else {
-      link.room -= flow.rate * crossing.share;
+// Gives an open flow's rate back to its links.
+void MaxMin::release(int flow) {
+  for (const Use& use : flows_[flow].uses) {
+    SharedLink& link = links_[use.link];
+    link.spare += flows_[flow].rate * use.share;
+    if (link.unwanted >= -kRounding * link.capacity) continue;
+    if (link.contested < 0) {
+      link.contested = static_cast<int>(contested_.size());
+      contested_.push_back({use.link});
     }
+    contested_[link.contested].spare = link.spare;
+    contested_[link.contested].open_weight += use.share;
+    contested_uses_.push_back({link.contested, use.share});
   }
-  touched_.push_back(number);
+  use_ends_.push_back(contested_uses_.size());
+}
+
+std::span<const Use> MaxMin::contested_uses(int open) const {
+  return std::span(contested_uses_).subspan(use_ends_[open], use_ends_[open + 1] - use_ends_[open]);
+}
+
+MaxMin::Stop MaxMin::next_stop(int open) const {
+  Stop stop{flows_[open_[open]].most_rate, open};
+  for (const Use& use : contested_uses(open)) {
+    const Contested& link = contested_[use.link];
+    if (link.room < stop.rate * link.weight) stop = {std::max(0.0, link.room) / link.weight, open, use.link};
+  }
+  return stop;
 }
 
 // Progressive filling: the open flows rise together, and each stops at its limit or when one of its links is full.
 void MaxMin::fill() {
-  ++filling_;
-  touched_.clear();
-  stops_.clear();
-  double highest_limit = 0;
-  for (const int number : open_) {
-    Flow& flow = flows_[number];
-    flow.is_rising = true;
-    stops_.emplace_back(flow.most_rate, ~number);
-    highest_limit = std::max(highest_limit, flow.most_rate);
-    for (const Use& use : flow.uses) {
-      if (links_[use.link].filling != filling_ && may_fill(links_[use.link])) start_filling(use.link);
+  work_ += std::ssize(contested_uses_);
+  for (Contested& link : contested_) {
+    link.room = link.spare;
+    link.weight = link.open_weight;
+    link.fastest = link.level_weight = 0;
+  }
+  for (int open = 0; open < std::ssize(open_); ++open) stops_.push_back(next_stop(open));
+  std::make_heap(stops_.begin(), stops_.end(), std::greater<>{});
+  while (!stops_.empty()) {
+    std::pop_heap(stops_.begin(), stops_.end(), std::greater<>{});
+    // Flows that stopped since may have left it more room.
+    const Stop stop = stops_.back() = next_stop(stops_.back().open);
+    if (stop.rate > stops_.front().rate * (1 + kRounding / 1000)) {
+      std::push_heap(stops_.begin(), stops_.end(), std::greater<>{});
+      continue;
     }
-  }
-  const auto level_of = [](const SharedLink& link) { return std::max(0.0, link.room) / link.weight; };
-  for (const int link : touched_) {
-    if (const double level = level_of(links_[link]); level < highest_limit) stops_.emplace_back(level, link);
-  }
-  std::ranges::make_heap(stops_, std::greater{});
-  for (rising_ = open_.size(); rising_ > 0;) {
-    std::ranges::pop_heap(stops_, std::greater{});
-    const auto [rate, subject] = stops_.back();
     stops_.pop_back();
-    if (subject < 0) {
-      if (flows_[~subject].is_rising) stop(~subject, rate, -1);
-      continue;
+    Flow& flow = flows_[open_[stop.open]];
+    flow.rate = stop.rate;
+    flow.bottleneck = stop.contested < 0 ? -1 : contested_[stop.contested].link;
+    if (stop.contested >= 0 && contested_[stop.contested].level_weight == 0) {
+      contested_[stop.contested].level = stop.rate;
+      contested_[stop.contested].level_weight = contested_[stop.contested].weight;
     }
-    SharedLink& link = links_[subject];
-    if (link.rising == 0) continue;
-    // Flows that stopped since have left it more room.
-    if (level_of(link) > rate) {
-      stops_.emplace_back(level_of(link), subject);
-      std::ranges::push_heap(stops_, std::greater{});
-      continue;
-    }
-    link.level = rate;
-    link.level_weight = link.weight;
-    for (const Crossing& crossing : link.crossings) {
-      if (flows_[crossing.flow].is_rising) stop(crossing.flow, rate, subject);
+    for (const Use& use : contested_uses(stop.open)) {
+      Contested& link = contested_[use.link];
+      link.room -= stop.rate * use.share;
+      link.weight -= use.share;
+      link.fastest = stop.rate;
     }
   }
 }
 
-void MaxMin::stop(int number, double rate, int bottleneck) {
-  Flow& flow = flows_[number];
-  flow.rate = rate;
-  flow.bottleneck = bottleneck;
-  flow.is_rising = false;
-  --rising_;
-  for (const Use& use : flow.uses) {
-    SharedLink& link = links_[use.link];
-    if (link.filling != filling_) continue;
-    --link.rising;
-    link.room -= rate * use.share;
-    link.weight -= use.share;
-    link.fastest = std::max(link.fastest, rate);
-  }
-}
-
-void MaxMin::open_disturbed(int number, bool with_all_faster) {
-  const SharedLink& link = links_[number];
+void MaxMin::open_disturbed(const Contested& link, bool with_all_faster) {
+  const int number = link.link;
   const bool has_filled = link.level_weight > 0;
-  if (link.held == 0 && !has_filled) return;
-  const bool has_room = link.room > kRounding * link.capacity;
+  const SharedLink& shared = links_[number];
+  if (shared.held == 0 && !has_filled) return;
+  const bool has_room = link.room > kRounding * shared.capacity;
   faster_.clear();
-  for (const Crossing& crossing : link.crossings) {
+  for (const Crossing& crossing : shared.crossings) {
     const Flow& flow = flows_[crossing.flow];
     if (flow.is_open) continue;
     if (flow.bottleneck == number && (has_room || link.fastest > flow.rate * (1 + kRounding))) {

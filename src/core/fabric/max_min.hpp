@@ -16,7 +16,7 @@ class MaxMin {
  public:
   int add_link();
   // The link must have no flows.
-  void set_capacity(int link, double capacity) { links_[link].capacity = capacity; }
+  void set_capacity(int link, double capacity);
 
   // The flow puts its rate times a use's share on each link. `uses` must outlive it, and name no link twice. The
   // numbers of removed flows are given out again.
@@ -26,6 +26,10 @@ class MaxMin {
 
   // Returns the flows whose rates may have changed, the new ones among them, until the next change.
   std::span<const int> solve();
+  // Whether a removal has left room that `solve` would share out.
+  bool has_room_to_share() const { return !relieved_.empty(); }
+  // How often the last solve went over a flow on a link.
+  std::int64_t work() const { return work_; }
   double rate(int flow) const { return flows_[flow].rate; }
 
  private:
@@ -37,14 +41,21 @@ class MaxMin {
 
   struct SharedLink {
     double capacity = 0;
-    double demand = 0;  // were every flow at its limit
+    double unwanted = 0;  // of that, were every flow at its limit
+    double spare = 0;     // of that, by the flows that are not open
+    int held = 0;         // flows whose bottleneck it is
+    int contested = -1;   // its place in `contested_`
     std::vector<Crossing> crossings;
-    int held = 0;  // flows whose bottleneck it is
-    // Of the last filling that it was in.
-    std::int64_t filling = 0;
-    int rising = 0;     // flows that have no rate yet
-    double room = 0;    // for them
-    double weight = 0;  // the sum of their shares
+  };
+
+  // A link that open flows cross, and that its flows could fill.
+  struct Contested {
+    int link = 0;
+    double spare = 0;
+    double open_weight = 0;  // the sum of their shares
+    // Of one filling.
+    double room = 0;
+    double weight = 0;  // of the flows that still rise
     double fastest = 0;
     double level = 0;  // the rate at which it filled, for flows of this weight
     double level_weight = 0;
@@ -55,27 +66,37 @@ class MaxMin {
     double most_rate = 0;
     int bottleneck = -1;
     bool is_open = false;  // to change, in this solve
-    bool is_rising = false;
     std::span<const Use> uses;
     std::vector<int> places;  // among the crossings of each use's link
   };
 
-  static bool may_fill(const SharedLink& link);
+  // The lowest rate at which an open flow may have to stop.
+  struct Stop {
+    double rate = 0;
+    int open = 0;        // its place in `open_`
+    int contested = -1;  // or its own limit
+
+    bool operator>(const Stop& other) const { return rate > other.rate || (rate == other.rate && open > other.open); }
+  };
+
   void open(int flow);
-  void start_filling(int number);
+  void release(int flow);
+  std::span<const Use> contested_uses(int open) const;
+  Stop next_stop(int open) const;
   void fill();
-  void stop(int number, double rate, int bottleneck);
-  void open_disturbed(int number, bool with_all_faster);
+  void open_disturbed(const Contested& link, bool with_all_faster);
 
   std::vector<SharedLink> links_;
   std::vector<Flow> flows_;
   std::vector<int> spare_flows_;
   std::vector<int> open_, solved_;
-  std::vector<int> relieved_, touched_;        // links
-  std::vector<std::pair<double, int>> stops_;  // a heap of rates, each with a link or with ~flow
+  std::vector<int> relieved_;  // links
+  std::vector<Contested> contested_;
+  std::vector<Use> contested_uses_;       // by open flow, with places in `contested_` for links
+  std::vector<std::size_t> use_ends_{0};  // where each open flow's begin, and one more
+  std::vector<Stop> stops_;
   std::vector<std::pair<double, const Crossing*>> faster_;
-  std::int64_t filling_ = 0;
-  std::size_t rising_ = 0;
+  std::int64_t work_ = 0;
 };
 
 }  // namespace ranksweep::fabric

@@ -9,6 +9,12 @@ namespace {
 // Doubles hold no whole nanoseconds beyond these 52 days, so what would end later never does.
 constexpr double kLastNanosecond = 0x1p52;
 
+// Where a change reaches far, the next ones are taken together: for a time that grows with the work, which bounds the
+// processor's time for each simulated second, up to a share of the transfers' own. Smaller changes are exact.
+constexpr std::int64_t kMostExactWork = 1000;
+constexpr double kNanosForEachWork = 10;
+constexpr double kMostDeferredShare = 0.1;
+
 }  // namespace
 
 Network::Network(const Topology& topology, std::span<const Failure> failures, std::int64_t seed, LoadMeter meter)
@@ -92,9 +98,13 @@ void Network::settle(Moving& moving, double until) {
 }
 
 void Network::share_links() {
+  for (; !waiting_.empty() && waiting_.begin()->first <= now_; waiting_.erase(waiting_.begin()))
+    admit(waiting_.begin()->second);
+  double shortest = kForever;
   for (const int flow : sharing_.solve()) {
     Moving& moving = moving_[flow];
     const double speed = std::min(1.0, sharing_.rate(flow) / (moving.transfer.bytes / moving.transfer.nanos));
+    shortest = std::min(shortest, moving.transfer.nanos / speed);
     if (!std::exchange(moving.is_new, false)) {
       if (speed == moving.speed) continue;
       settle(moving, now_);
@@ -105,11 +115,15 @@ void Network::share_links() {
     const double end = std::round(moving.since + moving.left / speed);
     if (end < kLastNanosecond) ends_.push({end, moving.version, flow});
   }
+  if (sharing_.work() > kMostExactWork)
+    next_sharing_ = now_ + std::floor(std::min(kNanosForEachWork * static_cast<double>(sharing_.work()),
+                                               kMostDeferredShare * shortest));
 }
 
 // Every transfer starts again with what it has left, on paths that may have moved.
 void Network::change_health() {
   const double seconds = changes_.back();
+  next_sharing_ = now_;
   while (!changes_.empty() && changes_.back() == seconds) changes_.pop_back();
   std::vector<Moving> stopped;
   for (int flow = 0; flow < std::ssize(moving_); ++flow) {
@@ -141,14 +155,13 @@ void Network::change_health() {
 std::span<const Delivery> Network::advance() {
   delivered_.clear();
   while (delivered_.empty()) {
-    for (; !waiting_.empty() && waiting_.begin()->first <= now_; waiting_.erase(waiting_.begin()))
-      admit(waiting_.begin()->second);
-    share_links();
+    if (now_ >= next_sharing_) share_links();
     const auto is_stale = [&] { return !ends_.empty() && ends_.top().version != moving_[ends_.top().flow].version; };
     while (is_stale()) ends_.pop();
     const double end = ends_.empty() ? kForever : ends_.top().time;
     const double change = changes_.empty() ? kForever : std::round(changes_.back() * 1e9);
-    const double next = std::min({end, change, waiting_.empty() ? kForever : waiting_.begin()->first});
+    const double start = sharing_.has_room_to_share() ? now_ : waiting_.empty() ? kForever : waiting_.begin()->first;
+    const double next = std::min({end, change, std::max(start, next_sharing_)});
     if (next >= kLastNanosecond) break;
     now_ = std::max(now_, next);
     if (end > now_ && change <= now_) change_health();

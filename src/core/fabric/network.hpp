@@ -109,6 +109,7 @@ class Network {
   std::vector<Delivery> delivered_;
   std::int64_t versions_ = 0;
   double now_ = 0;
+  double next_sharing_ = 0;
 };
 
 }  // namespace ranksweep::fabric

@@ -11,11 +11,14 @@ TrafficPattern pattern_of(kernels::Collective collective) {
   return collective >= kernels::Collective::broadcast ? TrafficPattern::neighbours : TrafficPattern::rings;
 }
 
-ChannelTraffic::ChannelTraffic(const Wiring& wiring, const Team& team, int channel, TrafficPattern pattern,
-                               std::span<const int> cards)
+ChannelTraffic::ChannelTraffic(const Wiring& wiring, const Team& team, std::span<const int> channels,
+                               TrafficPattern pattern, std::span<const int> cards)
     : pattern_(pattern), cards_(cards) {
-  for (std::size_t member = channel - team.first_channel; member < team.slots.size(); member += team.channels) {
-    const int rank = ranks_.emplace_back(wiring.slot_ranks[team.slots[member]]);
+  for (const int channel : channels) {
+    for (std::size_t member = channel - team.first_channel; member < team.slots.size(); member += team.channels)
+      ranks_.push_back(wiring.slot_ranks[team.slots[member]]);
+  }
+  for (const int rank : ranks_) {
     domains_.push_back(wiring.grid.place(rank).domain);
     const int next = wiring.membership(rank, index_of(team.stream)).dst_rank;
     // A broadcast ends at the last member, where the sends of a ring or a pipeline go round.

@@ -13,8 +13,8 @@ TrafficPattern pattern_of(kernels::Collective collective);
 
 class ChannelTraffic {
  public:
-  // `cards` has each rank's, and must outlive it.
-  ChannelTraffic(const Wiring& wiring, const Team& team, int channel, TrafficPattern pattern,
+  // Of one channel, or of several that are sends. `cards` has each rank's, and must outlive it.
+  ChannelTraffic(const Wiring& wiring, const Team& team, std::span<const int> channels, TrafficPattern pattern,
                  std::span<const int> cards);
 
   // Those that leave a link domain.

@@ -48,6 +48,7 @@ double take_prefix(std::string_view& unit) {
 }
 
 std::optional<double> time_unit(std::string_view unit) {
+  if (is_one_of(unit, {"us", "µs", "μs"})) return 1e-6;
   if (is_one_of(unit, {"ms"})) return 1e-3;
   if (is_one_of(unit, {"s", "sec", "second", "seconds"})) return 1;
   if (is_one_of(unit, {"min", "minute", "minutes"})) return 60;
@@ -151,7 +152,7 @@ std::string quantity_advice(std::string_view text, Measure measure) {
     case Measure::byte_rate: return advice(" GB/s", " Gb/s") + " (B is bytes and b is bits)";
     case Measure::bit_rate: return advice(" Gb/s", " GB/s") + " (b is bits and B is bytes)";
     case Measure::flop_rate: return advice(" TFLOP/s", " PFLOP/s");
-    case Measure::seconds: return advice(" min", " h") + " (s, min, h, d or y)";
+    case Measure::seconds: return advice(" min", " h") + " (us, ms, s, min, h, d or y)";
     case Measure::frequency: return advice("/day", "/year");
     case Measure::watts: return advice(" W", " kW");
     default: return "is not a number";
