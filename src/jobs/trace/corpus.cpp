@@ -20,7 +20,7 @@ namespace {
 constexpr std::int64_t kDefaultMostEvents = 10'000'000'000;
 // Each trace is some fifty HDF5 datasets, which the merge makes one by one.
 constexpr std::int64_t kMostTraces = 1'000'000;
-// A process holds the programs of all stages and a step of one rank, at about 70 bytes for each event.
+// A process holds the programs of all stages and a step of one rank, at about 120 bytes for each event.
 constexpr std::int64_t kDefaultMostStepEvents = 7'000'000;
 // Clocks are doubles, which hold every nanosecond up to 104 days.
 constexpr double kLongestTrace = 50 * kDay;
@@ -99,7 +99,7 @@ void Corpus::check_program_events(const parallel::Point& point, double events) c
   if (events <= static_cast<double>(most)) return;
   throw text::InputError(fmt::format(
       "{}: a step has over {} events on one rank of each stage, which is too many to trace; use a smaller "
-      "global_batch or a larger micro_batch, or raise trace.max_step_events, at about 70 bytes of memory each",
+      "global_batch or a larger micro_batch, or raise trace.max_step_events, at about 120 bytes of memory each",
       point_in_words(point), text::with_commas(most)));
 }
 

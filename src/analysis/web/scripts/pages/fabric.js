@@ -1,5 +1,5 @@
 // Jobs on one fabric: what each loses to the others, and when the busiest links are full.
-import { box, card, muted, section } from "pages/dom.js";
+import { card, muted, section } from "pages/dom.js";
 import { still } from "pages/figure.js";
 import { known, number, percent, percentTick, seconds, signedPercent, timeUnit } from "pages/format.js";
 import { bars } from "pages/marks.js";
@@ -92,7 +92,7 @@ export function fabricView(data) {
     section(
       "Links",
       still("Load of the busiest links", loadPlot(data), "As a share of the rate that a sound link gives collectives."),
-      box("grid", ...linkTables),
+      ...linkTables,
     ),
   ];
 }
