@@ -81,8 +81,8 @@ def test_flows_end_when_simgrid_says(tmp_path, seed):
              "training": {"seq_len": rng.choice([2048, 4096]), "global_batch": 6}} for _ in range(6)]
     path = shared_file(tmp_path, cluster={"device": "h100-sxm", "gpus": 24, "gpus_per_node": 1, "network": "10 Gb/s"},
                        jobs=jobs, trace={"seed": seed}, fabric={
-                           "nodes_per_leaf": per_leaf, "oversubscription": [1, per_leaf / spines], "placement": "random",
-                           "routing": ["spray", "static"]})
+                           "nodes_per_leaf": per_leaf, "oversubscription": [1, per_leaf / spines],
+                           "placement": "random", "routing": ["spray", "static"]})
     rate = read_scenario(path).links.query("tier == 'node'").rate.iloc[0]
     links, flows, ends, delayed = {}, [], [], 0
     for free, trace in zip(read_traces(path, range(6)), read_traces(path, range(18, 24))):
@@ -90,12 +90,15 @@ def test_flows_end_when_simgrid_says(tmp_path, seed):
         for send in trace.messages.query("group == 'pp'").itertuples():
             src, dst = trace.ranks.node[send.src_rank], trace.ranks.node[send.dst_rank]
             spine = dst % per_leaf % spines
-            route = [f"up-{src // per_leaf}-{spine}", f"down-{dst // per_leaf}-{spine}"] * int(src // per_leaf != dst // per_leaf)
+            crosses = src // per_leaf != dst // per_leaf
+            route = [f"up-{src // per_leaf}-{spine}", f"down-{dst // per_leaf}-{spine}"] if crosses else []
             links.update(dict.fromkeys(route, rate), **{f"own-{len(flows)}": send.size_bytes / lone * 1e9})
-            flows.append({"start": send.start_ns / 1e9, "bytes": send.size_bytes, "links": [f"own-{len(flows)}", *route]})
+            flows.append({"start": send.start_ns / 1e9, "bytes": send.size_bytes,
+                          "links": [f"own-{len(flows)}", *route]})
             ends.append(send.end_ns / 1e9)
             delayed += send.duration_ns > 1.2 * lone
-    done = call(sys.executable, Path(__file__).with_name("simgrid_flows.py"), input=json.dumps({"links": links, "flows": flows}))
+    done = call(sys.executable, Path(__file__).with_name("simgrid_flows.py"),
+                input=json.dumps({"links": links, "flows": flows}))
     assert ends == pytest.approx(json.loads(done.stdout), abs=1e-7)
     assert delayed > 30
 
@@ -106,7 +109,8 @@ def test_flows_end_when_simgrid_says(tmp_path, seed):
 def test_links_carry_the_bytes_of_the_flows_and_never_more_than_their_rate(tmp_path, fabric):
     jobs = [{**JOB, "layout": {"tp": 4, "pp": 2, "vpp": 2, "zero": 1, "dp_overlap": True, "sequence_parallel": True}},
             {**JOB, "model": EXPERTS, "layout": {"ep": 16}}]
-    path = shared_file(tmp_path, jobs=jobs, fabric={"nodes_per_leaf": 2, "placement": "random", **fabric}, trace={"jitter": "3%"})
+    path = shared_file(tmp_path, jobs=jobs, fabric={"nodes_per_leaf": 2, "placement": "random", **fabric},
+                       trace={"jitter": "3%"})
     scenario = read_scenario(path)
     links = scenario.links
     for trace in range(2):
@@ -153,8 +157,9 @@ def test_a_job_that_is_cut_off_is_a_result(tmp_path):
     step = sound[0].point.traced_step_time_s
 
     def failing(name, **failure):
+        failures = [{"leaf": 1, "start": f"{1.01 * step} s", **failure}]
         return shared_file(tmp_path, name, jobs=jobs, trace={"steps": 3},
-                           fabric={"nodes_per_leaf": 2, "failures": [{"leaf": 1, "start": f"{1.01 * step} s", **failure}]})
+                           fabric={"nodes_per_leaf": 2, "failures": failures})
 
     path = failing("cut")
     cut, spared = read_traces(path)
@@ -173,7 +178,8 @@ def test_a_job_that_is_cut_off_is_a_result(tmp_path):
 def test_a_corpus_is_the_same_on_any_number_of_ranks_and_from_its_stored_spec(tmp_path):
     fabric = {"nodes_per_leaf": 2, "oversubscription": [2, 4], "routing": "ecmp", "placement": ["spread", "random"],
               "failures": [{"leaf": 0, "links": [0, 1], "end": "20 ms", "capacity": "50%"}]}
-    path = shared_file(tmp_path, **{**TWO_JOBS, "fabric": fabric, "trace": {"seed": [1, 2], "jitter": "2%", "ranks": "0-3"}})
+    path = shared_file(tmp_path, **{**TWO_JOBS, "fabric": fabric,
+                                    "trace": {"seed": [1, 2], "jitter": "2%", "ranks": "0-3"}})
     with h5py.File(path) as file:
         (tmp_path / "stored.yaml").write_text("\n".join(file["inputs/spec"].asstr()[()]))
     ranksweep("trace", tmp_path / "stored.yaml", "-o", tmp_path / "again.h5", "--threads", 1, ranks=3)
@@ -183,7 +189,8 @@ def test_a_corpus_is_the_same_on_any_number_of_ranks_and_from_its_stored_spec(tm
 
 def test_the_stored_jobs_give_their_launch_arguments(tmp_path):
     path = shared_file(tmp_path, jobs=[{**JOB, "layout": {"tp": 4}}, {**JOB, "model": EXPERTS, "layout": {"ep": 8}}])
-    assert "--expert-model-parallel-size 8" in report("best", path, "--where", "job == job-1", "--emit", "megatron").stdout
+    emitted = report("best", path, "--where", "job == job-1", "--emit", "megatron").stdout
+    assert "--expert-model-parallel-size 8" in emitted
 
 
 @pytest.mark.parametrize("sections, said", [
@@ -202,7 +209,8 @@ def test_the_stored_jobs_give_their_launch_arguments(tmp_path):
     ({"cluster": "32 x a100-sxm-80gb + 32 x h100-sxm"}, "say which one"),
     ({"fabric": {"topology": "ring"}}, "clos"),
     ({"cluster": "144 x gb200", "jobs": [{**JOB, "gpus": 8, "placement": [17, 18]}]}, "breaks up a link domain"),
-    ({"cluster": "144 x gb200", "jobs": [{**JOB, "gpus": gpus, "layout": {"tp": 2}} for gpus in [64, 64, 16]]}, "of one rack"),
+    ({"cluster": "144 x gb200", "jobs": [{**JOB, "gpus": gpus, "layout": {"tp": 2}} for gpus in [64, 64, 16]]},
+     "of one rack"),
     ({"fabric": {"oversubscription": 0.5}}, "give 1 to 1000"),
     ({"fabric": {"nodes_per_leaf": 0}}, "give 1 to 4096"),
     ({"fabric": {"nodes_per_leaf": 2, "nodes_per_pod": 3}}, "would split a leaf"),
@@ -220,5 +228,6 @@ def test_what_cannot_be_built_is_refused(tmp_path, sections, said):
 
 
 def test_estimates_refuse_jobs_and_say_that_a_fabric_has_no_effect(tmp_path):
-    assert "is for 'ranksweep trace'" in ranksweep("estimate", write_spec(tmp_path, jobs=[{"gpus": 16}]), status=2).stderr
+    refused = ranksweep("estimate", write_spec(tmp_path, jobs=[{"gpus": 16}]), status=2)
+    assert "is for 'ranksweep trace'" in refused.stderr
     assert "no effect on estimates" in ranksweep("estimate", write_spec(tmp_path, fabric={})).stderr

@@ -24,9 +24,11 @@ def test_the_summary_names_the_busiest_links_and_who_was_on_them(path):
     first = summary["busiest_links"][0]
     link = scenario.links.iloc[first["link"]]
     assert first["name"] == f"leaf {link.owner} uplinks, {link.direction}"
-    assert first["mean_load"] == pytest.approx((scenario.links.bytes / scenario.links.rate).max() / results.duration_s.max())
+    busy_s = (scenario.links.bytes / scenario.links.rate).max()
+    assert first["mean_load"] == pytest.approx(busy_s / results.duration_s.max())
     shares = scenario.link_jobs.query("link == @link.link").set_index("trace").bytes / link.bytes
-    assert {job["job"]: job["share"] for job in first["jobs"]} == pytest.approx({results.job[trace]: share for trace, share in shares.items()})
+    assert {job["job"]: job["share"] for job in first["jobs"]} == pytest.approx(
+        {results.job[trace]: share for trace, share in shares.items()})
     assert "slows none of the 2 jobs" in report("summary", path).stdout
     assert first["name"] in report("summary", path, "--trace", 3).stdout
 
@@ -42,7 +44,8 @@ def test_each_jobs_solo_run_is_its_baseline(path):
             assert [tenant["slowdown"] for tenant in tenants] == pytest.approx(slowdowns)
     tenancy = report_json("tenancy", path, "--trace", 2)
     assert tenancy["wall_tokens_per_s"] == pytest.approx(6 * 96 * 1024 / jobs.duration_s.max())
-    assert [tenant["share_of_solo"] for tenant in tenancy["datasets"]] == pytest.approx([1 / (1 + each) for each in slowdowns])
+    assert [tenant["share_of_solo"] for tenant in tenancy["datasets"]] == pytest.approx(
+        [1 / (1 + each) for each in slowdowns])
 
 
 def test_scenarios_are_never_pooled(path):

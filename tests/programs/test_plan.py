@@ -1,4 +1,6 @@
 """`estimate` and `plan`, as a user runs them."""
+import resource
+
 import pytest
 
 from harness import ROOT, ranksweep, ranksweep_json, report, report_json
@@ -225,3 +227,25 @@ def test_advice_considers_less_recompute_and_another_batch():
     changes = [each["change"] for each in ranksweep_json("estimate", *arguments)["relief"]]
     assert "recompute none" not in changes and "global_batch 32" in changes
     assert any(change.startswith("recompute none with recompute_layers") for change in changes)
+
+
+def test_the_default_headroom_grows_until_the_first_layout_has_room_for_its_communicators():
+    arguments = job("llama-3-70b", "64 x a100-sxm-80gb + 64 x h100-sxm", 256)
+    crowded = ranksweep_json("plan", *arguments, "--headroom", "8%")[0]
+    roomy = ranksweep_json("plan", *arguments)[0]
+    assert crowded["memory_verdict"] == "out_of_memory" != roomy["memory_verdict"]
+    assert roomy["peak_memory_gib"] < crowded["peak_memory_gib"]
+
+
+def test_a_plan_does_not_depend_on_its_threads():
+    arguments = "plan", *job("llama-3-8b", "8 x a100-sxm-80gb + 8 x h100-sxm", 64), "--top", 12
+    assert ranksweep_json(*arguments, "--threads", 1) == ranksweep_json(*arguments, "--threads", 3)
+
+
+def test_a_pipeline_of_thousands_of_stages_is_estimated_without_running_its_tasks():
+    def little_memory():
+        resource.setrlimit(resource.RLIMIT_DATA, (512 << 20, 512 << 20))
+
+    point = ranksweep_json("estimate", *job("llama-3-8b", "4096 x h100-sxm", 8192, 4096), preexec_fn=little_memory,
+                           *settings("model.layers=4096", "layout.pp=4096", "layout.schedule=zb-2p"))
+    assert 0 < point["time_bubble_s"] < point["step_time_s"] / 2

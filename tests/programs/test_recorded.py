@@ -150,7 +150,8 @@ def test_a_bucket_is_reduced_when_its_gradients_are_complete(overlapped):
 
 def test_weights_are_gathered_one_bucket_ahead(overlapped):
     compute, messages = overlapped
-    starts = compute.query("microbatch == 0 and phase == 'forward' and layer_id >= 0").groupby("layer_id").start_ns.min()
+    forward = compute.query("microbatch == 0 and phase == 'forward' and layer_id >= 0")
+    starts = forward.groupby("layer_id").start_ns.min()
     gathers = messages.query("stage == 'parameters'")
     pulses = gathers[gathers.start_ns != gathers.end_ns.shift()]
     assert set(starts[1:]) <= set(pulses.start_ns) | set(gathers.end_ns)

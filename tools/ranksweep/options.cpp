@@ -30,12 +30,17 @@ void require_one_point(const search::Space& space, std::string_view command) {
                   text::with_commas(space.size())));
 }
 
+void add_shards_option(cli::Command& command, std::int64_t& shards) {
+  command.option("--shards", shards, "Write N files side by side, and a small output that names them", 1);
+}
+
 void add_run_options(cli::Command& command, runner::RunOptions& options) {
   command.option("-o,--output", options.output, "The HDF5 file to write");
   command.flag("--dry-run", options.dry_run, "Count the work and estimate the file's size, and write nothing");
   command.option("--threads", options.threads,
                  "Threads in each rank (default: every core alone; under a launcher 1, or Slurm's --cpus-per-task)", 1);
   command.flag("--force", options.force, "Replace the output if it exists; unfinished work is still resumed");
+  add_shards_option(command, options.shards);
   command.option("--task", options.task, "I/N: do only share I of N, counted from 0, and leave the merge for later");
   command.flag("--no-merge", options.no_merge, "Leave the finished blocks for 'ranksweep merge'");
   command.format(options.format);

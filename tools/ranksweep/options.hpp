@@ -17,5 +17,6 @@ void require_one_point(const search::Space& space, std::string_view command);
 
 // Adds -o, --dry-run, --threads, --force, --task, --no-merge and --format.
 void add_run_options(cli::Command& command, runner::RunOptions& options);
+void add_shards_option(cli::Command& command, std::int64_t& shards);
 
 }  // namespace ranksweep

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <memory>
+#include <utility>
 
 #include "analysis/advice/plan_text.hpp"
 #include "cli/command.hpp"
@@ -8,7 +9,9 @@
 #include "io/spec/option_values.hpp"
 #include "io/spec/spec.hpp"
 #include "io/text/errors.hpp"
+#include "jobs/runner/progress.hpp"
 #include "jobs/sweep/chosen_job.hpp"
+#include "jobs/sweep/sweep_job.hpp"
 #include "ranksweep/options.hpp"
 
 namespace ranksweep {
@@ -17,6 +20,7 @@ namespace {
 struct PlanOptions {
   spec::SpecOptions spec{.layout_defaults_to_auto = true};
   std::optional<std::int64_t> top;
+  std::int64_t threads = 0;
   std::string headroom, minimize = "time", deadline, budget, emit, batch_tolerance;
   std::optional<std::string> output;
   bool force = false;
@@ -60,6 +64,24 @@ std::string own_layout_text(PlanOptions options, const std::vector<advice::JobAd
   }
 }
 
+// Each search has a bar of its own, once the plan has taken a second.
+std::vector<advice::JobAdvice> plan_in_view(const search::Space& space, advice::PlanGoal& goal,
+                                            const PlanOptions& options) {
+  constexpr std::int64_t kSteps = 1000;
+  const runner::Stopwatch stopwatch;
+  std::optional<runner::Progress> progress;
+  std::int64_t shown = 0;
+  goal.cores = {runner::thread_count(options.threads), [&](double share) {
+                  if (share == 0) progress.emplace("Searching", "", shown = 0, kSteps, 1 - stopwatch.seconds());
+                  const auto steps = std::max(shown, static_cast<std::int64_t>(share * kSteps));
+                  if (progress && share > 0) progress->advance(steps - std::exchange(shown, steps));
+                }};
+  std::vector<advice::JobAdvice> jobs =
+      options.headroom.empty() ? advice::plan_jobs_with_room(space, goal) : advice::plan_jobs(space, goal);
+  goal.cores = {};
+  return jobs;
+}
+
 // False when there are none.
 bool store_layouts(const spec::Spec& spec, const std::vector<advice::JobAdvice>& jobs, const PlanOptions& options) {
   std::vector<sweep::EstimatedPoint> points;
@@ -89,6 +111,7 @@ cli::Action define_plan(cli::Command& command) {
   command.flag("--no-retime", options->no_retime, "Keep the closed-form times, as `run` has them");
   command.choice("--emit", options->emit, {"megatron", "torchtitan"},
                  "Print the arguments that launch the best layout");
+  command.option("--threads", options->threads, "Threads that search (default: every core)", 1);
   command.option("-o,--output", options->output, "Also store the layouts in this HDF5 file, as 'run' would");
   command.flag("--force", options->force, "Replace that file if it exists");
   command.format(options->format);
@@ -98,16 +121,16 @@ cli::Action define_plan(cli::Command& command) {
       throw text::InputError("--emit prints arguments, and takes no --format");
     if (options->emit == "torchtitan") options->spec.default_stack = "torchtitan";
     const spec::Spec spec = spec::load_spec(options->spec);
-    const advice::PlanGoal goal = goal_of(*options, spec.sweep);
+    advice::PlanGoal goal = goal_of(*options, spec.sweep);
     if (options->output) output::check_file(*options->output, options->force);
-    const search::Space space(spec.sweep);
+    const search::Space space = sweep::counted_space(spec.sweep);
     if (space.size() == 0 && !goal.leeway.any()) {
       throw text::InputError(space.why_empty() +
                              (spec.sweep.setting_count() > 1
                                   ? ""
                                   : "\n--up-to may leave GPUs idle, and --batch-tolerance 5% may move the batch"));
     }
-    const std::vector<advice::JobAdvice> jobs = advice::plan_jobs(space, goal);
+    const std::vector<advice::JobAdvice> jobs = plan_in_view(space, goal, *options);
     const std::string text = options->emit.empty()
                                  ? advice::render_plan(space, jobs, goal, options->format)
                                  : advice::plan_arguments(options->emit, jobs, goal, options->top.value_or(1));

@@ -17,7 +17,8 @@ cli::Action define_run(cli::Command& command) {
   command.example("ranksweep run sweeps/quickstart.yaml -o results.h5");
   command.example("mpirun -n 4 ranksweep run sweeps/quickstart.yaml --set layout.tp=2,4,8 -o results.h5");
   return [options] {
-    runner::run_job(options->run, [&] { return sweep::make_sweep_job(spec::load_spec(options->spec)); });
+    runner::run_job(options->run,
+                    [&] { return sweep::make_sweep_job(spec::load_spec(options->spec), options->run.shards); });
   };
 }
 

@@ -12,6 +12,7 @@ cli::Action define_submit(cli::Command& command) {
   struct Options {
     spec::SpecOptions spec;
     slurm::Submission submission;
+    std::int64_t shards = 0;
   };
   const auto options = std::make_shared<Options>();
   slurm::Submission& submission = options->submission;
@@ -27,6 +28,7 @@ cli::Action define_submit(cli::Command& command) {
   command.option("-p,--partition", slurm.partition, "Partition");
   command.option("-A,--account", slurm.account, "Account");
   command.option("--array", slurm.array, "Split the work over N independent tasks, and chain a job that merges", 1);
+  add_shards_option(command, options->shards);
   command.repeated("--sbatch", slurm.extra, "Another sbatch option, as in --sbatch=--qos=long");
   command.repeated("--setup", slurm.setup, "A shell line to run first, as in --setup 'module load openmpi'");
   command.choice("--launcher", slurm.launcher, {"auto", "srun", "mpirun"},
@@ -41,7 +43,8 @@ cli::Action define_submit(cli::Command& command) {
   return [options] {
     const spec::Spec spec =
         (options->submission.command == "run" ? spec::load_spec : spec::load_trace_spec)(options->spec);
-    const auto job = options->submission.command == "run" ? sweep::make_sweep_job(spec) : trace::make_trace_job(spec);
+    const auto job = options->submission.command == "run" ? sweep::make_sweep_job(spec, options->shards)
+                                                          : trace::make_trace_job(spec, {}, options->shards);
     slurm::submit_job(options->submission, *job, spec.resolved_text);
   };
 }

@@ -31,7 +31,8 @@ cli::Action define_trace(cli::Command& command) {
   command.example("ranksweep trace sweeps/reference-job.yaml --set trace.jitter=2% -o trace.h5");
   command.example("ranksweep trace --from results.h5 --top 3 --set trace.steps=2 -o best.h5");
   return [arguments] {
-    runner::run_job(arguments->run, [&] { return trace::load_trace_job(arguments->spec, arguments->from); });
+    runner::run_job(arguments->run,
+                    [&] { return trace::load_trace_job(arguments->spec, arguments->from, arguments->run.shards); });
   };
 }
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/accuracy/reserve.hpp"
 #include "core/search/best.hpp"
 #include "core/training/step_plan.hpp"
 #include "io/text/errors.hpp"
@@ -66,6 +67,18 @@ std::optional<PlannedPoint> best_on(const hardware::Cluster& cluster, const para
   return best_layout({job.model, cluster, job.training}, axes, goal);
 }
 
+// In whole percent. It is the goal's own when every job's first layout runs.
+double headroom_to_run(const std::vector<JobAdvice>& jobs, const PlanGoal& goal) {
+  double headroom = goal.headroom;
+  for (const JobAdvice& job : jobs) {
+    if (job.layouts.empty()) continue;
+    const accuracy::Reserve reserve = accuracy::reserve_of(job.layouts[0].point, job.layouts[0].detail);
+    if (reserve.verdict == accuracy::MemoryVerdict::out_of_memory)
+      headroom = std::max({headroom, goal.headroom + 0.01, std::ceil(100 * reserve.fixed / reserve.usable) / 100});
+  }
+  return headroom;
+}
+
 class JobPlanner {
  public:
   JobPlanner(const search::Space& space, const PlanGoal& goal) : space_(space), goal_(goal), search_(space) {}
@@ -75,7 +88,7 @@ class JobPlanner {
     // Over several clusters, the question is which cluster: each shows its best layout.
     const std::size_t per_cluster = settings.size() > 1 ? 1 : goal_.top;
     for (const std::int64_t setting : settings) {
-      std::vector<PlannedPoint> finalists = finalists_of(space_, search_, setting, per_cluster);
+      std::vector<PlannedPoint> finalists = finalists_of(space_, setting, per_cluster);
       if (goal_.leeway.any()) move_nearby(setting, per_cluster, finalists);
       for (PlannedPoint& finalist : finalists) {
         const bool is_excluded = finalist.run.days * kDay > goal_.deadline || finalist.run.money > goal_.budget;
@@ -94,11 +107,11 @@ class JobPlanner {
   }
 
  private:
-  std::vector<PlannedPoint> finalists_of(const search::Space& space, search::BestSearch& search, std::int64_t setting,
-                                         std::size_t count) const {
+  std::vector<PlannedPoint> finalists_of(const search::Space& space, std::int64_t setting, std::size_t count) const {
     std::vector<PlannedPoint> finalists;
     const int searched = static_cast<int>(count) + (goal_.retime ? kSpareFinalists : 0);
-    for (const search::RankedPoint& ranked : search.best(setting, {searched, goal_.headroom, goal_.distinct}))
+    for (const search::RankedPoint& ranked :
+         shared_search::best_points(space, setting, {searched, goal_.headroom, goal_.distinct}, goal_.cores))
       finalists.push_back(planned_point(space, ranked.number, goal_));
     keep_best(finalists, count);
     return finalists;
@@ -111,8 +124,7 @@ class JobPlanner {
         best_nearby(given, space_.sweep(), goal_.leeway, goal_.headroom, std::fmax(0, speed));
     if (!nearby) return;
     const auto space = std::make_shared<const search::Space>(std::move(nearby->sweep));
-    search::BestSearch search(*space);
-    std::vector<PlannedPoint> moved = finalists_of(*space, search, 0, count);
+    std::vector<PlannedPoint> moved = finalists_of(*space, 0, count);
     if (moved[0].detail.estimate.tokens_per_s <= speed) return;
     for (PlannedPoint& planned : moved)
       std::tie(planned.own_space, planned.given, planned.given_tokens_per_s) = std::tie(space, given, speed);
@@ -161,7 +173,7 @@ std::optional<PlannedPoint> best_layout(const parallel::Point& job, const search
                                         const PlanGoal& goal, double most_seconds) {
   const search::Space space(search::Sweep{{job.model}, {job.cluster}, {job.training}, axes});
   const std::vector<search::RankedPoint> best =
-      search::BestSearch(space).best(0, {.headroom = goal.headroom, .most_seconds = most_seconds});
+      shared_search::best_points(space, 0, {.headroom = goal.headroom, .most_seconds = most_seconds}, goal.cores);
   if (best.empty()) return std::nullopt;
   return planned_point(space, best[0].number, goal);
 }
@@ -201,6 +213,19 @@ std::vector<JobAdvice> plan_jobs(const search::Space& space, const PlanGoal& goa
         settings[cluster] = sweep.setting_number(model, cluster, training);
       jobs.push_back(planner.plan(settings));
     }
+  }
+  return jobs;
+}
+
+std::vector<JobAdvice> plan_jobs_with_room(const search::Space& space, PlanGoal& goal) {
+  const auto with_layouts = [](const std::vector<JobAdvice>& jobs) {
+    return std::ranges::count_if(jobs, [](const JobAdvice& job) { return !job.layouts.empty(); });
+  };
+  std::vector<JobAdvice> jobs = plan_jobs(space, goal);
+  for (PlanGoal roomier = goal; (roomier.headroom = headroom_to_run(jobs, goal)) > goal.headroom; goal = roomier) {
+    std::vector<JobAdvice> again = plan_jobs(space, roomier);
+    if (with_layouts(again) < with_layouts(jobs)) break;
+    jobs = std::move(again);
   }
   return jobs;
 }

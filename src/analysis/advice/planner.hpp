@@ -9,6 +9,7 @@
 #include "core/search/space.hpp"
 #include "core/training/estimate.hpp"
 #include "core/training/run_cost.hpp"
+#include "jobs/shared_search/setting_search.hpp"
 
 namespace ranksweep::advice {
 
@@ -21,6 +22,7 @@ struct PlanGoal {
   double deadline = kUnknown;  // seconds
   double budget = kUnknown;
   Leeway leeway;
+  shared_search::Cores cores;
   bool hints = false;  // without leeway, look for a nearby job that is much faster
 };
 
@@ -67,5 +69,8 @@ std::optional<PlannedPoint> best_layout(const parallel::Point& job, const search
 
 // Throws InputError when the goal needs a price or a token count that the spec lacks.
 std::vector<JobAdvice> plan_jobs(const search::Space& space, const PlanGoal& goal);
+// The same, with the goal's headroom raised while a job's first layout has no room for the context and the
+// communicators, as long as some layout still fits.
+std::vector<JobAdvice> plan_jobs_with_room(const search::Space& space, PlanGoal& goal);
 
 }  // namespace ranksweep::advice

@@ -28,7 +28,7 @@ struct Column {
   // Not empty for a category, whose value n means categories[n]. A one-byte category is stored as an HDF5 enum, so
   // its names must differ. A wider one is stored as an index into a table of names, which may be any text.
   std::vector<std::string> categories;
-  std::string description;  // for people who open a file with other tools; the reader leaves it empty
+  std::string description;  // for people who open a file with other tools
 };
 
 // The column that holds values of type T: a flag, an enum, a double, or a signed integer of 16 bits or more.

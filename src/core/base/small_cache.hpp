@@ -33,6 +33,8 @@ class SmallCache {
     for (std::size_t index = 0; index < size_; ++index) visit(*values_[index]);
   }
 
+  std::size_t size() const { return size_; }
+
   // Keeps the memory for later values.
   void clear() { size_ = last_ = 0; }
 

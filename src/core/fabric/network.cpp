@@ -12,7 +12,7 @@ constexpr double kLastNanosecond = 0x1p52;
 // Where a change reaches far, the next ones are taken together: for a time that grows with the work, which bounds the
 // processor's time for each simulated second, up to a share of the transfers' own. Smaller changes are exact.
 constexpr std::int64_t kMostExactWork = 1000;
-constexpr double kNanosForEachWork = 10;
+constexpr double kNanosForEachWork = 25;
 constexpr double kMostDeferredShare = 0.1;
 
 }  // namespace

@@ -38,6 +38,10 @@ constexpr Rule kLayoutSetsSplit{"layout_sets_split", "pipeline_layout sets the s
 constexpr Rule kDualPipeIsEven{"dualpipe_is_even",
                                "dualpipe needs an even pp, and an even global_batch / (micro_batch x dp)",
                                "pp global_batch micro_batch dp"};
+// Their tasks grow with the square of pp, and all are run.
+constexpr int kDeepestWithoutClosedForm = 256;
+constexpr Rule kScheduleTakesDepth{"schedule_takes_depth", "zb-v and the DualPipe schedules take a pp of at most 256",
+                                   "pp schedule"};
 constexpr Rule kEpOverlapNeedsInterleaving{
     "ep_overlap_needs_interleaving", "in a pipeline, ep_overlap needs 1f1b with vpp above 1, or a DualPipe schedule",
     "pp vpp schedule"};
@@ -202,6 +206,7 @@ const Rule* check_options(const Setting& setting, const PipelineFacts& facts, co
   const schedules::Method& method = options.method();
   if (options.vpp > 1 && facts.pp == 1) return &kVppNeedsPipeline;
   if (method.only_vpp > 0 && options.vpp != method.only_vpp) return method.vpp_rule;
+  if (!method.closed_form && facts.pp > kDeepestWithoutClosedForm) return &kScheduleTakesDepth;
   const model::Model& model = *setting.model;
   const Rule* broken = options.pipeline_layout.is_given() ? check_stage_layout(model, facts.pp, options)
                                                           : check_split(model.layers, facts.pp, options);

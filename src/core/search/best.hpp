@@ -1,32 +1,18 @@
 // The best points of a setting, found without evaluating those that a bound rules out.
 #pragma once
 
-#include <cstdint>
-#include <limits>
+#include <functional>
 #include <memory>
-#include <vector>
 
-#include "core/search/space.hpp"
-#include "core/training/estimate.hpp"
+#include "core/search/leaders.hpp"
 
 namespace ranksweep::search {
-
-struct RankedPoint {
-  std::int64_t number = 0;
-  double tokens_per_s = 0;
-};
-
-struct SearchGoal {
-  int count = 1;
-  double headroom = 0;        // the share of usable memory that must stay free
-  bool one_per_grid = false;  // keep only the best point of each tp, pp, cp, ep and placement
-  double most_seconds = std::numeric_limits<double>::infinity();  // of a step; a near limit makes the search quick
-};
 
 // Each thread needs its own, and should keep it: it caches what settings share.
 class BestSearch {
  public:
-  explicit BestSearch(const Space& space);
+  // `now_and_then` lets the caller stop a search.
+  explicit BestSearch(const Space& space, std::function<void()> now_and_then = [] {});
   BestSearch(const BestSearch&) = delete;
   BestSearch& operator=(const BestSearch&) = delete;
   ~BestSearch();
@@ -42,7 +28,7 @@ class BestSearch {
   const training::Estimate& estimate_at(std::size_t place) const;
 
  private:
-  class Search;
+  struct Search;
   std::unique_ptr<Search> search_;
 };
 

@@ -24,13 +24,14 @@ std::int64_t Census::illegal_points() const {
   return sum;
 }
 
-Space::Space(Sweep sweep) : sweep_(std::move(sweep)) {
+Space::Space(Sweep sweep, const std::function<void()>& counted) : sweep_(std::move(sweep)) {
   SettingPoints points(sweep_);
   first_points_.reserve(static_cast<std::size_t>(sweep_.setting_count()) + 1);
   first_points_.push_back(0);
   for (std::int64_t setting = 0; setting < sweep_.setting_count(); ++setting) {
     points.list(setting, &census_);
     first_points_.push_back(first_points_.back() + points.size());
+    counted();
   }
   std::ranges::sort(census_.illegal, {},
                     [](const Census::Broken& broken) { return std::pair(-broken.points, broken.rule->name); });

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -27,7 +28,8 @@ struct Census {
 // Threads may share one.
 class Space {
  public:
-  explicit Space(Sweep sweep);
+  // `counted` is called after each setting.
+  explicit Space(Sweep sweep, const std::function<void()>& counted = [] {});
 
   const Sweep& sweep() const { return sweep_; }
   std::int64_t size() const { return first_points_.back(); }

@@ -78,7 +78,7 @@ bool Balancer::fill_evenly() {
 
 Balancer::Score Balancer::score(const std::vector<int>& split) {
   parallel::spread_over_chunks(split, *cut_.map, cut_.setting().model->mtp_layers, trial_chunks_);
-  evaluator_.plan(cut_, trial_chunks_);
+  evaluator_.plan_trial(cut_, trial_chunks_);
   const Estimate& estimate = evaluator_.evaluate(layer_, data_);
   return {.excess_memory = std::max(0.0, estimate.utilization.memory - memory_share_), .seconds = estimate.step_time};
 }
@@ -247,7 +247,7 @@ void Balancer::balance(const PipelineCut& cut, const parallel::LayerOptions& lay
     return true;
   });
   parallel::spread_over_chunks(best_split, *cut_.map, cut_.setting().model->mtp_layers, trial_chunks_);
-  evaluator_.plan(best_cut, trial_chunks_);
+  evaluator_.plan_trial(best_cut, trial_chunks_);
 }
 
 bool Balancer::might_reach(const PipelineCut& cut, const parallel::LayerOptions& layer,

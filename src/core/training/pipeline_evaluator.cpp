@@ -1,25 +1,49 @@
 #include "core/training/pipeline_evaluator.hpp"
 
 namespace ranksweep::training {
+namespace {
+
+// Over all the remembered trials. A stage takes about 2 KiB.
+constexpr std::size_t kMostRememberedStages = 2048;
+
+}  // namespace
+
+void PipelineEvaluator::leave_plan(const PipelineCut& next) {
+  if (next.map != plan().map) forget_grid();
+  states_.for_each([](StatePlan& state) { state.is_current = false; });
+}
 
 void PipelineEvaluator::plan(const PipelineCut& cut, const std::vector<int>& chunk_layers) {
-  if (cut.map != plan_.map) states_.clear();
-  states_.for_each([](StatePlan& state) { state.is_current = false; });
-  plan_pipeline(cut, chunk_layers, plan_);
-  timed_.reset();
+  leave_plan(cut);
+  own_ = &listed_;
+  plan_pipeline(cut, chunk_layers, listed_.plan);
+  listed_.timed.reset();
+}
+
+void PipelineEvaluator::plan_trial(const PipelineCut& cut, const std::vector<int>& chunk_layers) {
+  leave_plan(cut);
+  if (trials_.size() * cut.pp() * cut.grid->lanes() > kMostRememberedStages) trials_.clear();
+  trial_key_.hash = 0;
+  for (const int layers : chunk_layers) trial_key_.hash = trial_key_.hash * 33 + layers;
+  trial_key_.cut = cut;
+  trial_key_.chunk_layers = chunk_layers;
+  own_ = &trials_.find(trial_key_, [&](Planned& made) {
+    plan_pipeline(cut, chunk_layers, made.plan);
+    made.timed.reset();
+  });
 }
 
 template <typename Number>
 void PipelineEvaluator::take_pieces(const StatePlan& state,
                                     const PerPoint<Number, const parallel::LayerOptions*>& options,
                                     Passes<Number>& passes) const {
-  passes.groups.resize(plan_.groups.size());
+  passes.groups.resize(plan().groups.size());
   PiecesOfPoints<Number> pieces;
-  for (std::size_t index = 0; index < plan_.groups.size(); ++index) {
-    const int pool = plan_.groups[index].site.pool;
-    if (index == 0 || pool != plan_.groups[index - 1].site.pool) {
+  for (std::size_t index = 0; index < plan().groups.size(); ++index) {
+    const int pool = plan().groups[index].site.pool;
+    if (index == 0 || pool != plan().groups[index - 1].site.pool) {
       for (std::size_t point = 0; point < kWidth<Number>; ++point) {
-        pieces.points[point] = &state.pieces[pool]->costs(plan_.piece_options(*options[point]));
+        pieces.points[point] = &state.pieces[pool]->costs(plan().piece_options(*options[point]));
       }
     }
     passes.groups[index].pieces = pieces;
@@ -27,16 +51,16 @@ void PipelineEvaluator::take_pieces(const StatePlan& state,
 }
 
 void PipelineEvaluator::take_mean_pieces(const StatePlan& state, const parallel::LayerOptions& layer) {
-  const std::size_t pieces = plan_.setting().pattern->pieces();
-  const layers::PieceOptions steady = plan_.piece_options(layer);
-  const double paired = steady.pairs_passes ? plan_.paired_share() : 0;
-  passes_.groups.resize(plan_.groups.size());
-  mean_pieces_.resize(plan_.groups.size());
-  for (std::size_t index = 0; index < plan_.groups.size(); ++index) {
-    const StageGroup& group = plan_.groups[index];
-    layers::PieceCosts& means = mean_pieces_[index];
+  const std::size_t pieces = plan().setting().pattern->pieces();
+  const layers::PieceOptions steady = plan().piece_options(layer);
+  const double paired = steady.pairs_passes ? plan().paired_share() : 0;
+  own_->passes.groups.resize(plan().groups.size());
+  own_->mean_pieces.resize(plan().groups.size());
+  for (std::size_t index = 0; index < plan().groups.size(); ++index) {
+    const StageGroup& group = plan().groups[index];
+    layers::PieceCosts& means = own_->mean_pieces[index];
     means.assign(pieces, {});
-    passes_.groups[index].pieces.points[0] = &means;
+    own_->passes.groups[index].pieces.points[0] = &means;
     const auto add = [&](const layers::PieceOptions& options, const model::PieceCounts& counts, double share) {
       if (share == 0 || counts == model::PieceCounts{}) return;
       const layers::PieceCosts& costs = state.pieces[group.site.pool]->costs(options);
@@ -44,14 +68,15 @@ void PipelineEvaluator::take_mean_pieces(const StatePlan& state, const parallel:
         if (counts[piece] > 0) add_to_mean(means[piece], share * counts[piece] / group.all[piece], costs[piece]);
       }
     };
-    for (Treatment treatment = 0; treatment < (plan_.treated.any() ? kTreatments : Treatment{1}); ++treatment) {
-      const model::PieceCounts& counts = plan_.treated.any() ? plan_.stage_treated[group.first][treatment] : group.all;
+    for (Treatment treatment = 0; treatment < (plan().treated.any() ? kTreatments : Treatment{1}); ++treatment) {
+      const model::PieceCounts& counts =
+          plan().treated.any() ? plan().stage_treated[group.first][treatment] : group.all;
       layers::PieceOptions options = treated_options(steady, treatment);
       add(options, counts, paired);
       options.paired_share = 0;
       add(options, counts, 1 - paired);
     }
-    const hardware::Pool& pool = plan_.setting().pool(group.site.pool);
+    const hardware::Pool& pool = plan().setting().pool(group.site.pool);
     for (layers::PieceCost& mean : means) layers::add_copy_waits(pool.host_link, pool.device, mean, nullptr);
   }
 }
@@ -59,16 +84,16 @@ void PipelineEvaluator::take_mean_pieces(const StatePlan& state, const parallel:
 void PipelineEvaluator::evaluate_alone(const parallel::LayerOptions& layer, const parallel::DataOptions& data,
                                        Estimate& estimate) {
   const StatePlan& own_state = state(data);
-  if (const PassesKey key{layer, own_state.policy.each_microbatch()}; key != timed_) {
-    timed_ = key;
-    if (plan_.has_mean_pieces()) {
+  if (const PassesKey key{layer, own_state.policy.each_microbatch()}; key != own_->timed) {
+    own_->timed = key;
+    if (plan().has_mean_pieces()) {
       take_mean_pieces(own_state, layer);
     } else {
-      take_pieces<double>(own_state, {&layer}, passes_);
+      take_pieces<double>(own_state, {&layer}, own_->passes);
     }
-    time_passes(plan_, layer, workspace_, passes_);
+    time_passes(plan(), layer, workspace_, own_->passes);
   }
-  estimate_step<double>(plan_, own_state, passes_, {&layer}, {&estimate});
+  estimate_step<double>(plan(), own_state, own_->passes, {&layer}, {&estimate});
 }
 
 const Estimate& PipelineEvaluator::evaluate(const parallel::LayerOptions& layer, const parallel::DataOptions& data) {
@@ -86,12 +111,12 @@ bool PipelineEvaluator::evaluate_pack(std::span<const parallel::LayerOptions> la
     if (timed == nullptr || *timed != own_state.policy.each_microbatch()) {
       timed = &own_state.policy.each_microbatch();
       take_pieces<Pack>(own_state, options, packed_passes_);
-      if (!time_passes(plan_, options, packed_passes_)) return false;
+      if (!time_passes(plan(), options, packed_passes_)) return false;
     }
     PerPoint<Pack, Estimate*> places{};
     for (std::size_t point = 0; point < places.size(); ++point)
       places[point] = &estimates[point * data_options.size() + data];
-    estimate_step<Pack>(plan_, own_state, packed_passes_, options, places);
+    estimate_step<Pack>(plan(), own_state, packed_passes_, options, places);
   }
   return true;
 }
@@ -99,7 +124,7 @@ bool PipelineEvaluator::evaluate_pack(std::span<const parallel::LayerOptions> la
 void PipelineEvaluator::evaluate(std::span<const parallel::LayerOptions> layer_options,
                                  std::span<const parallel::DataOptions> data_options, Estimate* estimates) {
   // Neighbouring points have like chunks, so after one pack that fails no other is tried.
-  bool packs = passes_can_be_packed(plan_);
+  bool packs = passes_can_be_packed(plan());
   while (!layer_options.empty()) {
     packs = packs && layer_options.size() >= kWidth<Pack> && evaluate_pack(layer_options, data_options, estimates);
     for (std::size_t data = 0; !packs && data < data_options.size(); ++data) {

@@ -9,24 +9,33 @@ namespace ranksweep::training {
 
 class PipelineEvaluator {
  public:
+  PipelineEvaluator() = default;
+  PipelineEvaluator(const PipelineEvaluator&) = delete;
+  PipelineEvaluator& operator=(const PipelineEvaluator&) = delete;
+
   // Call it when the grid's plan is reset.
-  void forget_grid() { states_.clear(); }
+  void forget_grid() {
+    states_.clear();
+    trials_.clear();
+  }
   // Forgets the last plan.
   void plan(const PipelineCut& cut, const std::vector<int>& chunk_layers);
+  // The same for a balancer's trial, which is remembered: neighbouring points try much the same splits.
+  void plan_trial(const PipelineCut& cut, const std::vector<int>& chunk_layers);
 
   const Estimate& evaluate(const parallel::LayerOptions& layer, const parallel::DataOptions& data);
   // Every pair of the two, with the data options varying faster.
   void evaluate(std::span<const parallel::LayerOptions> layer_options,
                 std::span<const parallel::DataOptions> data_options, Estimate* estimates);
 
-  const PipelinePlan& plan() const { return plan_; }
+  const PipelinePlan& plan() const { return own_->plan; }
   const StatePlan& state(const parallel::DataOptions& data) {
-    StatePlan& found = states_.find(data, [&](StatePlan& made) { start_state(plan_, data, made); });
-    if (!found.is_current) plan_state(plan_, found);
+    StatePlan& found = states_.find(data, [&](StatePlan& made) { start_state(plan(), data, made); });
+    if (!found.is_current) plan_state(plan(), found);
     return found;
   }
   // Of the point that was last evaluated alone.
-  const Passes<double>& passes() const { return passes_; }
+  const Passes<double>& passes() const { return own_->passes; }
 
  private:
   void evaluate_alone(const parallel::LayerOptions& layer, const parallel::DataOptions& data, Estimate& estimate);
@@ -47,11 +56,28 @@ class PipelineEvaluator {
     bool operator==(const PassesKey&) const = default;
   };
 
-  PipelinePlan plan_;
+  struct Planned {
+    PipelinePlan plan;
+    std::optional<PassesKey> timed;  // what `passes` is for
+    Passes<double> passes;
+    std::vector<layers::PieceCosts> mean_pieces;  // of each group, where the plan has such
+  };
+
+  struct TrialKey {
+    std::uint64_t hash = 0;  // of the layers; it comes first to end most comparisons
+    PipelineCut cut;
+    std::vector<int> chunk_layers;
+
+    bool operator==(const TrialKey&) const = default;
+  };
+
+  void leave_plan(const PipelineCut& next);
+
+  Planned listed_;
+  SmallCache<TrialKey, Planned> trials_;
+  TrialKey trial_key_;
+  Planned* own_ = &listed_;
   SmallCache<parallel::DataOptions, StatePlan> states_;
-  std::optional<PassesKey> timed_;  // what `passes_` is for
-  Passes<double> passes_;
-  std::vector<layers::PieceCosts> mean_pieces_;  // of each group, where the plan has such
   Passes<Pack> packed_passes_;
   TaskWorkspace workspace_;
   Estimate estimate_;

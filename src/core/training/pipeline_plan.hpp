@@ -47,6 +47,7 @@ struct PipelineCut {
   // Without it, what would take running tasks is only guessed, which is enough to steer a search.
   bool precise = true;
 
+  bool operator==(const PipelineCut&) const = default;
   const SettingPlan& setting() const { return grid->setting(); }
   int pp() const { return map->pp(); }
   int vpp() const { return map->vpp(); }

@@ -32,7 +32,7 @@ std::vector<double> run_tasks(const schedules::ChunkMap& map, const std::vector<
     tasks.push_back(plan.tasks);
     clocks.push_back(kernels::exposed_seconds(plan.opening));
   }
-  schedules::ScheduleRun().run(map, tasks, chunks, microbatches, clocks);
+  schedules::ScheduleRun().run({map, tasks, microbatches}, chunks, clocks);
   return clocks;
 }
 

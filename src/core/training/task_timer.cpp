@@ -17,6 +17,9 @@ constexpr double kGuessedLoss = 0.7;
 constexpr double kNegligible = 0.002;
 // A chunk this much longer than the mean starves its neighbours while the pipeline fills and drains.
 constexpr double kOutlier = 2;
+// Chunks times microbatches. The stalls of a larger run, which takes a pipeline of some 400 stages, are only guessed.
+constexpr std::int64_t kLargestRun = 1 << 20;
+constexpr std::size_t kMostCachedSteps = 1 << 19;  // 6 MiB
 
 double slowest_stage_seconds(const schedules::StageClock<double>* stages, int pp) {
   double slowest = 0;
@@ -50,13 +53,19 @@ struct Unevenness {
 }  // namespace
 
 void TaskTimer::run(const PipelinePlan& plan, int microbatches, const std::vector<schedules::ChunkSeconds>& chunks) {
-  if (const Order order{plan.method, plan.shape(microbatches)}; order != listed_) {
-    listed_ = order;
-    tasks_.resize(plan.pp());
-    for (int stage = 0; stage < plan.pp(); ++stage) tasks_[stage] = plan.method->tasks(order.shape, stage);
+  if (cached_steps_ > kMostCachedSteps) {
+    graphs_ = {};
+    cached_steps_ = 0;
   }
+  const Order order{plan.method, plan.shape(microbatches)};
+  graph_ = &graphs_.find(order, [&](schedules::TaskGraph& made) {
+    schedules::TaskLists tasks(plan.pp());
+    for (int stage = 0; stage < plan.pp(); ++stage) tasks[stage] = plan.method->tasks(order.shape, stage);
+    made = {*plan.map, tasks, microbatches};
+    cached_steps_ += made.steps().size();
+  });
   ends_.assign(plan.pp(), 0);
-  run_.run(*plan.map, tasks_, chunks, microbatches, ends_);
+  run_.run(*graph_, chunks, ends_);
 }
 
 void TaskTimer::add_stalls(const PipelinePlan& plan, int microbatches,
@@ -64,26 +73,27 @@ void TaskTimer::add_stalls(const PipelinePlan& plan, int microbatches,
   const int pp = plan.pp();
   const schedules::Looping& order = *plan.method->closed_form;
   const double slowest_stage = slowest_stage_seconds(stages, pp);
+  const int rounds = plan.method->defers_weight_gradients ? kDeferringRounds : kRounds;
+  const int round = plan.round();
+  const int run_microbatches = std::min(microbatches, rounds * round);
+  const bool runs = plan.precise && std::int64_t{plan.map->chunks()} * run_microbatches <= kLargestRun;
   if (plan.vpp() > 1) {
     const Unevenness unevenness(*plan.map, chunks);
     const double difference = unevenness.slowest_turns - slowest_stage;
     if (difference <= kNegligible * slowest_stage && !unevenness.has_outlier) return;
-    if (!plan.precise) {
+    if (!runs) {
       for (int stage = 0; stage < pp; ++stage) stages[stage].end += kGuessedLoss * microbatches * difference;
     }
   }
-  if (!plan.precise) return;
+  if (!runs) return;
 
-  const int rounds = plan.method->defers_weight_gradients ? kDeferringRounds : kRounds;
-  const int round = plan.round();
-  const int run_microbatches = std::min(microbatches, rounds * round);
   run(plan, run_microbatches, chunks);
   short_clocks_.assign(stages, stages + pp);
   schedules::ClosedForm<double>::time(order, plan.shape(run_microbatches), short_clocks_.data());
 
   double later_stalls = 0;
   if (microbatches > run_microbatches && !order.all_forwards_first) {
-    const double steady_round = run_.finished((rounds - 2) * round - 1) - run_.finished((rounds - 3) * round - 1);
+    const double steady_round = finished((rounds - 2) * round - 1) - finished((rounds - 3) * round - 1);
     later_stalls = std::max(0.0, steady_round / round - slowest_stage) * (microbatches - run_microbatches);
   }
   for (int stage = 0; stage < pp; ++stage) {
@@ -114,7 +124,7 @@ void TaskTimer::time(const PipelinePlan& plan, int microbatches, const std::vect
   run(plan, run_microbatches, chunks);
   double later_seconds = 0;
   if (microbatches > run_microbatches) {
-    const double steady = run_.finished(kFirstDrainingRound * pp - 1) - run_.finished(kFirstSteadyRound * pp - 1);
+    const double steady = finished(kFirstDrainingRound * pp - 1) - finished(kFirstSteadyRound * pp - 1);
     const double each = steady / ((kFirstDrainingRound - kFirstSteadyRound) * pp);
     later_seconds = std::max(each, slowest_stage_seconds(stages, pp)) * (microbatches - run_microbatches);
   }

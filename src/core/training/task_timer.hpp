@@ -1,6 +1,7 @@
 // Times a pipeline by running its tasks, for a few rounds of microbatches. Later rounds repeat the steady one.
 #pragma once
 
+#include "core/base/small_cache.hpp"
 #include "core/schedules/closed_form.hpp"
 #include "core/schedules/schedule_run.hpp"
 #include "core/schedules/task_walk.hpp"
@@ -33,9 +34,13 @@ class TaskTimer {
   // Leaves the time at which each stage ends in `ends_`.
   void run(const PipelinePlan& plan, int microbatches, const std::vector<schedules::ChunkSeconds>& chunks);
 
+  // When, in the last run, a microbatch's backward pass left the first chunk.
+  double finished(int microbatch) const { return run_.arrival(graph_->last_output(microbatch)); }
+
   schedules::ScheduleRun run_;
-  Order listed_;
-  schedules::TaskLists tasks_;
+  SmallCache<Order, schedules::TaskGraph> graphs_;
+  std::size_t cached_steps_ = 0;
+  const schedules::TaskGraph* graph_ = nullptr;  // of the last run
   std::vector<double> ends_;
   std::vector<schedules::StageClock<double>> short_clocks_;
   Order walked_;

@@ -20,6 +20,7 @@ struct TreatedLayers {
   int offloaded = 0;
 
   bool any() const { return recomputed > 0 || offloaded > 0; }
+  bool operator==(const TreatedLayers&) const = default;
 };
 
 // One for each layer of the chunks, which are those of one copy of the model.

@@ -8,6 +8,7 @@
 #include "io/datasets/grouping.hpp"
 #include "io/datasets/read_datasets.hpp"
 #include "io/datasets/time_unit.hpp"
+#include "io/store/shard_names.hpp"
 #include "io/text/text.hpp"
 
 namespace ranksweep::datasets {
@@ -42,6 +43,8 @@ std::vector<Dataset> load_datasets(const std::vector<InputFile>& files, const In
   bool picks_apply = options.table == "results" && !options.trace;
   for (const InputFile& file : files) {
     try {
+      if (file.found && is_result_file(file.path) && store::ResultFile(file.path).attribute(store::kShardAttribute))
+        throw NothingToRead(file.path + ": it is a shard, which counts through the file that names it");
       const std::unique_ptr<Source> source = open_source(file.path, source_options(options));
       settle_time_unit(*source, options);
       for (Dataset& dataset : read_datasets(*source, file, options, time_unit)) {

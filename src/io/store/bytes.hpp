@@ -28,7 +28,7 @@ class Unpacker {
   template <typename Plain>
     requires std::is_trivially_copyable_v<Plain>
   Plain next() {
-    Plain value;
+    Plain value{};
     take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
   }

@@ -4,7 +4,7 @@
 #include "io/store/chunk_decoder.hpp"
 #include "io/store/column_type.hpp"
 #include "io/store/damage.hpp"
-#include "io/store/reader.hpp"
+#include "io/store/shard_set.hpp"
 
 namespace ranksweep::store {
 namespace {
@@ -49,6 +49,11 @@ struct ColumnReader::State {
   std::optional<double> implied;  // every row's value, when there is no dataset
   std::int64_t loaded = -1;
   std::vector<char> values;
+  std::int64_t added = 0;  // to each value
+  // In place of a dataset: all the shards, and the reader of one.
+  std::shared_ptr<const ShardSet> shards;
+  std::unique_ptr<ColumnReader> in_shard;
+  std::size_t shard = 0;
 
   void open() {
     dataset = h5::Handle(H5Dopen2(file->handle, path.c_str(), H5P_DEFAULT));
@@ -113,7 +118,26 @@ struct ColumnReader::State {
   }
 
   template <typename Wanted>
+  void read_shards(std::int64_t first, std::span<Wanted> wanted) {
+    while (!wanted.empty()) {
+      const std::size_t next = shards->shard_of_row(first);
+      if (!in_shard || next != shard) {
+        in_shard = std::make_unique<ColumnReader>(shards->open(next).result_column(info.name));
+        in_shard->add_to_each(shards->offset_of(next, info.name));
+        shard = next;
+      }
+      const bool is_last = shard + 1 == shards->size();
+      const std::int64_t count =
+          is_last ? std::ssize(wanted) : std::min(std::ssize(wanted), shards->first_row(shard + 1) - first);
+      in_shard->read(first - shards->first_row(shard), wanted.first(count));
+      wanted = wanted.subspan(count);
+      first += count;
+    }
+  }
+
+  template <typename Wanted>
   void read(std::int64_t first, std::span<Wanted> wanted) {
+    if (shards) return read_shards(first, wanted);
     reading(file->path, path, [&] {
       const std::int64_t end = first + std::ssize(wanted);
       if (first < 0 || end > rows) throw h5::Error(fmt::format("rows {} to {} of {} are wanted", first, end, rows));
@@ -126,6 +150,8 @@ struct ColumnReader::State {
         row += count;
       }
       if (!info.categories.empty()) check_categories(wanted);
+      if (added == 0) return;
+      for (Wanted& value : wanted) value += static_cast<Wanted>(added);
     });
   }
 };
@@ -139,6 +165,14 @@ ColumnReader::ColumnReader(std::shared_ptr<h5::OpenFile> file, Column info, std:
     : state_(new State{
           .file = std::move(file), .path = info.name, .info = std::move(info), .rows = rows, .implied = value}) {}
 
+ColumnReader::ColumnReader(std::shared_ptr<const ShardSet> shards, Column info)
+    : state_(new State{.path = info.name,
+                       .info = std::move(info),
+                       .rows = shards->first_row(shards->size()),
+                       .shards = std::move(shards)}) {}
+
+void ColumnReader::add_to_each(std::int64_t offset) { state_->added = offset; }
+
 ColumnReader::ColumnReader(ColumnReader&&) noexcept = default;
 ColumnReader& ColumnReader::operator=(ColumnReader&&) noexcept = default;
 ColumnReader::~ColumnReader() = default;
@@ -150,7 +184,7 @@ std::int64_t ColumnReader::chunk_rows() const { return state_->chunk_rows; }
 void ColumnReader::read(std::int64_t first, std::span<double> values) { state_->read(first, values); }
 
 void ColumnReader::read(std::int64_t first, std::span<std::int64_t> values) {
-  if (is_real(info().type)) {
+  if (is_real(info().type) && !state_->shards) {
     throw text::InputError(
         fmt::format("{}: {} holds fractions where whole numbers belong", state_->file->path, state_->path));
   }

@@ -50,7 +50,9 @@ Handle type_of(const Column& column) {
 }
 
 Column describe_column(hid_t file, hid_t dataset, std::string name) {
-  Column column{.name = std::move(name), .unit = read_string_attribute(dataset, "unit")};
+  Column column{.name = std::move(name),
+                .unit = read_string_attribute(dataset, "unit"),
+                .description = read_string_attribute(dataset, "description")};
   const Handle type(H5Dget_type(dataset));
   if (H5Tget_class(type) == H5T_ENUM) {
     const Handle base(H5Tget_super(type));

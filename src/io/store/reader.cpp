@@ -9,6 +9,8 @@
 #include "core/search/columns.hpp"
 #include "io/store/column_type.hpp"
 #include "io/store/damage.hpp"
+#include "io/store/shard_names.hpp"
+#include "io/store/shard_set.hpp"
 #include "io/text/input_log.hpp"
 #include "io/text/text.hpp"
 
@@ -75,7 +77,11 @@ void find_tables(const ResultFile& file, const std::string& group, std::vector<s
 
 bool looks_like_hdf5(const std::string& path) { return first_bytes(path) == kSignature; }
 
-ResultFile::ResultFile(const std::string& path)
+ResultFile::ResultFile(const std::string& path) : ResultFile(path, Alone{}) {
+  if (attribute(kShardCountAttribute) && !attribute(kShardAttribute)) shards_ = std::make_shared<ShardSet>(*this);
+}
+
+ResultFile::ResultFile(const std::string& path, Alone /*tag*/)
     : file_(std::make_shared<h5::OpenFile>(h5::OpenFile{path, open_to_read(path)})) {
   reading(path, "its root", [&] {
     for (const std::string& name : h5::attribute_names(file_->handle)) {
@@ -126,7 +132,18 @@ std::optional<std::string> ResultFile::text(const std::string& name) const {
   });
 }
 
+std::int64_t ResultFile::result_rows() const { return result_column("point").rows(); }
+
+ColumnReader ResultFile::result_column(const std::string& name) const {
+  if (shards_) return {shards_, shards_->open(0).result_column(name).info()};
+  return {file_, "/results/" + name};
+}
+
 bool ResultFile::has_table(const std::string& path) const {
+  if (shards_) {
+    const ShardSet::Place place = shards_->place_of(path);
+    return !shards_->joint_members(path) && shards_->open(place.shard).has_table(place.path);
+  }
   const std::vector<std::string> names = members(path);
   return !names.empty() &&
          reading(file_->path, path, [&] { return !h5::is_group(file_->handle, child_of(path, names.front())); });
@@ -134,12 +151,28 @@ bool ResultFile::has_table(const std::string& path) const {
 
 StoredTable ResultFile::table(const std::string& path) const {
   if (!has_table(path)) throw text::InputError(fmt::format("{}: there is no table {}", file_->path, path));
+  if (shards_) {
+    const ShardSet::Place place = shards_->place_of(path);
+    StoredTable stored = shards_->open(place.shard).table(place.path);
+    stored.shards_ = shards_;
+    if (path == "/results") {
+      stored.rows_ = shards_->first_row(shards_->size());
+    } else {
+      stored.shard_ = place.shard;
+    }
+    return stored;
+  }
   StoredTable stored(file_, path);
   if (path == "/results" && text("spec")) stored.imply_later_keys();
   return stored;
 }
 
 std::vector<std::string> ResultFile::members(const std::string& group) const {
+  if (shards_ && group != "/inputs") {
+    if (std::optional<std::vector<std::string>> names = shards_->joint_members(group)) return *std::move(names);
+    const ShardSet::Place place = shards_->place_of(group);
+    return shards_->open(place.shard).members(place.path);
+  }
   return reading(path(), group, [&] {
     return h5::is_group(file_->handle, group) ? h5::members(file_->handle, group) : std::vector<std::string>{};
   });
@@ -200,7 +233,10 @@ ColumnReader StoredTable::column(std::string_view name) const {
   if (const Column* found = find(name)) {
     const std::ptrdiff_t implied = (found - columns_.data()) - (std::ssize(columns_) - std::ssize(implied_));
     if (implied >= 0) return {file_, *found, rows_, implied_[implied]};
-    return {file_, child_of(path_, std::string(name))};
+    if (shards_ && !shard_) return {shards_, *found};
+    ColumnReader reader(file_, child_of(path_, std::string(name)));
+    if (shard_) reader.add_to_each(shards_->offset_of(*shard_, name));
+    return reader;
   }
   std::vector<std::string> names;
   names.reserve(columns_.size());

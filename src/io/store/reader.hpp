@@ -18,6 +18,7 @@ namespace ranksweep::store {
 namespace h5 {
 struct OpenFile;
 }
+class ShardSet;
 
 // Streams one column. It keeps the last chunk that it inflated, so reading in order is fast in pieces of any size.
 class ColumnReader {
@@ -25,6 +26,8 @@ class ColumnReader {
   ColumnReader(std::shared_ptr<h5::OpenFile> file, const std::string& path);
   // For a column that the file lacks: every row has that value.
   ColumnReader(std::shared_ptr<h5::OpenFile> file, Column info, std::int64_t rows, double value);
+  // For a column of /results, through all shards.
+  ColumnReader(std::shared_ptr<const ShardSet> shards, Column info);
   ColumnReader(ColumnReader&&) noexcept;
   ColumnReader& operator=(ColumnReader&&) noexcept;
   ~ColumnReader();
@@ -44,6 +47,9 @@ class ColumnReader {
   std::vector<std::int64_t> all_integers();
 
  private:
+  friend class StoredTable;
+  void add_to_each(std::int64_t offset);
+
   struct State;
   std::unique_ptr<State> state_;
 };
@@ -71,11 +77,24 @@ class StoredTable {
   std::int64_t rows_ = 0;
   std::vector<Column> columns_;
   std::vector<double> implied_;  // the values of the last columns, which the file does not have
+  // Of a sharded file: the table is in one shard, or without `shard_` in all.
+  std::shared_ptr<const ShardSet> shards_;
+  std::optional<std::size_t> shard_;
 };
 
 class ResultFile {
  public:
+  // A file that names shards reads as one that holds all their rows.
   explicit ResultFile(const std::string& path);
+  // It follows no names of shards.
+  struct Alone {};
+  ResultFile(const std::string& path, Alone /*tag*/);
+
+  bool is_sharded() const { return shards_ != nullptr; }
+  // Quicker than through the table.
+  std::int64_t result_rows() const;
+  // Likewise. It must be one that the file stores.
+  ColumnReader result_column(const std::string& name) const;
 
   const std::string& path() const;
   FileKind kind() const { return kind_; }
@@ -102,6 +121,7 @@ class ResultFile {
 
  private:
   std::shared_ptr<h5::OpenFile> file_;
+  std::shared_ptr<const ShardSet> shards_;
   FileKind kind_ = FileKind::sweep;
   std::vector<std::pair<std::string, AttributeValue>> attributes_;
 };

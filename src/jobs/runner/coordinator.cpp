@@ -70,6 +70,7 @@ void run_coordinator(const Job& job, LogWriter& log, int threads, WorkQueue& que
   WorkRequester requester(pool, ranks, answer);
   while (true) {
     requester.refill();
+    progress.advance(0);  // Blocks may be long.
     // Serving at most one request for each other rank keeps this rank's own threads supplied.
     int served = 0;
     while (served < ranks - 1 && world->serve_request(answer)) ++served;

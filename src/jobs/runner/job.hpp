@@ -13,13 +13,35 @@
 
 namespace ranksweep::runner {
 
+// A run of blocks that make one file. Their pieces count rows and traces within it.
+struct Shard {
+  std::int64_t end_block = 0;
+  std::vector<std::pair<std::string, store::AttributeValue>> attributes;  // in place of the layout's of those names
+};
+
+// A run of blocks of one shard whose notes are entries (contest.hpp), of which the merge keeps the best.
+struct Contest {
+  std::int64_t first_block = 0;
+  std::int64_t end_block = 0;
+  std::int64_t winners = 0;
+};
+
+// Where the `index`th of `count` even shares of so many things starts.
+constexpr std::int64_t share_start(std::int64_t things, std::int64_t index, std::int64_t count) {
+  return things / count * index + things % count * index / count;
+}
+
 // A job's plan is saved in OUT.h5.parts, which is all that `status` and `merge` need. Ranks must agree on it, and a run
 // resumes only if it is unchanged; a difference in layout.texts is shown to the user line by line.
 struct JobPlan {
   store::FileLayout layout;
   std::int64_t blocks = 0;
-  std::string item_name;   // what progress counts: "points", "events"
-  std::int64_t items = 0;  // in all blocks together; 0 when not known, and progress then goes by blocks
+  std::string item_name;          // what progress counts: "points", "events"
+  std::int64_t items = 0;         // in all blocks together; 0 when not known, and progress then goes by blocks
+  std::vector<Shard> shards;      // empty: the output is one file
+  std::vector<Contest> contests;  // ascending
+
+  std::int64_t first_block(std::size_t shard) const { return shard == 0 ? 0 : shards[shard - 1].end_block; }
 };
 
 // Takes one block's rows: any number of pieces of any tables. The merge joins pieces in block order, so one block may

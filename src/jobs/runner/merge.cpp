@@ -5,10 +5,15 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
+#include "io/store/bytes.hpp"
+#include "io/store/reader.hpp"
 #include "io/store/writer.hpp"
 #include "io/text/errors.hpp"
 #include "io/text/text.hpp"
+#include "jobs/runner/contest.hpp"
 #include "jobs/runner/progress.hpp"
 #include "jobs/runner/signals.hpp"
 
@@ -38,8 +43,14 @@ class ReadAhead {
 
 }  // namespace
 
-Merge::Merge(Parts& parts, const SavedPlan& plan, Reducer* reducer)
-    : parts_(parts), plan_(plan.job), reducer_(reducer), index_(parts, plan), scratch_(parts.new_scratch_path()) {}
+Merge::Merge(Parts& parts, const SavedPlan& plan, Reducer* reducer, std::vector<std::size_t> own_shards)
+    : parts_(parts),
+      plan_(plan.job),
+      reducer_(reducer),
+      index_(parts, plan),
+      staged_(parts, plan),
+      own_shards_(std::move(own_shards)),
+      scratch_(parts.new_scratch_path()) {}
 
 Merge::~Merge() {
   enter(Phase::abandoned);
@@ -83,36 +94,76 @@ bool Merge::wait_for(std::int64_t block) {
   return phase_ != Phase::abandoned && index_.has(block);
 }
 
-bool Merge::copy_blocks() {
-  store::FileWriter file(scratch_, plan_.layout);
+bool Merge::copy_range(std::int64_t first, std::int64_t end, const store::FileLayout& layout,
+                       const std::function<void(std::string_view)>& take_note) {
+  store::FileWriter file(scratch_, layout);
   ReadAhead blocks(index_);
   std::optional<Progress> progress;
-  for (std::int64_t block = 0; block < plan_.blocks; ++block) {
+  auto contest = std::ranges::upper_bound(plan_.contests, first, {}, &Contest::end_block);
+  std::vector<ContestEntry> winners;
+  for (std::int64_t block = first; block < end; ++block) {
     throw_if_stop_requested();
     if (!wait_for(block)) return false;
-    const std::optional<BlockRecord> record = blocks.read(block, block + 1 < plan_.blocks);
+    const std::optional<BlockRecord> record = blocks.read(block, block + 1 < end);
     if (!record) return false;
     file.write_packed(record->pieces);
-    if (reducer_ != nullptr) reducer_->add(record->note);
-    if (!progress && phase_ == Phase::computed) progress.emplace("Merging", "blocks", block, plan_.blocks);
+    if (contest == plan_.contests.end() || block < contest->first_block) {
+      take_note(record->note);
+    } else if (enter_contest(record->note, contest->winners, winners); block + 1 == contest->end_block) {
+      for (const ContestEntry& winner : std::exchange(winners, {})) {
+        file.write_packed(winner.pieces);
+        take_note(winner.note);
+      }
+      ++contest;
+    }
+    if (!progress && phase_ == Phase::computed) progress.emplace("Merging", "blocks", block - first, end - first);
     if (progress) progress->advance(1);
   }
   file.close();
   return true;
 }
 
+bool Merge::copy_blocks() {
+  if (plan_.shards.empty()) {
+    return copy_range(0, plan_.blocks, plan_.layout, [&](std::string_view note) {
+      if (reducer_ != nullptr) reducer_->add(note);
+    });
+  }
+  return std::ranges::all_of(own_shards_, [&](std::size_t shard) {
+    if (staged_.has(shard)) return true;
+    std::string notes;
+    const auto keep = [&](std::string_view note) { store::pack_text(notes, note); };
+    if (!copy_range(plan_.first_block(shard), plan_.shards[shard].end_block, staged_.layout_of(shard), keep))
+      return false;
+    staged_.add(shard, scratch_, notes);
+    return true;
+  });
+}
+
+void Merge::end_own_shards() {
+  enter(Phase::computed);
+  early_.valid() ? early_.get() : copy_blocks();
+}
+
 bool Merge::finish(bool force) {
   enter(Phase::computed);
   try {
+    if (!plan_.shards.empty()) {
+      own_shards_.resize(plan_.shards.size());
+      std::iota(own_shards_.begin(), own_shards_.end(), 0);
+    }
     const bool is_whole = early_.valid() ? early_.get() : copy_blocks();
     if (!is_whole) {
       index_.update();
       index_.invalidate_damaged();
       return false;
     }
-    const std::int64_t size = store::DiskFile(scratch_, O_RDONLY).size();
+    const std::int64_t size =
+        plan_.shards.empty() ? store::DiskFile(scratch_, O_RDONLY).size() : staged_.publish(reducer_, scratch_, force);
     parts_.publish(scratch_, force);
-    announce(fmt::format("Wrote {} ({})", parts_.output(), text::human_bytes(size)));
+    const std::string shards =
+        plan_.shards.empty() ? "" : " and its " + text::counted(std::ssize(plan_.shards), "shard");
+    announce(fmt::format("Wrote {}{} ({})", parts_.output(), shards, text::human_bytes(size)));
     return true;
   } catch (const text::RunError& error) {
     index_.update();
@@ -138,9 +189,12 @@ void merge_parts(const std::string& output, bool force) {
     parts.lock();
   }
   if (remove_parts_if_published(parts)) return;
+  if (!parts.exists() && store::looks_like_hdf5(output) && store::ResultFile(output).is_sharded())
+    throw text::InputError(fmt::format("{} is finished; to join its shards, name the one file with -o", output));
   const SavedPlan plan = parts.required_plan();
   parts.refuse_other_job({.job = plan.job});
   parts.check_output(force);
+  StagedShards(parts, plan).check_names(force);
   parts.remove_scratch();
 
   Merge merge(parts, plan, nullptr);

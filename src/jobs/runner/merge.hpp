@@ -3,17 +3,20 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <functional>
 #include <future>
 
 #include "jobs/runner/block_index.hpp"
+#include "jobs/runner/shards.hpp"
 
 namespace ranksweep::runner {
 
 // One try at making the output. The caller holds the lock. What is not published is removed.
 class Merge {
  public:
-  // `reducer` is null when the blocks' notes are not wanted.
-  Merge(Parts& parts, const SavedPlan& plan, Reducer* reducer);
+  // `reducer` is null when the blocks' notes are not wanted. Of a job with shards, it copies `own_shards`, and
+  // `finish` then those that are still missing.
+  Merge(Parts& parts, const SavedPlan& plan, Reducer* reducer, std::vector<std::size_t> own_shards = {});
   ~Merge();
 
   const BlockIndex& index() const { return index_; }
@@ -21,7 +24,11 @@ class Merge {
   // Starts copying on a thread of its own, which waits for the blocks that are still being computed.
   void start_early();
 
-  // Call it once no more blocks will come. True when the output is whole and the parts are gone. False when blocks are
+  // Call this, `finish` or both, once no more blocks will come. This one leaves a shard with a damaged block to
+  // `finish`.
+  void end_own_shards();
+
+  // True when the output is whole and the parts are gone. False when blocks are
   // missing or damaged; the damaged ones are then invalidated in the logs.
   bool finish(bool force);
 
@@ -31,11 +38,15 @@ class Merge {
   void enter(Phase phase);
   bool wait_for(std::int64_t block);
   bool copy_blocks();
+  bool copy_range(std::int64_t first, std::int64_t end, const store::FileLayout& layout,
+                  const std::function<void(std::string_view)>& take_note);
 
   Parts& parts_;
   const JobPlan& plan_;
   Reducer* reducer_;
   BlockIndex index_;
+  StagedShards staged_;
+  std::vector<std::size_t> own_shards_;
   std::string scratch_;
   std::atomic<Phase> phase_ = Phase::computed;
   std::mutex mutex_;

@@ -26,6 +26,7 @@ constexpr std::string_view kSuffix = ".parts";
 constexpr std::string_view kLogPrefix = "blocks-";
 constexpr std::string_view kScratchPrefix = "scratch-";
 constexpr std::string_view kBeatPrefix = "alive-";
+constexpr std::string_view kStagedPrefix = "staged-";
 constexpr std::array kFixedNames{"plan", "published", "lock"};
 
 std::string random_suffix() {
@@ -185,6 +186,14 @@ std::string Parts::new_log_path() const { return path_of(kLogPrefix) + random_su
 
 std::string Parts::new_scratch_path() const { return path_of(kScratchPrefix) + random_suffix(); }
 
+std::string Parts::staged_shard(std::uint32_t digest, std::size_t shard) const {
+  return fmt::format("{}{:08x}-{}", path_of(kStagedPrefix), digest, shard);
+}
+
+std::string Parts::staged_notes(std::uint32_t digest, std::size_t shard) const {
+  return staged_shard(digest, shard) + ".notes";
+}
+
 void Parts::remove_scratch() const {
   for (const std::string& path : files_starting(kScratchPrefix)) unlink(path.c_str());
 }
@@ -194,7 +203,7 @@ void Parts::check_output(bool force) const {
   output::check_folder(folder_);
   // These are replaced or removed on the way, so the same rules hold for them.
   for (const char* name : kFixedNames) output::check_file(path_of(name), true);
-  for (const std::string_view prefix : {kLogPrefix, kScratchPrefix, kBeatPrefix}) {
+  for (const std::string_view prefix : {kLogPrefix, kScratchPrefix, kBeatPrefix, kStagedPrefix}) {
     for (const std::string& path : files_starting(prefix)) output::check_file(path, true);
   }
 }
@@ -217,6 +226,7 @@ bool Parts::is_published() const {
 
 void Parts::remove() {
   unlink_in_parallel(logs());
+  unlink_in_parallel(files_starting(kStagedPrefix));
   remove_scratch();
   for (const char* name : kFixedNames) unlink(path_of(name).c_str());
   heartbeat_.reset();

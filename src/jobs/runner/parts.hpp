@@ -40,6 +40,11 @@ class Parts {
   std::string new_scratch_path() const;
   void remove_scratch() const;
 
+  // Where a shard that is whole waits for the others, and where its blocks' notes do.
+  std::string staged_shard(std::uint32_t digest, std::size_t shard) const;
+  std::string staged_notes(std::uint32_t digest, std::size_t shard) const;
+  std::string write_scratch(std::string_view bytes) const;
+
   // Throws InputError when the output, the folder or a file in it may not be replaced (see io/output/rules.hpp).
   void check_output(bool force) const;
   // Gives a whole file the output's name, and only then removes the parts.
@@ -52,7 +57,6 @@ class Parts {
  private:
   std::string path_of(std::string_view name) const;
   std::vector<std::string> files_starting(std::string_view prefix) const;
-  std::string write_scratch(std::string_view bytes) const;
   bool try_lock(std::optional<std::int64_t> task);
 
   std::string output_;

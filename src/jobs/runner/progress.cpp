@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 
 #include "io/format/table.hpp"
@@ -18,16 +19,20 @@ constexpr double kMaxSecondsBetweenLines = 120;
 constexpr int kBarWidth = 20;
 constexpr const char* kClearLine = "\r\033[K";
 
+bool is_silenced = false;
+
 }  // namespace
 
-Progress::Progress(std::string activity, std::string unit, std::int64_t done, std::int64_t total)
+void silence_progress() { is_silenced = true; }
+
+Progress::Progress(std::string activity, std::string unit, std::int64_t done, std::int64_t total, double quiet_seconds)
     : activity_(std::move(activity)),
       unit_(std::move(unit)),
       at_start_(done),
       done_(done),
       total_(std::max<std::int64_t>(total, 1)),
       on_terminal_(isatty(STDERR_FILENO) != 0),
-      next_update_(on_terminal_ ? kSecondsBetweenBars : kMinSecondsBetweenLines) {}
+      next_update_(is_silenced ? INFINITY : quiet_seconds) {}
 
 Progress::~Progress() {
   if (bar_is_shown_) std::fputs(kClearLine, stderr);
@@ -40,7 +45,7 @@ void Progress::advance(std::int64_t amount) {
   const double share = std::min(1.0, static_cast<double>(done_) / total_);
   const double rate = (done_ - at_start_) / now;
   std::string figures = fmt::format("{:3.0f}%", 100 * share);
-  if (rate > 0) {
+  if (rate > 0 && !unit_.empty()) {
     figures += fmt::format(", {} {}/s, ETA {}", text::human_count(rate), unit_,
                            text::human_seconds((1 - share) * total_ / rate));
   }

@@ -19,10 +19,14 @@ class Stopwatch {
 
 using output::announce;
 
+// For the ranks that leave the talking to rank 0.
+void silence_progress();
+
 class Progress {
  public:
-  // The rate and the time left come from this attempt alone, which starts at `done` of `total` units.
-  Progress(std::string activity, std::string unit, std::int64_t done, std::int64_t total);
+  // The rate and the time left come from this attempt alone, which starts at `done` of `total` units. Without a
+  // unit it shows only the share. Nothing shows in the first `quiet_seconds`.
+  Progress(std::string activity, std::string unit, std::int64_t done, std::int64_t total, double quiet_seconds = 1);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress();

@@ -54,7 +54,7 @@ void require_room(const Job& job, const std::string& output, double bytes_saved)
                   output, text::human_bytes(free_bytes), text::human_bytes(size)));
 }
 
-// One try at a job, as each rank sees it. Only rank 0 locks, scans and merges the parts.
+// One try at a job, as each rank sees it. Only rank 0 locks the parts and makes the output.
 class Attempt {
  public:
   Attempt(const RunOptions& options, const World& world, std::unique_ptr<Job> job)
@@ -64,7 +64,7 @@ class Attempt {
         plan_{.job = job_->plan()},
         digest_(plan_.digest()),
         share_(parse_task(options.task)),
-        threads_(options.threads > 0 ? static_cast<int>(options.threads) : default_thread_count()),
+        threads_(thread_count(options.threads)),
         parts_(options.output),
         queue_(world.size()) {}
 
@@ -77,7 +77,15 @@ class Attempt {
     bool has_work = true;
     world_.run_on_all_ranks([&] { has_work = !world_.is_root() || prepare(); });
     if (world_.broadcast(has_work ? 1 : 0) == 0) return;
-    world_.run_on_all_ranks([&] { compute(&world_); });
+    world_.run_on_all_ranks([&] {
+      start_merge();
+      compute(&world_);
+    });
+    if (!plan_.job.shards.empty()) {
+      world_.run_on_all_ranks([&] {
+        if (merge_) merge_->end_own_shards();
+      });
+    }
     world_.run_on_all_ranks([&] {
       if (world_.is_root()) merge_and_summarise();
     });
@@ -101,6 +109,7 @@ class Attempt {
     try {
       parts_.check_output(options_.force);
       parts_.refuse_other_job(plan_);
+      StagedShards(parts_, plan_).check_names(options_.force);
       if (!task) parts_.remove_scratch();
       const BlockIndex index(parts_, plan_);
       require_room(*job_, options_.output, index.bytes());
@@ -111,16 +120,35 @@ class Attempt {
       throw;
     }
     announce(opening_line());
-    if (merges() && world_.is_on_one_node()) {
-      merge_.emplace(parts_, plan_, job_->start_reducer());
-      merge_->start_early();
-    }
     return true;
   }
 
+  // An array's tasks take whole shards, if there are enough.
+  bool takes_whole_shards() const { return std::ssize(plan_.job.shards) >= share_.count; }
+  std::int64_t first_shard(std::int64_t task) const {
+    return share_start(std::ssize(plan_.job.shards), task, share_.count);
+  }
+  std::int64_t first_block(std::int64_t task) const {
+    return takes_whole_shards() ? plan_.job.first_block(first_shard(task)) : plan_.job.blocks * task / share_.count;
+  }
+
+  // The ranks take the shards in turn.
+  void start_merge() {
+    std::vector<std::size_t> shards;
+    if (takes_whole_shards() && !options_.no_merge) {
+      for (std::int64_t shard = first_shard(share_.index) + world_.rank(); shard < first_shard(share_.index + 1);
+           shard += world_.size())
+        shards.push_back(shard);
+    }
+    const bool makes_output = world_.is_root() && merges();
+    if (shards.empty() && !makes_output) return;
+    merge_.emplace(parts_, plan_, makes_output ? job_->start_reducer() : nullptr, std::move(shards));
+    if (world_.is_on_one_node()) merge_->start_early();
+  }
+
   void queue_missing_blocks(const BlockIndex& index) {
-    const std::int64_t first = plan_.job.blocks * share_.index / share_.count;
-    const std::int64_t end = plan_.job.blocks * (share_.index + 1) / share_.count;
+    const std::int64_t first = first_block(share_.index);
+    const std::int64_t end = first_block(share_.index + 1);
     for (std::int64_t block = first; block < end; ++block) {
       if (!index.has(block)) queue_.add(block);
     }
@@ -209,18 +237,28 @@ class Attempt {
 
 }  // namespace
 
+int thread_count(std::int64_t threads) {
+  if (threads > kMaxThreads)
+    throw text::InputError(fmt::format("--threads: {} will not do; give 1 to {}", threads, kMaxThreads));
+  return threads > 0 ? static_cast<int>(threads) : default_thread_count();
+}
+
 void check_can_run(const Job& job, const std::string& output, bool force) {
   const Parts parts(output);
   const SavedPlan plan{.job = job.plan()};
   parts.check_output(force);
   parts.refuse_other_job(plan);
+  StagedShards(parts, plan).check_names(force);
   require_room(job, output, BlockIndex(parts, plan).bytes());
 }
 
 void run_job(const RunOptions& options, const JobMaker& make_job) {
   if (!options.dry_run) catch_stop_signals();
   const World world;
-  if (!world.is_root()) text::silence_warnings();
+  if (!world.is_root()) {
+    text::silence_warnings();
+    silence_progress();
+  }
   std::optional<Attempt> attempt;
   world.run_on_all_ranks([&] {
     if (options.dry_run) {
@@ -229,9 +267,7 @@ void run_job(const RunOptions& options, const JobMaker& make_job) {
     }
     if (options.output.empty())
       throw text::InputError("name the file to write, as in -o results.h5, or pass --dry-run");
-    if (options.threads > kMaxThreads) {
-      throw text::InputError(fmt::format("--threads: {} will not do; give 1 to {}", options.threads, kMaxThreads));
-    }
+    thread_count(options.threads);
     attempt.emplace(options, world, make_job());
   });
   if (attempt) attempt->run();

@@ -17,9 +17,13 @@ struct RunOptions {
   bool force = false;
   bool no_merge = false;
   std::int64_t threads = 0;  // in each rank; 0 means default_thread_count()
+  std::int64_t shards = 0;   // for the job's maker; 0: one file
   std::string task;          // "I/N": only the I-th of N shares of the blocks, from 0, and no merge
   format::Format format = format::Format::table;
 };
+
+// For --threads, where 0 is the default. Throws InputError beyond the limit.
+int thread_count(std::int64_t threads);
 
 using JobMaker = std::function<std::unique_ptr<Job>()>;
 

@@ -14,7 +14,7 @@ namespace ranksweep::runner {
 namespace {
 
 // Raise it when the bytes of a plan, a record or a packed piece change.
-constexpr std::uint32_t kPartsVersion = 1;
+constexpr std::uint32_t kPartsVersion = 2;
 
 // One description of the fields serves both directions.
 struct PlanPacker {
@@ -53,6 +53,11 @@ void visit_fields(auto& archive, auto& plan) {
   fields(plan.model, plan.job.blocks, plan.job.item_name, plan.job.items, layout.kind);
   for (auto& [name, value] : list(layout.attributes)) fields(name, value);
   for (auto& [name, text] : list(layout.texts)) fields(name, text);
+  for (auto& shard : list(plan.job.shards)) {
+    fields(shard.end_block);
+    for (auto& [name, value] : list(shard.attributes)) fields(name, value);
+  }
+  for (auto& contest : list(plan.job.contests)) fields(contest);
   for (auto& schema : list(layout.schemas)) {
     fields(schema.name, schema.chunk_rows);
     for (auto& column : list(schema.columns)) {
@@ -153,6 +158,12 @@ std::string describe_changes(const SavedPlan& before, const SavedPlan& now) {
   if (before.model != now.model) {
     changes += fmt::format("\n  the program's model has changed: was {} (revision {}), now {} (revision {})",
                            before.model, before.revision, now.model, now.revision);
+  }
+  if (before.job.shards.size() != now.job.shards.size()) {
+    const auto flag = [](const SavedPlan& plan) {
+      return plan.job.shards.empty() ? "no --shards" : fmt::format("--shards {}", plan.job.shards.size());
+    };
+    changes += fmt::format("\n  it was started with {}, and this job has {}", flag(before), flag(now));
   }
   // The resolved spec repeats the figures, and a line is shown once.
   std::set<std::string> shown;

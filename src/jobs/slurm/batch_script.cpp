@@ -151,8 +151,9 @@ std::string setup_lines(const SlurmOptions& options) {
 }
 
 std::string job_command(const BatchJob& job) {
-  return fmt::format("{} {} {} -o {}{}", text::shell_word(job.program), job.command, text::shell_word(job.spec),
-                     text::shell_word(job.output), job.force ? " --force" : "");
+  return fmt::format("{} {} {} -o {}{}{}", text::shell_word(job.program), job.command, text::shell_word(job.spec),
+                     text::shell_word(job.output), job.force ? " --force" : "",
+                     job.shards > 0 ? fmt::format(" --shards {}", job.shards) : "");
 }
 
 std::string script_of(const std::string& directives, const std::string& work, const SlurmOptions& options) {

@@ -31,6 +31,7 @@ struct BatchJob {
   std::string output;
   std::string log_folder;
   bool force = false;
+  std::int64_t shards = 0;
 };
 
 // The script of the job that computes the blocks. Both functions throw InputError for an option that a script

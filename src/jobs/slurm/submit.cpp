@@ -110,7 +110,8 @@ void submit_job(const Submission& submission, const runner::Job& job, const std:
                        .spec = spec_file.path(),
                        .output = output,
                        .log_folder = folder,
-                       .force = submission.force};
+                       .force = submission.force,
+                       .shards = std::ssize(job.plan().shards)};
   const JobFile compute(folder, submission.command, compute_script(batch, slurm), "sbatch");
   std::optional<JobFile> merge;
   if (slurm.array > 0) merge.emplace(folder, "merge", merge_script(batch, slurm), "sbatch");

@@ -8,6 +8,9 @@
 #include "io/store/piece_packer.hpp"
 #include "io/text/errors.hpp"
 #include "io/text/text.hpp"
+#include "jobs/runner/progress.hpp"
+#include "jobs/runner/shards.hpp"
+#include "jobs/runner/signals.hpp"
 #include "jobs/sweep/results_table.hpp"
 #include "jobs/sweep/sweep_text.hpp"
 #include "jobs/sweep/workers.hpp"
@@ -22,6 +25,11 @@ constexpr std::int64_t kLeastBlockPoints = 2 * kResultChunkRows;
 constexpr std::int64_t kMostBlocks = 1 << 21;
 // With `keep: best`, a block takes whole settings until it covers this many points or might keep a chunk of them.
 constexpr std::int64_t kSearchedPerBlock = 1 << 18;
+// In a sweep of few settings, a larger one is cut into slices of about 2^14 points, which compete for its rows.
+constexpr std::int64_t kMostWholePoints = 1 << 20;
+constexpr std::int64_t kMostSlicedSettings = 256;
+constexpr std::int64_t kMostSlices = 2048;
+constexpr int kMostContestedRows = 1000;
 
 std::vector<std::pair<std::string, store::AttributeValue>> census_attributes(const search::Space& space) {
   const search::Census& census = space.census();
@@ -38,7 +46,8 @@ std::vector<std::pair<std::string, store::AttributeValue>> census_attributes(con
 
 class SweepJob final : public runner::Job {
  public:
-  explicit SweepJob(const spec::Spec& spec) : space_(spec.sweep) {
+  SweepJob(const spec::Spec& spec, std::int64_t shards) : space_(counted_space(spec.sweep)) {
+    runner::check_shard_count(shards);
     if (space_.size() == 0) throw text::InputError(space_.why_empty());
     plan_ = {.layout = {.kind = store::FileKind::sweep,
                         .attributes = census_attributes(space_),
@@ -46,18 +55,21 @@ class SweepJob final : public runner::Job {
                         .schemas = {results_schema(space_.sweep(), kResultChunkRows)}},
              .item_name = "points",
              .items = space_.size()};
-    if (keeps_all()) {
-      cut_points();
-    } else {
-      cut_settings();
+    const std::int64_t files = std::max<std::int64_t>(shards, 1);
+    const std::int64_t things = keeps_all() ? space_.size() : space_.sweep().setting_count();
+    for (std::int64_t file = 0; file < files; ++file) {
+      const std::int64_t first = runner::share_start(things, file, files);
+      const std::int64_t end = runner::share_start(things, file + 1, files);
+      keeps_all() ? cut_points(first, end) : cut_settings(first, end);
+      if (shards > 0) plan_.shards.push_back({plan_.blocks});
     }
   }
 
   const runner::JobPlan& plan() const override { return plan_; }
 
   std::unique_ptr<runner::Worker> make_worker() const override {
-    return keeps_all() ? make_keep_all_worker(space_, plan_, block_points_)
-                       : make_keep_best_worker(space_, plan_, first_settings_);
+    return keeps_all() ? make_keep_all_worker(space_, plan_, point_runs_)
+                       : make_keep_best_worker(space_, plan_, setting_blocks_, searches_);
   }
 
   runner::Reducer* start_reducer() override {
@@ -90,44 +102,75 @@ class SweepJob final : public runner::Job {
   }
 
   std::string summarise(const std::string& path, format::Format format) const override {
-    return summarise_sweep(space_, reducer_.total, path, format);
+    Highlights highlights = reducer_.total;
+    // A slice cannot know that nothing else fits, so it seeks no nearest miss.
+    for (const runner::Contest& contest : plan_.contests) {
+      if (highlights.leaders.front().tokens_per_s > 0) break;
+      const std::int64_t number = search::BestSearch(space_).nearest_miss(setting_blocks_[contest.first_block].first);
+      highlights.offer_miss(number, training::estimate_point(space_.point(number)).estimate.utilization.memory);
+    }
+    return summarise_sweep(space_, highlights, path, format);
   }
 
  private:
   bool keeps_all() const { return space_.sweep().keep_best == 0; }
 
-  void cut_points() {
-    most_rows_ = space_.size();
-    block_points_ = round_up(ceil_div(space_.size(), kMostBlocks), kLeastBlockPoints);
-    plan_.blocks = ceil_div(space_.size(), block_points_);
+  // Of one file. It has a block even when it has no rows.
+  void cut_points(std::int64_t first, std::int64_t end) {
+    const std::int64_t block_points = round_up(ceil_div(space_.size(), kMostBlocks), kLeastBlockPoints);
+    most_rows_ += end - first;
+    point_runs_.push_back({plan_.blocks, first, end, block_points});
+    plan_.blocks += std::max<std::int64_t>(1, ceil_div(end - first, block_points));
   }
 
-  void cut_settings() {
-    const std::int64_t settings = space_.sweep().setting_count();
+  // The same.
+  void cut_settings(std::int64_t first, std::int64_t end) {
+    const search::Sweep& sweep = space_.sweep();
     const std::int64_t block_points = std::max(kSearchedPerBlock, space_.size() / kMostBlocks);
-    first_settings_ = {0};
-    std::int64_t rows_before = 0;
-    for (std::int64_t end = 1; end <= settings; ++end) {
-      const std::int64_t points = space_.first_point(end) - space_.first_point(end - 1);
-      most_rows_ += std::min<std::int64_t>(points, space_.sweep().keep_best);
-      const std::int64_t covered = space_.first_point(end) - space_.first_point(first_settings_.back());
-      if (covered < block_points && most_rows_ - rows_before < kResultChunkRows && end < settings) continue;
-      first_settings_.push_back(end);
-      rows_before = most_rows_;
+    const bool slices = sweep.setting_count() <= kMostSlicedSettings && sweep.keep_best <= kMostContestedRows;
+    if (first == end) setting_blocks_.push_back({first, end});
+    bool has_room = false;  // in the last block
+    for (std::int64_t setting = first, rows_before = 0; setting < end; ++setting) {
+      const std::int64_t points = space_.first_point(setting + 1) - space_.first_point(setting);
+      if (!has_room) rows_before = most_rows_;
+      most_rows_ += std::min<std::int64_t>(points, sweep.keep_best);
+      if (slices && points > kMostWholePoints) {
+        const std::int64_t count = std::min(points >> 14, kMostSlices);
+        plan_.contests.push_back({std::ssize(setting_blocks_), std::ssize(setting_blocks_) + count, sweep.keep_best});
+        for (std::int64_t slice = 0; slice < count; ++slice)
+          setting_blocks_.push_back({setting, setting + 1, slice, count});
+        has_room = false;
+        continue;
+      }
+      if (!has_room) setting_blocks_.push_back({setting});
+      setting_blocks_.back().end = setting + 1;
+      has_room = space_.first_point(setting + 1) - space_.first_point(setting_blocks_.back().first) < block_points &&
+                 most_rows_ - rows_before < kResultChunkRows;
     }
-    plan_.blocks = std::ssize(first_settings_) - 1;
+    plan_.blocks = std::ssize(setting_blocks_);
   }
 
   search::Space space_;
   runner::JobPlan plan_;
   std::int64_t most_rows_ = 0;
-  std::int64_t block_points_ = 0;
-  std::vector<std::int64_t> first_settings_;
+  std::vector<PointRun> point_runs_;
+  std::vector<SettingBlock> setting_blocks_;
+  mutable SearchShelf searches_{space_};
   HighlightReducer reducer_;
 };
 
 }  // namespace
 
-std::unique_ptr<runner::Job> make_sweep_job(const spec::Spec& spec) { return std::make_unique<SweepJob>(spec); }
+std::unique_ptr<runner::Job> make_sweep_job(const spec::Spec& spec, std::int64_t shards) {
+  return std::make_unique<SweepJob>(spec, shards);
+}
+
+search::Space counted_space(const search::Sweep& sweep) {
+  runner::Progress progress("Counting", "settings", 0, sweep.setting_count());
+  return search::Space(sweep, [&] {
+    runner::throw_if_stop_requested();
+    progress.advance(1);
+  });
+}
 
 }  // namespace ranksweep::sweep

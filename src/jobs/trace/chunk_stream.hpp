@@ -79,8 +79,9 @@ class ChunkStream {
   std::int64_t table_rows() const { return offsets().back() + counts().back(); }
 
   void flush(store::RowSink& sink) {
-    sink.write({store::trace_table_path<Rows>(trace_->number()), schema_, table_rows(), flushed_, next_ - flushed_},
-               store::values_of(chunk_));
+    sink.write(
+        {store::trace_table_path<Rows>(trace_->number_in_file()), schema_, table_rows(), flushed_, next_ - flushed_},
+        store::values_of(chunk_));
     flushed_ = next_;
   }
 

@@ -13,6 +13,7 @@
 #include "io/text/text.hpp"
 #include "jobs/runner/progress.hpp"
 #include "jobs/runner/signals.hpp"
+#include "jobs/sweep/sweep_job.hpp"
 
 namespace ranksweep::trace {
 namespace {
@@ -47,8 +48,8 @@ void check_duration(const parallel::Point& point, const spec::TraceSpec& trace, 
 
 }  // namespace
 
-Corpus::Corpus(const spec::Spec& spec, std::vector<search::ChosenPoint> points)
-    : sweep_(spec.sweep), trace_(spec.trace), fabric_(spec.fabric), points_(std::move(points)) {
+Corpus::Corpus(const spec::Spec& spec, std::vector<search::ChosenPoint> points, std::int64_t files)
+    : sweep_(spec.sweep), trace_(spec.trace), fabric_(spec.fabric), files_(files), points_(std::move(points)) {
   if (fabric_.is_given()) take_fabric();
   for (const hardware::Cluster& cluster : sweep_.clusters) {
     for (const hardware::Pool& pool : cluster.pools) {
@@ -85,6 +86,12 @@ void Corpus::check_room() const {
   }
 }
 
+std::int64_t Corpus::first_trace(std::int64_t file) const { return size() / jobs() * file / files_ * jobs(); }
+
+std::int64_t Corpus::file_of(std::int64_t trace) const {
+  return ((trace / jobs() + 1) * files_ - 1) / (size() / jobs());
+}
+
 Scenario Corpus::scenario(std::int64_t number) const {
   std::vector<const hardware::Cluster*> parts(jobs());
   for (std::int64_t job = 0; job < jobs(); ++job)
@@ -104,7 +111,7 @@ void Corpus::check_program_events(const parallel::Point& point, double events) c
 }
 
 std::vector<search::ChosenPoint> Corpus::kept_points() const {
-  const search::Space space(sweep_);
+  const search::Space space = sweep::counted_space(sweep_);
   if (space.size() == 0) throw text::InputError(space.why_empty());
   std::vector<std::int64_t> numbers;
   if (sweep_.keep_best == 0) {
@@ -113,7 +120,7 @@ std::vector<search::ChosenPoint> Corpus::kept_points() const {
     std::iota(numbers.begin(), numbers.end(), 0);
     return space.choose(numbers);
   }
-  search::BestSearch best_search(space);
+  search::BestSearch best_search(space, runner::throw_if_stop_requested);
   for (std::int64_t setting = 0; setting < sweep_.setting_count(); ++setting) {
     runner::throw_if_stop_requested();
     for (const search::RankedPoint& best : best_search.best(setting, {.count = sweep_.keep_best}))

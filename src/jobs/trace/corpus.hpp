@@ -30,7 +30,7 @@ struct TraceSize {
 class Corpus {
  public:
   // With no `points` it takes all that the sweep keeps. Throws InputError when `trace` does not suit one of them.
-  Corpus(const spec::Spec& spec, std::vector<search::ChosenPoint> points);
+  Corpus(const spec::Spec& spec, std::vector<search::ChosenPoint> points, std::int64_t files);
 
   const search::Sweep& sweep() const { return sweep_; }
   const spec::FabricSpec& fabric() const { return fabric_; }
@@ -42,6 +42,9 @@ class Corpus {
   const std::vector<std::string>& device_names() const { return device_names_; }
 
   const search::ChosenPoint& point_of(std::int64_t trace) const { return points_[point_index(trace)]; }
+  // A file holds whole scenarios, and numbers its traces from 0. `first_trace(files)` is `size()`.
+  std::int64_t first_trace(std::int64_t file) const;
+  std::int64_t file_of(std::int64_t trace) const;
   // Of a spec with a fabric.
   Scenario scenario(std::int64_t number) const;
   // Without the slowdowns, which `index_ranks` gives.
@@ -64,6 +67,7 @@ class Corpus {
   search::Sweep sweep_;
   spec::TraceSpec trace_;
   spec::FabricSpec fabric_;
+  std::int64_t files_;
   std::int64_t variants_ = 1;  // traces of each point
   std::vector<search::ChosenPoint> points_;
   std::vector<TraceSize> step_sizes_;  // by point: one step, with uneven routing

@@ -74,7 +74,7 @@ timeline::FabricTables FabricRun::tables() {
       const auto start_in = [&](const std::vector<std::int64_t>& ends) {
         return step == 0 ? steps.start : ends[step - 1];
       };
-      timeline::add_row(tables.steps, traces_[job].number(), step, start_in(steps.shared),
+      timeline::add_row(tables.steps, traces_[job].number_in_file(), step, start_in(steps.shared),
                         steps.shared[step] - start_in(steps.shared),
                         step < steps.solo.size() ? steps.solo[step] - start_in(steps.solo) : -1);
     }
@@ -90,7 +90,7 @@ timeline::FabricTables FabricRun::tables() {
       peak = std::max(peak, load.bytes[index] / nanos / load.rate);
     }
     for (const auto& [job, bytes] : load.job_bytes)
-      timeline::add_row(tables.link_jobs, number, traces_[job].number(), bytes);
+      timeline::add_row(tables.link_jobs, number, traces_[job].number_in_file(), bytes);
     const fabric::Link link = topology_.link(load.link);
     const double bytes = std::accumulate(load.bytes.begin(), load.bytes.end(), 0.0);
     timeline::add_row(tables.links, number, link.tier, link.owner, link.cable, link.is_down, load.rate * 1e9, bytes,

@@ -20,14 +20,15 @@ std::string_view axes_text(const spec::Spec& spec) {
 
 }  // namespace
 
-std::unique_ptr<runner::Job> load_trace_job(const spec::SpecOptions& spec, const FromOptions& from) {
+std::unique_ptr<runner::Job> load_trace_job(const spec::SpecOptions& spec, const FromOptions& from,
+                                            std::int64_t shards) {
   if (from.path.empty()) {
     if (from.top || !from.by.empty() || !from.where.empty() || !from.group_by.empty()) {
       throw text::InputError(
           "--top, --by, --where and --group-by choose among a sweep's results, so they need --from; "
           "to trace a spec's best points, set `keep: {best: N}`");
     }
-    return make_trace_job(spec::load_trace_spec(spec));
+    return make_trace_job(spec::load_trace_spec(spec), {}, shards);
   }
   const store::ResultFile file(from.path);
   const std::optional<std::string> text = file.text("spec");
@@ -56,7 +57,7 @@ std::unique_ptr<runner::Job> load_trace_job(const spec::SpecOptions& spec, const
     if (file.kind() == store::FileKind::sweep || std::ranges::none_of(points, is_the_same))
       points.push_back(std::move(point));
   }
-  return make_trace_job(wanted, points);
+  return make_trace_job(wanted, points, shards);
 }
 
 }  // namespace ranksweep::trace

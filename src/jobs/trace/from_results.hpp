@@ -21,6 +21,7 @@ struct FromOptions {
 };
 
 // With `from.path`, the spec is the file's own, and `spec` may change its `trace` section and its profile.
-std::unique_ptr<runner::Job> load_trace_job(const spec::SpecOptions& spec, const FromOptions& from);
+std::unique_ptr<runner::Job> load_trace_job(const spec::SpecOptions& spec, const FromOptions& from,
+                                            std::int64_t shards = 0);
 
 }  // namespace ranksweep::trace

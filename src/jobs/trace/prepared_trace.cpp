@@ -3,7 +3,9 @@
 namespace ranksweep::trace {
 
 PreparedTrace::PreparedTrace(const Corpus& corpus, std::int64_t trace)
-    : number_(trace), variation_(corpus.variation(trace)) {
+    : number_(trace),
+      number_in_file_(trace - corpus.first_trace(corpus.file_of(trace))),
+      variation_(corpus.variation(trace)) {
   // Equal jobs must not draw equal noise.
   constexpr unsigned kSeedBits = 51;
   variation_.seed ^= trace % corpus.jobs() << kSeedBits;

@@ -17,6 +17,7 @@ class PreparedTrace {
   void place(const Scenario::Job& job, const fabric::Topology& topology);
 
   std::int64_t number() const { return number_; }
+  std::int64_t number_in_file() const { return number_in_file_; }
   const timeline::Wiring& wiring() const { return *wiring_; }
   const timeline::Variation& variation() const { return variation_; }
   const timeline::RankRows& ranks() const { return ranks_; }
@@ -26,6 +27,7 @@ class PreparedTrace {
 
  private:
   std::int64_t number_;
+  std::int64_t number_in_file_;
   timeline::Variation variation_;
   std::unique_ptr<timeline::Wiring> wiring_;
   timeline::RankRows ranks_;

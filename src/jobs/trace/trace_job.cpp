@@ -12,6 +12,7 @@
 #include "io/text/text.hpp"
 #include "jobs/runner/progress.hpp"
 #include "jobs/runner/record.hpp"
+#include "jobs/runner/shards.hpp"
 #include "jobs/sweep/results_table.hpp"
 #include "jobs/trace/trace_worker.hpp"
 
@@ -89,7 +90,8 @@ format::Table table_of_traces(const store::ResultFile& file, const std::vector<s
 
 class TraceJob final : public runner::Job {
  public:
-  TraceJob(const spec::Spec& spec, const std::vector<search::ChosenPoint>& points) : corpus_(spec, points) {
+  TraceJob(const spec::Spec& spec, const std::vector<search::ChosenPoint>& points, std::int64_t shards)
+      : corpus_(spec, points, std::max<std::int64_t>(shards, 1)) {
     for (std::int64_t trace = 0; trace < corpus_.size(); ++trace) {
       const TraceSize size = corpus_.size_of(trace);
       total_.compute += size.compute;
@@ -98,7 +100,13 @@ class TraceJob final : public runner::Job {
       bytes_ += likely_bytes(size, corpus_.variation(trace));
     }
     if (spec.fabric.is_given()) bytes_ += likely_fabric_bytes(corpus_);
-    cut_blocks();
+    std::vector<runner::Shard> files(std::max<std::int64_t>(shards, 1));
+    for (std::int64_t file = 0; file < std::ssize(files); ++file)
+      files[file] = cut_blocks(corpus_.first_trace(file), corpus_.first_trace(file + 1));
+    if (shards > corpus_.size() / corpus_.jobs())
+      text::warn(fmt::format("a shard holds whole {}, so {} of the {} will be empty",
+                             spec.fabric.jobs.empty() ? "traces" : "scenarios",
+                             shards - corpus_.size() / corpus_.jobs(), shards));
     plan_ = {.layout = {.kind = store::FileKind::trace,
                         .attributes = {{"traces", corpus_.size()}, {"events", total_.events()}},
                         .texts = sweep::stored_texts(spec),
@@ -109,6 +117,7 @@ class TraceJob final : public runner::Job {
     if (spec.fabric.is_given())
       plan_.layout.attributes.insert(plan_.layout.attributes.end(),
                                      {{"scenarios", corpus_.size() / corpus_.jobs()}, {"jobs", corpus_.jobs()}});
+    if (shards > 0) plan_.shards = std::move(files);
     std::string numbers;
     for (const search::ChosenPoint& point : points) numbers += fmt::format("{}\n", point.number);
     if (!points.empty()) plan_.layout.texts.emplace_back("points", numbers);
@@ -173,14 +182,18 @@ class TraceJob final : public runner::Job {
                        text::counted(total_.messages, "message"));
   }
 
-  void cut_blocks() {
+  // Of one file. It has a block even when it has no traces.
+  runner::Shard cut_blocks(std::int64_t first, std::int64_t end) {
     // Each process that writes a part of a scenario simulates all of it, which takes longer on a fabric.
     const bool has_fabric = corpus_.fabric().is_given();
     const std::int64_t block_rows =
         has_fabric ? kMostBlockRows : std::clamp(total_.rows() / kWantedBlocks, kLeastBlockRows, kMostBlockRows);
     std::int64_t room = 0;  // in the last block, for more whole traces
-    for (std::int64_t trace = 0; trace < corpus_.size(); ++trace) {
+    std::int64_t events = 0;
+    if (first == end) blocks_.push_back({first, 0});
+    for (std::int64_t trace = first; trace < end; ++trace) {
       const TraceSize size = corpus_.size_of(trace);
+      events += size.events();
       const std::int64_t parts = ceil_div(size.rows(), block_rows);
       const std::int64_t cost = size.rows() + (has_fabric ? 0 : kRowsOfATrace + kRowsOfARank * size.ranks);
       if (cost <= room && !(has_fabric && trace % corpus_.jobs() == 0)) {
@@ -191,6 +204,8 @@ class TraceJob final : public runner::Job {
       }
       room -= cost;
     }
+    return {std::ssize(blocks_),
+            {{"traces", end - first}, {"events", events}, {"scenarios", (end - first) / corpus_.jobs()}}};
   }
 
   Corpus corpus_;
@@ -203,10 +218,10 @@ class TraceJob final : public runner::Job {
 
 }  // namespace
 
-std::unique_ptr<runner::Job> make_trace_job(const spec::Spec& spec) { return make_trace_job(spec, {}); }
-
-std::unique_ptr<runner::Job> make_trace_job(const spec::Spec& spec, const std::vector<search::ChosenPoint>& points) {
-  return std::make_unique<TraceJob>(spec, points);
+std::unique_ptr<runner::Job> make_trace_job(const spec::Spec& spec, const std::vector<search::ChosenPoint>& points,
+                                            std::int64_t shards) {
+  runner::check_shard_count(shards);
+  return std::make_unique<TraceJob>(spec, points, shards);
 }
 
 }  // namespace ranksweep::trace

@@ -100,7 +100,9 @@ void TraceResults::write(PreparedScenario& scenario, std::int64_t trace, std::in
                          store::RowSink& sink) {
   const timeline::Variation variation = corpus_.variation(trace);
   const double seconds = static_cast<double>(nanos) / 1e9;
-  TraceFigures figures{trace,   variation.steps,           variation.jitter,      variation.seed, variation.expert_skew,
+  const std::int64_t file = corpus_.file_of(trace);
+  const std::int64_t row = trace - corpus_.first_trace(file);
+  TraceFigures figures{row,     variation.steps,           variation.jitter,      variation.seed, variation.expert_skew,
                        seconds, seconds / variation.steps, corpus_.size_of(trace)};
   const std::span<const ColumnValues> estimated = evaluator_.evaluate({&corpus_.point_of(trace), 1});
   const auto later = estimated.begin() + search::kFirstReleaseColumns;
@@ -124,7 +126,7 @@ void TraceResults::write(PreparedScenario& scenario, std::int64_t trace, std::in
                 figures.traced_step_time_s / solo - 1,
                 std::ssize(ends.shared) < variation.steps,
                 std::ssize(ends.shared),
-                scenario.number(),
+                row / corpus_.jobs(),
                 placed.placement.policy,
                 placed.start,
                 run.scenario().fabric,
@@ -137,7 +139,7 @@ void TraceResults::write(PreparedScenario& scenario, std::int64_t trace, std::in
     values[column("oversubscription")] = {&shared.switches.oversubscription};
     values[column("gpus_per_leaf")] = {&shared.gpus_per_leaf};
   }
-  sink.write({"/results", schema, corpus_.size(), trace, 1}, values);
+  sink.write({"/results", schema, corpus_.first_trace(file + 1) - corpus_.first_trace(file), row, 1}, values);
 }
 
 }  // namespace ranksweep::trace

@@ -47,6 +47,7 @@ class TraceWorker final : public runner::Worker {
 
   void compute(std::int64_t number, runner::BlockOutput& output) override {
     const TraceBlock& block = blocks_[number];
+    if (block.traces == 0) output.write({"/results", results_index}, {});
     for (std::int64_t trace = block.first_trace; trace < block.first_trace + block.traces; ++trace) {
       prepare(trace, block.parts > 1 || block.traces < corpus_.jobs());
       const TracePlace from = start_of_part(trace_->ranks(), block.part, block.parts);
@@ -101,16 +102,17 @@ class TraceWorker final : public runner::Worker {
   // The first part always owns the first chunk of compute, so it has a log by now.
   void write_small_tables(store::RowSink& sink) {
     const std::int64_t trace = trace_->number();
+    const std::int64_t stored = trace_->number_in_file();
     messages_.write_if_empty(sink);
     peers_.write_if_empty(sink);
-    write_whole(store::trace_table_path<timeline::RankRows>(trace), trace_->ranks(), ranks_index, sink);
-    write_whole(store::trace_table_path<timeline::GroupRows>(trace), trace_->wiring().groups, groups_index, sink);
+    write_whole(store::trace_table_path<timeline::RankRows>(stored), trace_->ranks(), ranks_index, sink);
+    write_whole(store::trace_table_path<timeline::GroupRows>(stored), trace_->wiring().groups, groups_index, sink);
     results_.write(*scenario_, trace, log_->duration, results_index, sink);
     if (!corpus_.fabric().is_given() || trace % corpus_.jobs() > 0) return;
 
     const timeline::FabricTables tables = scenario_->with_fabric([](FabricRun& run) { return run.tables(); });
     const auto write = [&]<typename Rows>(const Rows& rows, SchemaIndex schema) {
-      write_whole(store::scenario_table_path<Rows>(scenario_->number()), rows, schema, sink);
+      write_whole(store::scenario_table_path<Rows>(stored / corpus_.jobs()), rows, schema, sink);
     };
     write(tables.steps, steps_index);
     write(tables.links, links_index);

@@ -26,7 +26,7 @@ std::vector<double> run_evenly(const Method& method, const PipelineShape& shape,
   for (int stage = 0; stage < shape.pp; ++stage) tasks[stage] = method.tasks(shape, stage);
   const ChunkMap map(method, shape.pp, shape.vpp);
   std::vector<double> clocks(shape.pp);
-  ScheduleRun().run(map, tasks, std::vector(map.chunks(), ChunkSeconds{seconds}), shape.microbatches, clocks);
+  ScheduleRun().run({map, tasks, shape.microbatches}, std::vector(map.chunks(), ChunkSeconds{seconds}), clocks);
   return clocks;
 }
 
@@ -151,7 +151,7 @@ TEST(ScheduleRun, PairedTasksWaitForBothInputsAndEndTogether) {
         {{Pass::forward, 0, 0}, {Pass::forward, 0, 1, paired}, {Pass::backward, 0, 0}, {Pass::backward, 0, 1}},
         {{Pass::forward, 0, 0}, {Pass::backward, 0, 0}, {Pass::forward, 0, 1}, {Pass::backward, 0, 1}}};
     std::vector<double> clocks(2);
-    ScheduleRun().run(ChunkMap(kOneFOneB, 2, 1), tasks, {{{1, 2}}, {{1, 2}}}, 2, clocks);
+    ScheduleRun().run({ChunkMap(kOneFOneB, 2, 1), tasks, 2}, {{{1, 2}}, {{1, 2}}}, clocks);
     return clocks;
   };
   EXPECT_EQ(last_ends(false), std::vector({9.0, 7.0}));

@@ -116,6 +116,14 @@ TEST(Rules, RefuseMethodsThatCannotRunTogether) {
   EXPECT_EQ(
       rule_after([](Point& p) { p.layout.schedule = schedules::Schedule::dualpipe, p.training.global_batch = 12; }),
       "dualpipe_is_even");
+  const auto in_zb_v = [](int pp) {
+    return rule_after([=](Point& p) {
+      p.model.layers = 2 * pp, p.cluster.pools[0].gpus = pp;
+      p.layout = {}, p.layout.pp = pp, p.layout.schedule = schedules::Schedule::zb_v;
+    });
+  };
+  EXPECT_EQ(in_zb_v(256), "legal");
+  EXPECT_EQ(in_zb_v(512), "schedule_takes_depth");
 }
 
 TEST(Rules, AreExplainedWithThePointsOwnFigures) {

@@ -1,0 +1,1 @@
+ranksweep_library(USES search LINKS Threads::Threads)
