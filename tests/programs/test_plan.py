@@ -248,4 +248,4 @@ def test_a_pipeline_of_thousands_of_stages_is_estimated_without_running_its_task
 
     point = ranksweep_json("estimate", *job("llama-3-8b", "4096 x h100-sxm", 8192, 4096), preexec_fn=little_memory,
                            *settings("model.layers=4096", "layout.pp=4096", "layout.schedule=zb-2p"))
-    assert 0 < point["time_bubble_s"] < point["step_time_s"] / 2
+    assert 0 < point["time_pipeline_bubble_s"] < point["step_time_s"] / 2

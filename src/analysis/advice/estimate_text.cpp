@@ -133,9 +133,13 @@ std::string text_for_people(const parallel::Point& point, const training::Detail
     text += "\n" + line(estimate.fits ? "What would help, one change at a time:" : "What would help:");
   for (const Relief& relief : reliefs)
     text += fmt::format("{} {}\n", format == format::Format::markdown ? "-" : " ", relief_text(relief, estimate));
-  if (!estimate.fits && (reliefs.empty() || !reliefs[0].estimate.fits))
+  if (!estimate.fits && (reliefs.empty() || !reliefs[0].estimate.fits)) {
     text +=
-        "\n" + line("No layout that the stack can launch fits this model and batch on this device, even on more GPUs.");
+        "\n" +
+        line(point.model.layers > kMostReplannedLayers
+                 ? "No one change fits. 'ranksweep plan' searches every layout, which takes long for so deep a model."
+                 : "No layout that the stack can launch fits this model and batch on this device, even on more GPUs.");
+  }
   return text;
 }
 

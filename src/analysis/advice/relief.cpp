@@ -114,6 +114,7 @@ std::optional<Relief> combined_relief(const parallel::Point& point, const traini
 }
 
 std::optional<Relief> working_relief(const parallel::Point& point, const training::Estimate& estimate) {
+  if (point.model.layers > kMostReplannedLayers) return std::nullopt;
   if (std::optional<Relief> combined = combined_relief(point, estimate)) return combined;
   for (const double headroom : {training::kUsualHeadroom, 0.0}) {
     if (std::optional<Relief> found = replanned(point, headroom, INFINITY)) return found;

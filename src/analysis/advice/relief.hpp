@@ -8,6 +8,9 @@
 
 namespace ranksweep::advice {
 
+// For a deeper model that does not fit, a search of every layout would hold up its estimate for minutes.
+inline constexpr int kMostReplannedLayers = 256;
+
 struct Relief {
   std::string change;
   training::Estimate estimate;

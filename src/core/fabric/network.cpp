@@ -13,7 +13,7 @@ constexpr double kLastNanosecond = 0x1p52;
 // processor's time for each simulated second, up to a share of the transfers' own. Smaller changes are exact.
 constexpr std::int64_t kMostExactWork = 1000;
 constexpr double kNanosForEachWork = 25;
-constexpr double kMostDeferredShare = 0.1;
+constexpr double kMostDeferredShare = 0.25;
 
 }  // namespace
 
