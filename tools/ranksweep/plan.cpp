@@ -53,6 +53,7 @@ advice::PlanGoal goal_of(const PlanOptions& options, const search::Sweep& sweep)
 }
 
 // The arguments' own layout may well be illegal on the cluster that is planned for.
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the copy is changed, which clang-tidy 19 misses
 std::string own_layout_text(PlanOptions options, const std::vector<advice::JobAdvice>& jobs) {
   text::silence_warnings();
   options.spec.layout_defaults_to_auto = false;

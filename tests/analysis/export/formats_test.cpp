@@ -58,7 +58,7 @@ TEST_F(FormatsTest, FlowsAddUpToTheBytesOnTheWire) {
 }
 
 TEST_F(FormatsTest, InGoalEverySendHasItsReceive) {
-  records_of({.format = ExportFormat::goal});
+  records_of({.format = ExportFormat::goal, .by = Ends::rank});
   const std::string goal = contents_of(out);
   EXPECT_EQ(sum_after(goal, ": calc "), stored_sum("compute", "duration_ns"));
   EXPECT_EQ(sum_after(goal, ": send "), stored_sum("messages", "wire_bytes"));

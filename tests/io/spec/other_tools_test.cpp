@@ -89,6 +89,7 @@ TEST(MegatronArguments, CarryEachMethodThatMegatronHasFlagsFor) {
       {"layout.ep=4", "layout.moe_dispatcher=deepep", "layout.ep_overlap=true", "training.routing=balanced"},
       {"layout.ep=4", "layout.moe_dispatcher=hybridep", "model.expert_groups=4", "model.top_groups=2"},
       {"model.mtp_layers=1", "layout.pp=4", "layout.pipeline_layout='Et*4|t*4|m|L'"}};
+  // NOLINTNEXTLINE(performance-for-range-copy): the copy is changed, which clang-tidy 19 misses
   for (std::vector<std::string> settings : methods) {
     settings.insert(settings.begin(),
                     {"model={layers: 8, hidden: 512, heads: 8, experts: 8}", "cluster=8 x b200", "layout={zero: 1}"});

@@ -97,6 +97,7 @@ void add_estimate(const parallel::Point& point, JsonWriter& json) {
 
 // An estimate balances a split up to the brim, so one that kept the headroom is written out. A layout string cannot
 // order the pools, so there an even split stands in if one has the room.
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the copy is changed, which clang-tidy 19 misses
 void keep_headroom(parallel::Point& point, double headroom, search::Sweep sweep) {
   if (training::estimate_point(point).estimate.utilization.memory <= 1 - headroom) return;
   const parallel::Arrangement arrangement = training::estimate_point(point, headroom).arrangement;
