@@ -106,14 +106,17 @@ def test_one_far_value_does_not_squeeze_a_histogram(tmp_path):
     assert histogram["has_tails"] and histogram["high"] < 11 and sum(histogram["counts"]) == 501
 
 
-def test_of_many_datasets_the_charts_keep_the_extremes_and_the_tests_count_all(tmp_path):
+@pytest.mark.parametrize("count", [60, 60_000])
+def test_of_many_datasets_the_charts_keep_the_extremes_and_the_tests_count_all(tmp_path, count):
     noise = np.random.default_rng(5).normal(0, 1, 8)
-    rows = [(f"t{number:02}", 50 + number + each) for number in range(60) for each in noise]
+    rows = [(f"t{number:05}", 50 + number + each) for number in range(count) for each in noise]
     fairness, _ = views_of(html(tmp_path, write_series(tmp_path / "many.csv", rows), "--group-by", "tenant"))
     names = [dataset["name"] for dataset in fairness["metric"]["datasets"]]
-    assert names == [f"tenant t{number:02}" for number in [*range(20), *range(40, 60)]]
-    pair = next(pair for pair in fairness["pairs"] if (pair["a"], pair["b"]) == (0, 5))
-    assert pair["p_adjusted"] == pytest.approx(stats.ttest_ind(noise, noise + 5).pvalue * 60 * 59 / 2)
+    assert names == [f"tenant t{number:05}" for number in [*range(20), *range(count - 20, count)]]
+    pair = next(pair for pair in fairness["pairs"] if (pair["a"], pair["b"]) == (0, 19))
+    expected = stats.ttest_ind(noise, noise + 19).pvalue * count * (count - 1) / 2
+    assert pair["p_adjusted"] == pytest.approx(expected, abs=0, rel=1e-6)
+    assert ("only the charted pairs" in fairness["reduction"]) == (count > 2000)
 
 
 def test_columns_of_a_result_file_become_metrics(sweep, tmp_path):

@@ -8,6 +8,16 @@ from measure import (BUILD, RANKSWEEP, SWEEPS, Benchmark, Session, Usage, baseli
 
 KEEP_BEST = ["--set", "keep={best: 10}"]
 POINTS_PER_SEQ_LEN = 1_936_800
+# Most of its points search for a split, or run their schedule task by task.
+SEARCH_SPEC = {
+    "model": ["llama-3-70b", "qwen3-30b-a3b"],
+    "cluster": ["128 x h100-sxm", "64 x a100-sxm-80gb + 64 x h100-sxm"],
+    "training": {"seq_len": 8192, "global_batch": 256},
+    "layout": {"tp": [1, 2, 4, 8], "pp": [1, 2, 4, 8, 16], "cp": [1, 2], "ep": [1, 8], "vpp": "auto",
+               "micro_batch": [1, 2, 4], "split": ["even", "balanced"], "sequence_parallel": True,
+               "tp_overlap": [False, True], "dp_overlap": [False, True], "recompute": ["none", "selective", "full"],
+               "zero": [0, 1]},
+}
 
 
 def sweep_command(session: Session, points: float = 0) -> list[object]:
@@ -35,22 +45,27 @@ def measure_once(command: list[object], output: Path) -> tuple[Usage, int]:
 def against_peers(session: Session) -> None:
     command = sweep_command(session)
     points = dry_run(command)["legal_points"]
-    every, best = session.folder / "all.h5", session.folder / "best.h5"
-    usages = {
-        every: session.median(*command, "-o", every, output=every),
-        best: session.median(*command, *KEEP_BEST, "-o", best, output=best),
-    }
+    every, best, searched = (session.folder / f"{name}.h5" for name in ("all", "best", "searched"))
+    spec = session.folder / "search.yaml"
+    spec.write_text(json.dumps(SEARCH_SPEC))
+    search: list[object] = [RANKSWEEP, "run", spec, *(["--set", "layout.pp=2"] if session.smoke else [])]
+    cases = [
+        ("keep: all", every, points, session.median(*command, "-o", every, output=every)),
+        ("keep: best", best, points, session.median(*command, *KEEP_BEST, "-o", best, output=best)),
+        ("balanced splits, deep interleaving and mixed pools", searched, dry_run(search)["legal_points"],
+         session.median(*search, "-o", searched, output=searched)),
+    ]
     rivals = {"h5py storing every point": h5py_rows_per_cpu_s(session, every, "results")}
     if "calculon" in session.peers:
         seconds = 0.2 if session.smoke else 5
         rivals["Calculon"] = run_script("calculon_rate.py", session.peers["calculon"], every, seconds)
     for name, rate in rivals.items():
         figure(f"{name}: points per CPU second", rate)
-    for output, usage in usages.items():
-        print(f" keep: {output.stem}")
-        usage_figures(usage, points, "point", output)
+    for title, output, count, usage in cases:
+        print(f" {title}")
+        usage_figures(usage, count, "point", output)
         for name, rate in rivals.items():
-            figure(f"against {name}", points / usage.cpu_s / rate, "times")
+            figure(f"against {name}", count / usage.cpu_s / rate, "times")
 
 
 def limits_of_scale(session: Session) -> None:
@@ -80,6 +95,15 @@ def two_ranks(session: Session) -> None:
         baseline_figures(two, f"{label}, two ranks")
 
 
+def shards(session: Session) -> None:
+    output = session.folder / "out.h5"
+    command = [*sweep_command(session, 1.5e7), "--shards", 2, "--force", "-o", output]
+    one, two = (session.median("mpirun", "--oversubscribe", "-n", ranks, *command, output=output) for ranks in (1, 2))
+    figure("wall time on one rank", one.wall_s, "s")
+    figure("wall time on two ranks", two.wall_s, "s")
+    figure("speed-up", one.wall_s / two.wall_s, "times")
+
+
 def growth(session: Session) -> None:
     (small, few), (large, many) = (
         measure_once(sweep_command(session, points), session.folder / "out.h5") for points in (1e7, 1e8)
@@ -100,9 +124,10 @@ def billion(session: Session) -> None:
 
 
 BENCHMARKS = [
-    Benchmark("sweep", "3.9 million points, all and the best, against h5py and Calculon", against_peers),
+    Benchmark("sweep", "closed forms, their best, and searched splits, against h5py and Calculon", against_peers),
     Benchmark("limits", "what a request to rank 0 and the merge cost", limits_of_scale),
     Benchmark("two-ranks", "wall time on two ranks against one", two_ranks, heavy=True),
+    Benchmark("shards", "the same with keep: all and --shards", shards, heavy=True),
     Benchmark("growth", "time and memory from 10^7 to 10^8 points", growth, heavy=True),
     Benchmark("billion-points", "a sweep of 10^9 points", billion, heavy=True),
 ]

@@ -133,17 +133,9 @@ format::Table group_table(const std::vector<datasets::Dataset>& datasets, const 
 
 }  // namespace
 
-Significance significance_of(const std::vector<datasets::Dataset>& datasets, double alpha, RowLimit top) {
-  constexpr std::size_t kUsuallyListed = 1000;
-  constexpr std::size_t kMostListed = 2'000'000;
-  constexpr std::size_t kMostCompared = 50'000;
+Significance overall_significance_of(const std::vector<datasets::Dataset>& datasets, double alpha) {
   if (!(alpha > 0 && alpha < 1)) {
     throw text::InputError(fmt::format("--alpha: {} is not between 0 and 1; 0.05 is usual", alpha));
-  }
-  if (datasets.size() > kMostCompared) {
-    throw text::InputError(
-        fmt::format("{} are more than the limit of {} for tests of every pair; group more coarsely, or use --where",
-                    text::counted(datasets.size(), "dataset"), text::with_commas(kMostCompared)));
   }
   Significance result{alpha};
   std::vector<const datasets::Series*> series;
@@ -156,6 +148,19 @@ Significance significance_of(const std::vector<datasets::Dataset>& datasets, dou
   result.welch_anova = stats::welch_anova_of(result.groups);
   result.kruskal = stats::kruskal_of(series);
   result.equal_variances = result.levene.p > alpha;
+  return result;
+}
+
+Significance significance_of(const std::vector<datasets::Dataset>& datasets, double alpha, RowLimit top) {
+  constexpr std::size_t kUsuallyListed = 1000;
+  constexpr std::size_t kMostListed = 2'000'000;
+  constexpr std::size_t kMostCompared = 50'000;
+  if (datasets.size() > kMostCompared) {
+    throw text::InputError(
+        fmt::format("{} are more than the limit of {} for tests of every pair; group more coarsely, or use --where",
+                    text::counted(datasets.size(), "dataset"), text::with_commas(kMostCompared)));
+  }
+  Significance result = overall_significance_of(datasets, alpha);
   const std::size_t listed =
       !top ? kUsuallyListed : (*top == 0 ? kMostListed : std::min<std::size_t>(*top, kMostListed));
   result.pairs = stats::test_pairs(result.groups, result.equal_variances, alpha, listed);
@@ -186,7 +191,8 @@ Report significance_report(const std::vector<datasets::Dataset>& datasets, const
     tests.rows.push_back({named.title, test.statistic, test.p, made ? finding : "not possible: " + test.why_not});
   }
   report.csv = pairs_table(datasets, result.pairs);
-  if (datasets.size() > 1) report.sections = {{"", tests}, pairs_section(report.csv, result, top)};
+  if (datasets.size() > 1) report.sections = {{"", tests}};
+  if (result.pairs.total > 0) report.sections.push_back(pairs_section(report.csv, result, top));
   if (result.pairs.untestable > 0) {
     report.notes.push_back(
         fmt::format("no t test is possible for {}, since it needs two values in each dataset and "

@@ -19,7 +19,10 @@ struct Significance {
   const stats::TestResult& overall() const { return equal_variances ? anova : kruskal; }
 };
 
-// Throws InputError unless `alpha` is between 0 and 1. With no `top`, it lists up to 1,000 pairs.
+// Without the pairs, whose time grows with the square of the datasets. Throws InputError unless `alpha` is between 0
+// and 1.
+Significance overall_significance_of(const std::vector<datasets::Dataset>& datasets, double alpha);
+// With them. With no `top`, it lists up to 1,000.
 Significance significance_of(const std::vector<datasets::Dataset>& datasets, double alpha = 0.05, RowLimit top = {});
 Report significance_report(const std::vector<datasets::Dataset>& datasets, const Significance& result,
                            RowLimit top = {});

@@ -18,6 +18,7 @@ namespace ranksweep::web {
 namespace {
 
 constexpr std::size_t kMostCharted = 40;
+constexpr std::size_t kMostPaired = 2000;  // beyond it, the pairs would take longer than the rest of the page
 using Charted = std::vector<std::size_t>;  // positions among the datasets, ascending
 
 // All of them, or those with the lowest and the highest means.
@@ -39,8 +40,10 @@ std::string charted_remark(std::size_t datasets) {
   if (datasets <= kMostCharted) return "";
   return fmt::format(
       "Of {} datasets, the charts show the {} with the lowest means and the {} with the highest. "
-      "Verdicts and tests use them all.",
-      text::with_commas(static_cast<std::int64_t>(datasets)), kMostCharted / 2, kMostCharted / 2);
+      "Verdicts and tests use them all{}.",
+      text::with_commas(static_cast<std::int64_t>(datasets)), kMostCharted / 2, kMostCharted / 2,
+      datasets > kMostPaired ? ", but only the charted pairs are tested; 'ranksweep-report significance' tests the rest"
+                             : "");
 }
 
 std::vector<NamedSeries> series_of(const std::vector<datasets::Dataset>& datasets, const Charted& charted,
@@ -62,9 +65,10 @@ format::Value values_metric(const std::vector<datasets::Dataset>& datasets, cons
 format::Value pairs_value(const reports::Significance& tests, const Charted& charted) {
   std::vector<datasets::Moments> groups;
   for (const std::size_t position : charted) groups.push_back(tests.groups[position]);
+  const auto count = static_cast<double>(tests.groups.size());
   format::Value::Array pairs;
   for (const stats::PairTest& pair : stats::test_pairs(groups, tests.equal_variances, tests.alpha, SIZE_MAX).listed) {
-    const double adjusted = std::min(pair.p * static_cast<double>(tests.pairs.total), 1.0);
+    const double adjusted = std::min(pair.p * (count * (count - 1) / 2), 1.0);
     pairs.emplace_back(
         format::Value::Object{{"a", pair.a}, {"b", pair.b}, {"p_adjusted", adjusted}, {"cohens_d", pair.cohens_d}});
   }
@@ -94,7 +98,9 @@ format::Value sharing_value(const reports::SharedRun& run, const Charted& charte
 
 format::Value fairness_view(const reports::SharedRun& run, const HtmlOptions& options) {
   const Charted charted = charted_datasets(run.tenants);
-  const reports::Significance tests = reports::significance_of(run.tenants, options.alpha);
+  const reports::Significance tests = run.tenants.size() > kMostPaired
+                                          ? reports::overall_significance_of(run.tenants, options.alpha)
+                                          : reports::significance_of(run.tenants, options.alpha);
   return format::Value::Object{
       {"view", "fairness"},
       {"metric", values_metric(run.tenants, charted, 1)},
