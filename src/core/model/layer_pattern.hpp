@@ -46,6 +46,8 @@ class LayerPattern {
   std::size_t pieces() const { return head_ + 1; }
   Piece head() const { return head_; }
   bool has_mtp() const { return has_mtp_; }
+  // Not counting multi-token prediction.
+  bool has_one_kind_of_layer() const { return kinds_.size() == (has_mtp_ ? 2 : 1); }
   Piece mtp() const { return head_ - 1; }
   bool is_mtp(Piece piece) const { return has_mtp_ && piece == mtp(); }
   bool is_layer(Piece piece) const { return piece != kEmbedding && piece != head_; }

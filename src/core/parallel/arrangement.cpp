@@ -1,6 +1,7 @@
 #include "core/parallel/arrangement.hpp"
 
 #include <cmath>
+#include <cstdlib>
 #include <limits>
 
 namespace ranksweep::parallel {
@@ -63,7 +64,8 @@ class ShareSearch {
 template <typename Take>
 void spread_with_head(int layers, int parts, int head, Take take) {
   const int in_last = std::max(0, ceil_div(layers + head, parts) - head);
-  for (int part = 0; part + 1 < parts; ++part) take(part, (layers - in_last + part) / (parts - 1));
+  const auto [each, more] = std::div(layers - in_last, std::max(1, parts - 1));
+  for (int part = 0; part + 1 < parts; ++part) take(part, each + (part + more >= parts - 1 ? 1 : 0));
   take(parts - 1, in_last);
 }
 
@@ -97,6 +99,13 @@ void spread_over_chunks(const std::vector<int>& stage_layers, const schedules::C
     spread_with_head(stage_layers[stage], map.vpp(), stage == map.head_stage() ? 1 + mtp_layers : 0,
                      [&](int slot, int layers) { chunk_layers[map.chunk_at(stage, slot)] = layers; });
   }
+}
+
+void spread_over_slots(int layers, const schedules::ChunkMap& map, int stage, int mtp_layers,
+                       std::vector<int>& slot_layers) {
+  slot_layers.resize(map.vpp());
+  spread_with_head(layers, map.vpp(), stage == map.head_stage() ? 1 + mtp_layers : 0,
+                   [&](int slot, int own) { slot_layers[slot] = own; });
 }
 
 bool can_share_batch(const Setting& setting, const Grid& grid, int multiple) {

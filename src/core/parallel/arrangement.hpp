@@ -28,6 +28,9 @@ void cut_layers(const model::Model& model, const PipelineOptions& options, const
 // Later chunks take what is left over, so that the stages are busy at the same times and the pipeline fills quickly.
 void spread_over_chunks(const std::vector<int>& stage_layers, const schedules::ChunkMap& map, int mtp_layers,
                         std::vector<int>& chunk_layers);
+// The same for one stage.
+void spread_over_slots(int layers, const schedules::ChunkMap& map, int stage, int mtp_layers,
+                       std::vector<int>& slot_layers);
 
 // The fewest layers that an uneven split may give a stage: one a chunk, except beside the embedding and the loss.
 inline int least_stage_layers(int vpp, int stage, int head_stage) {

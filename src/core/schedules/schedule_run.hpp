@@ -8,6 +8,8 @@ namespace ranksweep::schedules {
 struct ChunkSeconds {
   PerPass<double> pass{};     // with the time for which its send holds the stage
   PerPass<double> transit{};  // from the end of the pass until its output has arrived
+
+  double there_and_back() const { return pass[index_of(Pass::forward)] + pass[index_of(Pass::backward)]; }
 };
 
 class ScheduleRun {

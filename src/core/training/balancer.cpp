@@ -10,6 +10,7 @@ namespace ranksweep::training {
 namespace {
 
 constexpr double kNever = std::numeric_limits<double>::infinity();
+constexpr SplitScore kWorst{kNever, kNever};
 // More pools than this keep the order in which they are listed, or its reverse.
 constexpr std::size_t kMostPermutedPools = 4;
 // Up to this many stages and chunks, trying a split is so cheap that many are tried, and each is timed precisely.
@@ -24,6 +25,9 @@ bool next_pool_order(std::vector<int>& order) {
   std::ranges::reverse(order);
   return order[0] != 0;
 }
+
+// A gain within rounding is no gain, and chasing it would only wander.
+SplitScore beyond_rounding(const SplitScore& score) { return {score.excess_memory, score.seconds * (1 - 1e-12)}; }
 
 }  // namespace
 
@@ -52,10 +56,31 @@ void Balancer::for_each_pool_order(Visit visit) {
   } while (visit() && stages_span_pools() && next_pool_order(pool_order_));
 }
 
+// Skips most of the filling: were layers divisible, all stages would reach one level of memory, or with room, of time.
+void Balancer::fill_to_level() {
+  struct Sums {
+    double bare = 0;   // in layers
+    double rates = 0;  // layers for each unit of the level
+  } memory, time;
+  for (const StageLine& line : lines_) {
+    memory = {memory.bare + line.memory / line.layer_memory, memory.rates + 1 / line.layer_memory};
+    time = {time.bare + line.ends_as_layers, time.rates + 1 / line.layer_seconds};
+  }
+  const double share = (layers_ + memory.bare) / memory.rates;
+  const double seconds = share > memory_share_ ? kNever : (layers_ + time.bare) / time.rates;
+  split_.clear();
+  for (const StageLine& line : lines_) {
+    const double layers = std::min((std::max(share, memory_share_) - line.memory) / line.layer_memory,
+                                   seconds / line.layer_seconds - line.ends_as_layers);
+    split_.push_back(std::max(line.least_layers, static_cast<int>(std::clamp(layers - 1e-6, 0.0, 1.0 * layers_))));
+  }
+  if (std::accumulate(split_.begin(), split_.end(), 0) >= layers_)
+    std::ranges::transform(lines_, split_.begin(), &StageLine::least_layers);
+}
+
 // Gives each layer to the stage that is then fastest, among those with room. False when the room ran out.
 bool Balancer::fill_evenly() {
-  split_.resize(lines_.size());
-  std::ranges::transform(lines_, split_.begin(), &StageLine::least_layers);
+  fill_to_level();
   Score last;
   for (int placed = std::accumulate(split_.begin(), split_.end(), 0); placed < layers_; ++placed) {
     int chosen = 0;
@@ -76,19 +101,11 @@ bool Balancer::fill_evenly() {
   return last.excess_memory == 0;
 }
 
-Balancer::Score Balancer::score(const std::vector<int>& split) {
-  parallel::spread_over_chunks(split, *cut_.map, cut_.setting().model->mtp_layers, trial_chunks_);
-  evaluator_.plan_trial(cut_, trial_chunks_);
-  const Estimate& estimate = evaluator_.evaluate(layer_, data_);
-  return {.excess_memory = std::max(0.0, estimate.utilization.memory - memory_share_), .seconds = estimate.step_time};
-}
-
 // Keeps `trial_` if it beats the best so far.
 bool Balancer::try_trial() {
-  const Score tried = score(trial_);
-  // A gain within rounding is no gain, and chasing it would only wander.
-  if (!(Score{tried.excess_memory, tried.seconds * (1 + 1e-12)} < score_)) return false;
-  score_ = tried;
+  const std::optional<Score> tried = scorer_.score_below(trial_, beyond_rounding(score_));
+  if (!tried) return false;
+  score_ = *tried;
   split_ = trial_;
   return true;
 }
@@ -127,7 +144,7 @@ void Balancer::try_all_if_few() {
 
 void Balancer::try_all_from(int stage, int layers_left, double seconds_before) {
   if (stage == cut_.pp()) {
-    try_trial();
+    if (trial_ != split_) try_trial();
     return;
   }
   int later_least = 0;
@@ -213,11 +230,12 @@ void Balancer::try_even_splits() {
   }
 }
 
-// Leaves `split_` and `score_` at the best for this order of the pools.
-void Balancer::improve_split() {
+// Leaves `split_` and `score_` at the best for this order of the pools, or the score no lower than `rival`.
+void Balancer::improve_split(const Score& rival) {
   const bool has_room = fill_evenly();
+  scorer_.begin(cut_, layer_, data_, memory_share_);
   cut_.precise = cut_.pp() <= kShallowPipeline && cut_.pp() * cut_.vpp() <= kShallowChunks;
-  score_ = score(split_);
+  score_ = scorer_.score_below(split_, kWorst).value_or(kWorst);
   try_even_splits();
   if (has_room || free_layers_ > 0) {
     do {
@@ -227,27 +245,40 @@ void Balancer::improve_split() {
   }
   if (cut_.precise) return;
   cut_.precise = true;
-  score_ = score(split_);
+  score_ = scorer_.score_below(split_, rival).value_or(rival);
   try_even_splits();
+}
+
+// Within `score_`. Filling each stage to the brim places the most, since a layer before a stage costs it less than one.
+bool Balancer::places_every_layer() const {
+  const double quickest = std::ranges::min(lines_, {}, &StageLine::layer_seconds).layer_seconds;
+  int placed = 0;
+  for (int stage = 0; stage < cut_.pp() && placed < layers_; ++stage) {
+    if (most_layers(stage, 0) < lines_[stage].least_layers) return false;
+    const int in_first_chunks = (placed - stage * (cut_.vpp() - 1)) / cut_.vpp();
+    placed += most_layers(stage, has_bubble() ? std::max(0, in_first_chunks) * quickest : 0) - free_layers_;
+  }
+  return placed + free_layers_ >= layers_;
 }
 
 void Balancer::balance(const PipelineCut& cut, const parallel::LayerOptions& layer, const parallel::DataOptions& data,
                        double memory_share) {
   begin(cut, layer, data, memory_share);
-  Score best{kNever, kNever};
-  std::vector<int> best_split;
+  Score best = kWorst;
   PipelineCut best_cut;
   for_each_pool_order([&] {
-    improve_split();
-    if (score_ < best) {
+    score_ = best;
+    if (best != kWorst && cut.method->lower_bound && free_layers_ == 0 && !places_every_layer()) return true;
+    improve_split(best);
+    if (score_ < beyond_rounding(best)) {
       best = score_;
-      best_split = split_;
+      best_split_ = split_;
       best_cut = cut_;
     }
     return true;
   });
-  parallel::spread_over_chunks(best_split, *cut_.map, cut_.setting().model->mtp_layers, trial_chunks_);
-  evaluator_.plan_trial(best_cut, trial_chunks_);
+  parallel::spread_over_chunks(best_split_, *cut_.map, cut_.setting().model->mtp_layers, chunk_layers_);
+  evaluator_.plan_trial(best_cut, chunk_layers_);
 }
 
 bool Balancer::might_reach(const PipelineCut& cut, const parallel::LayerOptions& layer,
@@ -255,17 +286,6 @@ bool Balancer::might_reach(const PipelineCut& cut, const parallel::LayerOptions&
   if (!cut.method->lower_bound) return true;
   begin(cut, layer, data, memory_share);
   score_ = {.seconds = seconds - least_update_seconds(cut, policy_)};
-  // Filling each stage to the brim places the most layers, since a layer before a stage costs it less than one.
-  const auto places_every_layer = [&] {
-    const double quickest = std::ranges::min(lines_, {}, &StageLine::layer_seconds).layer_seconds;
-    int placed = 0;
-    for (int stage = 0; stage < cut_.pp() && placed < layers_; ++stage) {
-      if (most_layers(stage, 0) < lines_[stage].least_layers) return false;
-      const int in_first_chunks = (placed - stage * (cut_.vpp() - 1)) / cut_.vpp();
-      placed += most_layers(stage, has_bubble() ? std::max(0, in_first_chunks) * quickest : 0) - free_layers_;
-    }
-    return placed + free_layers_ >= layers_;
-  };
   bool reaches = false;
   for_each_pool_order([&] {
     reaches = places_every_layer();

@@ -1,14 +1,17 @@
 // `split: balanced`: the layers for each stage, and the order of the pools, that make the step shortest within memory.
 #pragma once
 
-#include "core/training/pipeline_evaluator.hpp"
+#include "core/training/split_scorer.hpp"
 #include "core/training/stage_lines.hpp"
 
 namespace ranksweep::training {
 
 class Balancer {
  public:
-  explicit Balancer(PipelineEvaluator& evaluator) : evaluator_(evaluator) {}
+  explicit Balancer(PipelineEvaluator& evaluator) : evaluator_(evaluator), scorer_(evaluator) {}
+
+  // Call it when the grid's plan is reset.
+  void forget_grid() { scorer_.forget_grid(); }
 
   // Leaves the evaluator with the plan of the best split. When no split keeps each stage within `memory_share` of its
   // memory, it is the one that comes nearest.
@@ -20,20 +23,16 @@ class Balancer {
                    double memory_share, double seconds);
 
  private:
-  struct Score {
-    double excess_memory = 0;  // as a share of the usable
-    double seconds = 0;
-
-    auto operator<=>(const Score&) const = default;
-  };
+  using Score = SplitScore;
 
   void begin(const PipelineCut& cut, const parallel::LayerOptions& layer, const parallel::DataOptions& data,
              double memory_share);
   template <typename Visit>
   void for_each_pool_order(Visit visit);
-  void improve_split();
+  bool places_every_layer() const;
+  void improve_split(const Score& rival);
+  void fill_to_level();
   bool fill_evenly();
-  Score score(const std::vector<int>& split);
   bool try_trial();
   int most_layers(int stage, double seconds_before) const;
   double fill_seconds(int stage, int layers) const;
@@ -47,6 +46,7 @@ class Balancer {
   bool stages_span_pools() const { return cut_.grid->lanes() == 1 && cut_.setting().pools() > 1; }
 
   PipelineEvaluator& evaluator_;
+  SplitScorer scorer_;
   PipelineCut cut_;
   parallel::LayerOptions layer_;
   parallel::DataOptions data_;
@@ -60,7 +60,8 @@ class Balancer {
   std::vector<int> split_;  // the best so far in this order of the pools: the layers of each stage
   Score score_;
   std::vector<int> trial_;
-  std::vector<int> trial_chunks_;
+  std::vector<int> best_split_;  // in any order
+  std::vector<int> chunk_layers_;
 };
 
 }  // namespace ranksweep::training

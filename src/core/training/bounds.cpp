@@ -23,7 +23,7 @@ void Bounds::reset(GridPlan& grid) {
   const SettingPlan& setting = grid.setting();
   grid_ = &grid;
   counts_ = setting.pattern->whole_model();
-  is_uniform_ = setting.pools() == 1 && setting.pattern->kinds().size() == (setting.pattern->has_mtp() ? 2 : 1);
+  is_uniform_ = setting.pools() == 1 && setting.pattern->has_one_kind_of_layer();
   microbatches_ = 1.0 * setting.training->global_batch / grid.grid().micro_batch;
   replica_memory_ = 0;
   for (const hardware::Pool& pool : setting.cluster->pools) replica_memory_ += pool.device.usable_memory * pool.gpus;

@@ -22,6 +22,7 @@ GridPlan& Estimator::grid_plan(const parallel::Grid& grid) {
     has_grid_ = true;
     grid_.reset(grid);
     evaluator_.forget_grid();
+    balancer_.forget_grid();
     planned_.reset();
   }
   return grid_;

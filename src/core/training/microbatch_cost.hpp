@@ -33,7 +33,7 @@ class MicrobatchTimer {
  public:
   using Options = PerPoint<Number, const parallel::LayerOptions*>;
 
-  static void time(const PipelinePlan& plan, const StageGroup& group, const PiecesOfPoints<Number>& pieces,
+  static void time(const PipelineCut& plan, const StageGroup& group, const PiecesOfPoints<Number>& pieces,
                    const Options& options, MicrobatchCost<Number>& cost) {
     MicrobatchTimer timer(plan, group, pieces, cost);
     const SettingPlan& setting = plan.setting();
@@ -55,7 +55,7 @@ class MicrobatchTimer {
   // Kernels differ in length, so the device starts to wait when the host's total is within this share of its own.
   static constexpr double kHostMargin = 0.3;
 
-  MicrobatchTimer(const PipelinePlan& plan, const StageGroup& group, const PiecesOfPoints<Number>& pieces,
+  MicrobatchTimer(const PipelineCut& plan, const StageGroup& group, const PiecesOfPoints<Number>& pieces,
                   MicrobatchCost<Number>& cost)
       : plan_(plan),
         setting_(plan.setting()),
@@ -191,7 +191,7 @@ class MicrobatchTimer {
     load_.add_messages(count, of_send(&kernels::Transfer::wire_bytes), network_bytes, hold);
   }
 
-  const PipelinePlan& plan_;
+  const PipelineCut& plan_;
   const SettingPlan& setting_;
   const model::LayerPattern& pattern_;
   const StageGroup& group_;

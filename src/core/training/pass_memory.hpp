@@ -41,7 +41,7 @@ Number working_buffers(const model::LayerPattern& pattern, const StageGroup& gro
 
 // Of one of the group's stages, by the schedule's closed form.
 template <typename Number>
-PassMemory<Number> looped_pass_memory(const PipelinePlan& plan, const StageGroup& group, int stage, int microbatches,
+PassMemory<Number> looped_pass_memory(const PipelineCut& plan, const StageGroup& group, int stage, int microbatches,
                                       const PiecesOfPoints<Number>& pieces) {
   const model::LayerPattern& pattern = *plan.setting().pattern;
   const double chunks = plan.method->closed_form->chunks_in_flight(plan.shape(microbatches), stage);

@@ -1,12 +1,10 @@
 #include "core/training/passes.hpp"
 
 #include "core/parallel/arrangement.hpp"
+#include "core/training/stalls.hpp"
 
 namespace ranksweep::training {
 namespace {
-
-// A chunk with the embedding or the loss that is this many times as long as the others makes like chunks unlike.
-constexpr double kLongEnd = 2;
 
 template <typename Number>
 void time_microbatches(const PipelinePlan& plan, const PerPoint<Number, const parallel::LayerOptions*>& options,
@@ -20,55 +18,19 @@ void time_microbatches(const PipelinePlan& plan, const PerPoint<Number, const pa
   }
 }
 
-int microbatches_of_one_lane(const PipelinePlan& plan) {
-  const parallel::Grid& grid = plan.grid->grid();
-  return plan.setting().training->global_batch / (grid.dp * grid.micro_batch);
-}
-
 void share_microbatches(const PipelinePlan& plan, Passes<double>& passes) {
-  if (plan.grid->lanes() == 1) return passes.lane_microbatches.assign(1, microbatches_of_one_lane(plan));
+  if (plan.grid->lanes() == 1) return passes.lane_microbatches.assign(1, plan.microbatches_of_one_lane());
   std::vector<double> slowest(plan.grid->lanes());
   for (std::size_t index = 0; index < plan.groups.size(); ++index) {
     double& seconds = slowest[plan.groups[index].lane];
     seconds = std::max(seconds, passes.groups[index].microbatch.seconds.total());
   }
-  const int multiple = plan.method->microbatch_multiple(plan.round(), plan.vpp());
-  parallel::share_batch(plan.setting(), plan.grid->grid(), plan.vpp(), multiple, slowest, passes.lane_microbatches);
-}
-
-// Whether the closed form may miss stalls, whatever the layer options.
-bool may_stall(const PipelinePlan& plan) {
-  const bool stages_span_pools = plan.grid->lanes() == 1 && plan.setting().pools() > 1;
-  if (stages_span_pools || plan.method->defers_weight_gradients) return true;
-  return plan.vpp() > 1 && (!plan.has_like_chunks || plan.grid->lanes() > 1);
+  share_among_lanes(plan, slowest, passes.lane_microbatches);
 }
 
 template <typename Number>
 bool has_long_end(const PipelinePlan& plan, const Passes<Number>& passes) {
-  if (plan.vpp() == 1) return false;
-  const schedules::PassSeconds<Number>& first = passes.groups.front().microbatch.seconds.backward;
-  const schedules::PassSeconds<Number>& last = passes.groups.back().microbatch.seconds.backward;
-  return holds_for_any(first.first_chunk > kLongEnd * first.last_chunk) ||
-         holds_for_any(last.last_chunk > kLongEnd * last.first_chunk);
-}
-
-void time_chunk(const PipelinePlan& plan, const GroupPasses<double>& own, int chunk, schedules::ChunkSeconds& seconds) {
-  const model::PieceCounts& counts = plan.chunk_pieces[chunk];
-  seconds = {};
-  for (model::Piece piece = 0; piece < plan.setting().pattern->pieces(); ++piece) {
-    if (counts[piece] == 0) continue;
-    for (std::size_t pass = 0; pass < kCountOf<schedules::Pass>; ++pass) {
-      seconds.pass[pass] += counts[piece] * own.pieces.device(piece, static_cast<schedules::Pass>(pass)) *
-                            own.microbatch.stretch[piece][pass];
-    }
-  }
-  for (const schedules::Pass pass : schedules::kSendingPasses) {
-    const schedules::Heading heading = plan.map->output_of(pass, chunk);
-    if (heading == schedules::Heading::nowhere) continue;
-    const auto& send = own.microbatch.sends[index_of(pass)][index_of(heading)];
-    seconds.pass[index_of(pass)] += send.hold;
-    seconds.transit[index_of(pass)] = send.transit;
-  }
+  return has_long_end(plan, passes.groups.front().microbatch.seconds, passes.groups.back().microbatch.seconds);
 }
 
 void list_chunk_seconds(const PipelinePlan& plan, const Passes<double>& passes, int lane,
@@ -80,7 +42,7 @@ void list_chunk_seconds(const PipelinePlan& plan, const Passes<double>& passes, 
     for (int stage = group.first; stage < group.first + group.count; ++stage) {
       for (int slot = 0; slot < plan.vpp(); ++slot) {
         const int chunk = plan.map->chunk_at(stage, slot);
-        time_chunk(plan, passes.groups[index], chunk, chunks[chunk]);
+        chunks[chunk] = chunk_seconds(plan, passes.groups[index], chunk, plan.chunk_pieces[chunk]);
       }
     }
   }
@@ -122,8 +84,33 @@ void fill_from_walks(const PipelinePlan& plan, TaskTimer& timer, Passes<double>&
 
 }  // namespace
 
+void share_among_lanes(const PipelineCut& cut, const std::vector<double>& slowest_stages, std::vector<int>& microbatches) {
+  const int multiple = cut.method->microbatch_multiple(cut.round(), cut.vpp());
+  parallel::share_batch(cut.setting(), cut.grid->grid(), cut.vpp(), multiple, slowest_stages, microbatches);
+}
+
+schedules::ChunkSeconds chunk_seconds(const PipelineCut& cut, const GroupPasses<double>& own, int chunk,
+                                      const model::PieceCounts& counts) {
+  schedules::ChunkSeconds seconds;
+  for (model::Piece piece = 0; piece < cut.setting().pattern->pieces(); ++piece) {
+    if (counts[piece] == 0) continue;
+    for (std::size_t pass = 0; pass < kCountOf<schedules::Pass>; ++pass) {
+      seconds.pass[pass] += counts[piece] * own.pieces.device(piece, static_cast<schedules::Pass>(pass)) *
+                            own.microbatch.stretch[piece][pass];
+    }
+  }
+  for (const schedules::Pass pass : schedules::kSendingPasses) {
+    const schedules::Heading heading = cut.map->output_of(pass, chunk);
+    if (heading == schedules::Heading::nowhere) continue;
+    const auto& send = own.microbatch.sends[index_of(pass)][index_of(heading)];
+    seconds.pass[index_of(pass)] += send.hold;
+    seconds.transit[index_of(pass)] = send.transit;
+  }
+  return seconds;
+}
+
 bool passes_can_be_packed(const PipelinePlan& plan) {
-  return plan.method->closed_form && plan.grid->lanes() == 1 && !may_stall(plan) && !plan.has_mean_pieces();
+  return plan.method->closed_form && plan.grid->lanes() == 1 && !may_stall(plan, plan.has_like_chunks) && !plan.has_mean_pieces();
 }
 
 void time_passes(const PipelinePlan& plan, const parallel::LayerOptions& options, TaskWorkspace& workspace,
@@ -131,7 +118,7 @@ void time_passes(const PipelinePlan& plan, const parallel::LayerOptions& options
   const std::optional<schedules::Looping>& closed_form = plan.method->closed_form;
   time_microbatches<double>(plan, {&options}, passes);
   share_microbatches(plan, passes);
-  const bool runs_tasks = !closed_form || may_stall(plan) || has_long_end(plan, passes);
+  const bool runs_tasks = !closed_form || may_stall(plan, plan.has_like_chunks) || has_long_end(plan, passes);
   for (int lane = 0; lane < plan.grid->lanes(); ++lane) {
     const int microbatches = passes.lane_microbatches[lane] / plan.method->copies;
     schedules::StageClock<double>* clocks = &passes.clocks[static_cast<std::size_t>(lane) * plan.pp()];
@@ -155,7 +142,7 @@ bool time_passes(const PipelinePlan& plan, const PerPoint<Pack, const parallel::
                  Passes<Pack>& passes) {
   time_microbatches<Pack>(plan, options, passes);
   if (has_long_end(plan, passes)) return false;
-  const int microbatches = microbatches_of_one_lane(plan);
+  const int microbatches = plan.microbatches_of_one_lane();
   passes.lane_microbatches.assign(1, microbatches);
   schedules::ClosedForm<Pack>::time(*plan.method->closed_form, plan.shape(microbatches), passes.clocks.data());
   take_clocks(plan, passes);

@@ -34,6 +34,12 @@ struct TaskWorkspace {
   std::vector<schedules::ChunkSeconds> chunks;
 };
 
+// Gives each lane its microbatches, by the seconds that its slowest stage takes for one.
+void share_among_lanes(const PipelineCut& cut, const std::vector<double>& slowest_stages, std::vector<int>& microbatches);
+// Of one of the group's chunks, which has those pieces.
+schedules::ChunkSeconds chunk_seconds(const PipelineCut& cut, const GroupPasses<double>& own, int chunk,
+                                      const model::PieceCounts& counts);
+
 // Whether `time_passes` may serve several of the plan's points at once.
 bool passes_can_be_packed(const PipelinePlan& plan);
 

@@ -9,7 +9,7 @@ constexpr std::size_t kMostRememberedStages = 2048;
 }  // namespace
 
 void PipelineEvaluator::leave_plan(const PipelineCut& next) {
-  if (next.map != plan().map) forget_grid();
+  enter_map(next);
   states_.for_each([](StatePlan& state) { state.is_current = false; });
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <utility>
 
 #include "core/training/step_time.hpp"
 
@@ -30,9 +31,14 @@ class PipelineEvaluator {
 
   const PipelinePlan& plan() const { return own_->plan; }
   const StatePlan& state(const parallel::DataOptions& data) {
-    StatePlan& found = states_.find(data, [&](StatePlan& made) { start_state(plan(), data, made); });
+    StatePlan& found = started_state(plan(), data);
     if (!found.is_current) plan_state(plan(), found);
     return found;
+  }
+  // For any plan of the cut's grid and map. It lasts until either changes.
+  StatePlan& started_state(const PipelineCut& cut, const parallel::DataOptions& data) {
+    enter_map(cut);
+    return states_.find(data, [&](StatePlan& made) { start_state(cut, data, made); });
   }
   // Of the point that was last evaluated alone.
   const Passes<double>& passes() const { return own_->passes; }
@@ -71,8 +77,12 @@ class PipelineEvaluator {
     bool operator==(const TrialKey&) const = default;
   };
 
+  void enter_map(const PipelineCut& cut) {
+    if (std::exchange(map_, cut.map) != cut.map) forget_grid();
+  }
   void leave_plan(const PipelineCut& next);
 
+  const schedules::ChunkMap* map_ = nullptr;
   Planned listed_;
   SmallCache<TrialKey, Planned> trials_;
   TrialKey trial_key_;

@@ -47,37 +47,18 @@ void count_treated_pieces(PipelinePlan& plan) {
 // Adds the stage to the last group if it does the same, and `may_join` it.
 void add_stage(PipelinePlan& plan, int lane, int stage, bool may_join) {
   const schedules::ChunkMap& map = *plan.map;
-  model::PieceCounts all{};
-  int layers = 0;
-  int widest = 0;
-  int most_layers = 0;
-  for (int slot = 0; slot < map.vpp(); ++slot) {
-    const int chunk = map.chunk_at(stage, slot);
-    all += plan.chunk_pieces[chunk];
-    layers += plan.chunk_layers[chunk];
-    widest = plan.chunk_layers[chunk] >= most_layers ? chunk : widest;
-    most_layers = std::max(most_layers, plan.chunk_layers[chunk]);
-  }
-  const StageSite& site = plan.site(lane, stage);
-  const model::PieceCounts& first_chunk = plan.chunk_pieces[map.chunk_at(stage, 0)];
-  const model::PieceCounts& last_chunk = plan.chunk_pieces[map.chunk_at(stage, map.vpp() - 1)];
+  const StageGroup own = stage_alone(
+      plan, lane, stage, [&](int slot) { return plan.chunk_layers[map.chunk_at(stage, slot)]; },
+      [&](int slot) { return plan.chunk_pieces[map.chunk_at(stage, slot)]; });
   if (may_join) {
     StageGroup& last = plan.groups.back();
-    if (last.all == all && last.site == site && last.first_chunk == first_chunk && last.last_chunk == last_chunk &&
-        last.widest_chunk == plan.chunk_pieces[widest]) {
+    if (last.all == own.all && last.site == own.site && last.first_chunk == own.first_chunk &&
+        last.last_chunk == own.last_chunk && last.widest_chunk == own.widest_chunk) {
       ++last.count;
       return;
     }
   }
-  plan.groups.push_back({.lane = lane,
-                         .first = stage,
-                         .site = site,
-                         .all = all,
-                         .first_chunk = first_chunk,
-                         .last_chunk = last_chunk,
-                         .widest_chunk = plan.chunk_pieces[widest],
-                         .layers = layers,
-                         .has_head = all[plan.setting().pattern->head()] > 0});
+  plan.groups.push_back(own);
 }
 
 }  // namespace

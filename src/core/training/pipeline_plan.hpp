@@ -55,6 +55,9 @@ struct PipelineCut {
     return {pp(), vpp(), microbatches, method->closed_form ? grid->grid().microbatch_group : 0};
   }
   int round() const { return shape(1).round(); }
+  int microbatches_of_one_lane() const {
+    return setting().training->global_batch / (grid->grid().dp * grid->grid().micro_batch);
+  }
   bool ends_share_stage() const { return map->head_stage() == 0; }
   const StageSite& site(int lane, int stage) const { return links->sites[lane * pp() + stage]; }
   // The same in every pool.
@@ -71,6 +74,27 @@ struct PipelineCut {
   bool has_mean_pieces() const { return treated.any() || pairs_passes(*method, grid->grid()); }
   TiedGradients tied_gradients() const { return ends_share_stage() ? TiedGradients{} : links->tied; }
 };
+
+// A group of one stage. `layers_in(slot)` and `pieces_in(slot)` describe its chunks.
+template <typename LayersIn, typename PiecesIn>
+StageGroup stage_alone(const PipelineCut& cut, int lane, int stage, LayersIn layers_in, PiecesIn pieces_in) {
+  StageGroup group{.lane = lane,
+                   .first = stage,
+                   .site = cut.site(lane, stage),
+                   .first_chunk = pieces_in(0),
+                   .last_chunk = pieces_in(cut.vpp() - 1)};
+  model::PieceCounts all{};
+  int widest = 0;
+  for (int slot = 0; slot < cut.vpp(); ++slot) {
+    all += pieces_in(slot);
+    group.layers += layers_in(slot);
+    widest = layers_in(slot) >= layers_in(widest) ? slot : widest;
+  }
+  group.all = all;
+  group.widest_chunk = pieces_in(widest);
+  group.has_head = all[cut.setting().pattern->head()] > 0;
+  return group;
+}
 
 struct PipelinePlan : PipelineCut {
   std::vector<int> chunk_layers;                 // in model order

@@ -9,10 +9,11 @@ struct Largest {
   Number value = repeated<Number>(-1);
   Number index{};
 
-  void offer(Number candidate, std::size_t of_group) {
+  void offer(Number candidate, std::size_t of_group) { offer(candidate, repeated<Number>(static_cast<int>(of_group))); }
+  void offer(Number candidate, Number of_group) {
     const auto is_larger = candidate > value;
     value = is_larger ? candidate : value;
-    index = is_larger ? repeated<Number>(static_cast<int>(of_group)) : index;
+    index = is_larger ? of_group : index;
   }
   double value_at(std::size_t point) const { return element_of(value, point); }
   int group_at(std::size_t point) const { return static_cast<int>(element_of(index, point)); }
@@ -30,31 +31,22 @@ struct CriticalPath {
 template <typename Number>
 CriticalPath<Number> critical_path(const PipelinePlan& plan, const StatePlan& state, const Passes<Number>& passes,
                                    const PerPoint<Number, const parallel::LayerOptions*>& options) {
-  const auto seconds_of = [&](std::size_t index, StepPart part) {
-    return gathered<Number>([&](std::size_t point) { return state.groups[index]->step_end(*options[point])[part]; });
-  };
-  const auto exposed = [&](std::size_t index, StepPart part, const BucketTraffic& traffic) {
-    return seconds_of(index, part) -
-           hidden_bucket_seconds(plan, state.policy, plan.groups[index], passes.groups[index], traffic);
-  };
-
   CriticalPath<Number> path;
-  for (std::size_t first = 0, end = 0; first < plan.groups.size(); first = end) {
-    while (end < plan.groups.size() && plan.groups[end].lane == plan.groups[first].lane) ++end;
+  for (std::size_t first = 0, index = 0; first < plan.groups.size(); first = index) {
     // A lane starts late by what its first passes cannot hide of the gathers that open the step.
     Number late{};
-    for (std::size_t index = first; state.policy.each_step().overlaps && index < end; ++index) {
-      late = larger(late, exposed(index, StepPart::opening, state.groups[index]->gather) - passes.groups[index].start);
-    }
-    for (std::size_t index = first; index < end; ++index) {
+    Largest<Number> summed;
+    for (; index < plan.groups.size() && plan.groups[index].lane == plan.groups[first].lane; ++index) {
       const GroupPasses<Number>& own = passes.groups[index];
+      const StepEndWaits<Number> waits =
+          step_end_waits(plan, state.policy, plan.groups[index], *state.groups[index], own, options);
+      late = larger(late, waits.opening - own.start);
       path.passes_end = larger(path.passes_end, own.end);
       path.busy.offer(1.0 * own.microbatches * own.microbatch.seconds.total(), index);
-      path.summed.offer(late + own.end + exposed(index, StepPart::reduce, state.groups[index]->reduce) +
-                            seconds_of(index, StepPart::partial) + seconds_of(index, StepPart::tied),
-                        index);
-      path.updated.offer(seconds_of(index, StepPart::update), index);
+      summed.offer(own.end + waits.closing, index);
+      path.updated.offer(waits.update, index);
     }
+    path.summed.offer(late + summed.value, summed.index);
   }
   return path;
 }
@@ -160,7 +152,7 @@ Bottleneck largest_share(const TimeBreakdown& time) {
 
 }  // namespace
 
-StateSite state_site(const PipelinePlan& plan, const StageGroup& group) {
+StateSite state_site(const PipelineCut& plan, const StageGroup& group) {
   const layers::PieceHoldings& each = plan.holdings();
   return {.grid = *plan.grid,
           .pool = group.site.pool,
@@ -177,17 +169,20 @@ void start_state(const PipelineCut& cut, const parallel::DataOptions& options, S
   for (int pool = 0; pool < cut.setting().pools(); ++pool) {
     state.pieces[pool] = &cut.grid->pieces(pool, cut.ends_share_stage(), state.policy.each_microbatch());
   }
-  state.stages.clear();
+  for (auto& stages : state.stages) stages.clear();
   state.is_current = false;
+}
+
+const StageState& state_of(const PipelineCut& cut, const StageGroup& group, StatePlan& state) {
+  const bool meets_another_stage = group.has_embedding() || group.has_head || cut.map->copies() > 1;
+  return state.stages[group.layers % state.stages.size()].find(
+      {group.site.pool, group.all, meets_another_stage ? cut.links : nullptr},
+      [&](StageState& made) { made = stage_state(state_site(cut, group), state.policy); });
 }
 
 void plan_state(const PipelinePlan& plan, StatePlan& state) {
   state.groups.clear();
-  for (const StageGroup& group : plan.groups) {
-    const StatePlan::StageKey key{group.layers, group.site.pool, group.all, plan.links};
-    state.groups.push_back(
-        &state.stages.find(key, [&](StageState& made) { made = stage_state(state_site(plan, group), state.policy); }));
-  }
+  for (const StageGroup& group : plan.groups) state.groups.push_back(&state_of(plan, group, state));
   state.is_current = true;
 }
 
@@ -202,13 +197,11 @@ void estimate_step(const PipelinePlan& plan, const StatePlan& state, const Passe
   Largest<Number> fullest;  // as a share of usable memory
   for (std::size_t index = 0; index < plan.groups.size(); ++index) {
     const int pool = plan.groups[index].site.pool;
-    const parallel::StateMemory& lasting = state.groups[index]->memory;
     const GroupPasses<Number>& own = passes.groups[index];
     const PeakSeconds<Number> work = peak_seconds(setting.peak_times[pool], *state.groups[index], own);
     most = {larger(most.compute, work.compute), larger(most.local_bandwidth, work.local_bandwidth),
             larger(most.network, work.network)};
-    const Number bytes = lasting.lasting() + own.memory.activations + (lasting.buffers + own.memory.buffers);
-    fullest.offer(bytes / setting.pool(pool).device.usable_memory, index);
+    fullest.offer(memory_share(setting.pool(pool), state.groups[index]->memory, own.memory), index);
   }
 
   for (std::size_t point = 0; point < kWidth<Number>; ++point) {

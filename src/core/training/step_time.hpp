@@ -15,24 +15,24 @@ struct StatePlan {
 
   // On one grid and one map of chunks, a stage's state follows from this. The splits of a balancer share many.
   struct StageKey {
-    int layers = 0;
     int pool = 0;
     model::PieceCounts pieces{};
-    const StageLinks* links = nullptr;
+    const StageLinks* links = nullptr;  // where they matter
     bool operator==(const StageKey&) const = default;
   };
-  SmallCache<StageKey, StageState> stages;
+  std::array<SmallCache<StageKey, StageState>, 32> stages;  // by the remainder of the layers
   bool is_current = false;  // `groups` is of the plan in hand
 };
 
-StateSite state_site(const PipelinePlan& plan, const StageGroup& group);
+StateSite state_site(const PipelineCut& plan, const StageGroup& group);
 // Both use the memory of `state` again. The first serves every plan of the cut's grid and map, and the second one plan.
 void start_state(const PipelineCut& cut, const parallel::DataOptions& options, StatePlan& state);
 void plan_state(const PipelinePlan& plan, StatePlan& state);
+const StageState& state_of(const PipelineCut& cut, const StageGroup& group, StatePlan& state);
 
 // The seconds of a stage's reductions or gathers that run beside its last or its first passes.
 template <typename Number>
-Number hidden_bucket_seconds(const PipelinePlan& plan, const parallel::StatePolicy& policy, const StageGroup& group,
+Number hidden_bucket_seconds(const PipelineCut& plan, const parallel::StatePolicy& policy, const StageGroup& group,
                              const GroupPasses<Number>& passes, const BucketTraffic& traffic) {
   if (!policy.each_step().overlaps) return Number{};
   const bool gathers = traffic.collective == kernels::Collective::all_gather;
@@ -60,6 +60,35 @@ Number hidden_bucket_seconds(const PipelinePlan& plan, const parallel::StatePoli
     window += at_least_zero(own_pass - card_taken);
   }
   return smaller(repeated<Number>(traffic.hideable), window) * (1 - plan.setting().training->profile.dp_overlap_cost);
+}
+
+// The seconds outside its passes for which a stage holds up the step.
+template <typename Number>
+struct StepEndWaits {
+  Number opening{};  // for the gathers, if its first pass could start at once
+  Number closing{};  // for the sums of its gradients
+  Number update{};
+};
+
+template <typename Number>
+StepEndWaits<Number> step_end_waits(const PipelineCut& cut, const parallel::StatePolicy& policy, const StageGroup& group,
+                                    const StageState& state, const GroupPasses<Number>& passes,
+                                    const PerPoint<Number, const parallel::LayerOptions*>& options) {
+  const auto seconds_of = [&](StepPart part) {
+    return gathered<Number>([&](std::size_t point) { return state.step_end(*options[point])[part]; });
+  };
+  StepEndWaits<Number> waits{.closing = seconds_of(StepPart::reduce), .update = seconds_of(StepPart::update)};
+  if (policy.each_step().overlaps) {
+    waits.opening = seconds_of(StepPart::opening) - hidden_bucket_seconds(cut, policy, group, passes, state.gather);
+    waits.closing -= hidden_bucket_seconds(cut, policy, group, passes, state.reduce);
+  }
+  waits.closing += seconds_of(StepPart::partial) + seconds_of(StepPart::tied);
+  return waits;
+}
+
+template <typename Number>
+Number memory_share(const hardware::Pool& pool, const parallel::StateMemory& state, const PassMemory<Number>& passes) {
+  return (state.lasting() + passes.activations + (state.buffers + passes.buffers)) / pool.device.usable_memory;
 }
 
 // Number is double or Pack.

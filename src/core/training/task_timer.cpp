@@ -1,5 +1,7 @@
 #include "core/training/task_timer.hpp"
 
+#include "core/training/stalls.hpp"
+
 namespace ranksweep::training {
 namespace {
 
@@ -12,11 +14,6 @@ constexpr int kDeferringRounds = 6;
 constexpr int kRoundsWithoutClosedForm = 8;
 constexpr int kFirstSteadyRound = 2;
 constexpr int kFirstDrainingRound = 5;
-// Stages that take turns at being the slowest lose about this share of the differences; their queues absorb the rest.
-constexpr double kGuessedLoss = 0.7;
-constexpr double kNegligible = 0.002;
-// A chunk this much longer than the mean starves its neighbours while the pipeline fills and drains.
-constexpr double kOutlier = 2;
 // Chunks times microbatches. The stalls of a larger run, which takes a pipeline of some 400 stages, are only guessed.
 constexpr std::int64_t kLargestRun = 1 << 20;
 constexpr std::size_t kMostCachedSteps = 1 << 19;  // 6 MiB
@@ -26,29 +23,6 @@ double slowest_stage_seconds(const schedules::StageClock<double>* stages, int pp
   for (int stage = 0; stage < pp; ++stage) slowest = std::max(slowest, stages[stage].seconds->total());
   return slowest;
 }
-
-// How unlike the chunks of an interleaved pipeline are.
-struct Unevenness {
-  Unevenness(const schedules::ChunkMap& map, const std::vector<schedules::ChunkSeconds>& chunks) {
-    double longest = 0;
-    double all = 0;
-    for (int slot = 0; slot < map.vpp(); ++slot) {
-      double slowest = 0;
-      for (int stage = 0; stage < map.pp(); ++stage) {
-        const schedules::PerPass<double>& passes = chunks[map.chunk_at(stage, slot)].pass;
-        const double seconds = passes[index_of(schedules::Pass::forward)] + passes[index_of(schedules::Pass::backward)];
-        slowest = std::max(slowest, seconds);
-        all += seconds;
-      }
-      slowest_turns += slowest;
-      longest = std::max(longest, slowest);
-    }
-    has_outlier = longest * map.chunks() > kOutlier * all;
-  }
-
-  double slowest_turns = 0;  // the sum over the slots of the slowest stage's seconds
-  bool has_outlier = false;
-};
 
 }  // namespace
 
@@ -78,12 +52,11 @@ void TaskTimer::add_stalls(const PipelinePlan& plan, int microbatches,
   const int run_microbatches = std::min(microbatches, rounds * round);
   const bool runs = plan.precise && std::int64_t{plan.map->chunks()} * run_microbatches <= kLargestRun;
   if (plan.vpp() > 1) {
-    const Unevenness unevenness(*plan.map, chunks);
-    const double difference = unevenness.slowest_turns - slowest_stage;
-    if (difference <= kNegligible * slowest_stage && !unevenness.has_outlier) return;
-    if (!runs) {
-      for (int stage = 0; stage < pp; ++stage) stages[stage].end += kGuessedLoss * microbatches * difference;
-    }
+    const Unevenness unevenness(plan, slowest_stage, [&](int stage, int slot) {
+      return chunks[plan.map->chunk_at(stage, slot)].there_and_back();
+    });
+    if (!unevenness.matters()) return;
+    for (int stage = 0; stage < pp && !runs; ++stage) stages[stage].end += unevenness.guessed_stalls(microbatches);
   }
   if (!runs) return;
 
