@@ -38,7 +38,7 @@ void Balancer::begin(const PipelineCut& cut, const parallel::LayerOptions& layer
   cut_ = cut;
   layer_ = layer;
   data_ = data;
-  policy_ = parallel::StatePolicy(setting, grid, data);
+  state_ = &evaluator_.started_state(cut, data);
   memory_share_ = memory_share;
   layers_ = setting.model->layers;
   free_layers_ = setting.free_layers;
@@ -52,7 +52,7 @@ void Balancer::for_each_pool_order(Visit visit) {
   std::iota(pool_order_.begin(), pool_order_.end(), 0);
   do {
     cut_.links = &cut_.grid->links(pool_order_);
-    draw_stage_lines(cut_, layer_, policy_, lines_);
+    draw_stage_lines(cut_, layer_, *state_, lines_);
   } while (visit() && stages_span_pools() && next_pool_order(pool_order_));
 }
 
@@ -101,8 +101,15 @@ bool Balancer::fill_evenly() {
   return last.excess_memory == 0;
 }
 
+void Balancer::start_from_split(const Score& rival) {
+  tried_.clear();
+  tried_.add(split_);
+  score_ = scorer_.score_below(split_, rival).value_or(rival);
+}
+
 // Keeps `trial_` if it beats the best so far.
 bool Balancer::try_trial() {
+  if (!tried_.add(trial_)) return false;
   const std::optional<Score> tried = scorer_.score_below(trial_, beyond_rounding(score_));
   if (!tried) return false;
   score_ = *tried;
@@ -144,7 +151,7 @@ void Balancer::try_all_if_few() {
 
 void Balancer::try_all_from(int stage, int layers_left, double seconds_before) {
   if (stage == cut_.pp()) {
-    if (trial_ != split_) try_trial();
+    try_trial();
     return;
   }
   int later_least = 0;
@@ -226,7 +233,7 @@ void Balancer::try_even_splits() {
     trial_.front() -= ends;
     trial_[cut_.map->head_stage()] -= ends;
     const auto has_enough = [](int layers, const StageLine& line) { return layers >= line.least_layers; };
-    if (trial_ != split_ && std::equal(trial_.begin(), trial_.end(), lines_.begin(), has_enough)) try_trial();
+    if (std::equal(trial_.begin(), trial_.end(), lines_.begin(), has_enough)) try_trial();
   }
 }
 
@@ -235,7 +242,7 @@ void Balancer::improve_split(const Score& rival) {
   const bool has_room = fill_evenly();
   scorer_.begin(cut_, layer_, data_, memory_share_);
   cut_.precise = cut_.pp() <= kShallowPipeline && cut_.pp() * cut_.vpp() <= kShallowChunks;
-  score_ = scorer_.score_below(split_, kWorst).value_or(kWorst);
+  start_from_split(kWorst);
   try_even_splits();
   if (has_room || free_layers_ > 0) {
     do {
@@ -245,7 +252,7 @@ void Balancer::improve_split(const Score& rival) {
   }
   if (cut_.precise) return;
   cut_.precise = true;
-  score_ = scorer_.score_below(split_, rival).value_or(rival);
+  start_from_split(rival);
   try_even_splits();
 }
 
@@ -285,7 +292,7 @@ bool Balancer::might_reach(const PipelineCut& cut, const parallel::LayerOptions&
                            const parallel::DataOptions& data, double memory_share, double seconds) {
   if (!cut.method->lower_bound) return true;
   begin(cut, layer, data, memory_share);
-  score_ = {.seconds = seconds - least_update_seconds(cut, policy_)};
+  score_ = {.seconds = seconds - least_update_seconds(cut, *state_)};
   bool reaches = false;
   for_each_pool_order([&] {
     reaches = places_every_layer();

@@ -3,6 +3,7 @@
 
 #include "core/training/split_scorer.hpp"
 #include "core/training/stage_lines.hpp"
+#include "core/training/tried_splits.hpp"
 
 namespace ranksweep::training {
 
@@ -33,6 +34,7 @@ class Balancer {
   void improve_split(const Score& rival);
   void fill_to_level();
   bool fill_evenly();
+  void start_from_split(const Score& rival);
   bool try_trial();
   int most_layers(int stage, double seconds_before) const;
   double fill_seconds(int stage, int layers) const;
@@ -50,7 +52,7 @@ class Balancer {
   PipelineCut cut_;
   parallel::LayerOptions layer_;
   parallel::DataOptions data_;
-  parallel::StatePolicy policy_;
+  StatePlan* state_ = nullptr;
   double memory_share_ = 1;
   int layers_ = 0;
   int free_layers_ = 0;      // that the lines leave out
@@ -60,6 +62,7 @@ class Balancer {
   std::vector<int> split_;  // the best so far in this order of the pools: the layers of each stage
   Score score_;
   std::vector<int> trial_;
+  TriedSplits tried_;  // the best score only falls, so they would lose again
   std::vector<int> best_split_;  // in any order
   std::vector<int> chunk_layers_;
 };

@@ -3,18 +3,11 @@
 #include <limits>
 
 #include "core/parallel/arrangement.hpp"
-#include "core/training/step_end.hpp"
 
 namespace ranksweep::training {
 namespace {
 
 constexpr double kNoLimit = std::numeric_limits<double>::infinity();
-
-// Bytes of a stage's state.
-struct StateLine {
-  double bare = kNoLimit;
-  double each_layer = kNoLimit;
-};
 
 StateLine state_line(const PipelineCut& cut, const parallel::StatePolicy& policy, bool has_embedding, bool has_head) {
   const SettingPlan& setting = cut.setting();
@@ -27,7 +20,7 @@ StateLine state_line(const PipelineCut& cut, const parallel::StatePolicy& policy
     counts[kind] = count;
     return policy.memory(layers::holdings_of(counts, each)).total();
   };
-  StateLine line;
+  StateLine line{kNoLimit, kNoLimit};
   for (model::Piece piece = 0; piece < model::kMostPieces; ++piece) {
     if (setting.main_layers[piece] == 0) continue;
     const double with_one = bytes_with(piece, 1);
@@ -63,27 +56,26 @@ double shortfall_of_uneven_chunks(const PipelineCut& cut, double chunks_in_fligh
 
 }  // namespace
 
-void draw_stage_lines(const PipelineCut& cut, const parallel::LayerOptions& options,
-                      const parallel::StatePolicy& policy, std::vector<StageLine>& lines) {
+void draw_stage_lines(const PipelineCut& cut, const parallel::LayerOptions& options, StatePlan& plan, std::vector<StageLine>& lines) {
   const SettingPlan& setting = cut.setting();
   const parallel::Grid& grid = cut.grid->grid();
   const int head_stage = cut.map->head_stage();
   const int fewest_microbatches = cut.grid->lanes() == 1 ? setting.training->global_batch / (grid.dp * grid.micro_batch)
                                                          : cut.method->microbatch_multiple(cut.pp(), cut.vpp());
   const schedules::PipelineShape shape{cut.pp(), cut.vpp(), fewest_microbatches};
-  const StateLine first_state = state_line(cut, policy, true, head_stage == 0);
-  const StateLine last_state = state_line(cut, policy, false, head_stage > 0);
-  const StateLine middle_state = cut.pp() > 2 ? state_line(cut, policy, false, false) : last_state;
+  if (!plan.lines) {
+    plan.lines = {state_line(cut, plan.policy, true, head_stage == 0), state_line(cut, plan.policy, false, false),
+                  state_line(cut, plan.policy, false, head_stage > 0)};
+  }
+  const auto& [first_state, middle_state, last_state] = *plan.lines;
+  const layers::PieceOptions piece_options = cut.piece_options(cut.treated.any() ? without_modules(options) : options);
 
   lines.assign(cut.pp(), {});
   for (int lane = 0; lane < cut.grid->lanes(); ++lane) {
     const layers::PieceCosts* pieces = nullptr;
     for (int stage = 0; stage < cut.pp(); ++stage) {
       const int pool = cut.site(lane, stage).pool;
-      if (stage == 0 || pool != cut.site(lane, stage - 1).pool) {
-        pieces = &cut.grid->pieces(pool, cut.ends_share_stage(), policy.each_microbatch())
-                      .costs(cut.piece_options(cut.treated.any() ? without_modules(options) : options));
-      }
+      if (stage == 0 || pool != cut.site(lane, stage - 1).pool) pieces = &plan.pieces[pool]->costs(piece_options);
       LightestLayer layer(setting, *pieces);
       if (cut.treated.any()) layer.kept_bytes = 0;
       const layers::PieceCost& head = (*pieces)[setting.pattern->head()];
@@ -112,7 +104,8 @@ void draw_stage_lines(const PipelineCut& cut, const parallel::LayerOptions& opti
   }
 }
 
-double least_update_seconds(const PipelineCut& cut, const parallel::StatePolicy& policy) {
+double least_update_seconds(const PipelineCut& cut, StatePlan& plan) {
+  if (plan.least_update_seconds) return *plan.least_update_seconds;
   const SettingPlan& setting = cut.setting();
   model::PerPiece<double> mean{};
   for (model::Piece piece = 0; piece < model::kMostPieces; ++piece)
@@ -120,9 +113,9 @@ double least_update_seconds(const PipelineCut& cut, const parallel::StatePolicy&
   StateSite site{.grid = *cut.grid, .vpp = cut.vpp(), .held = layers::holdings_of(mean, cut.holdings())};
   double least = kNoLimit;
   for (site.pool = 0; site.pool < setting.pools(); ++site.pool) {
-    least = std::min(least, stage_state(site, policy).step_end({})[StepPart::update]);
+    least = std::min(least, stage_state(site, plan.policy).step_end({})[StepPart::update]);
   }
-  return least;
+  return plan.least_update_seconds.emplace(least);
 }
 
 }  // namespace ranksweep::training

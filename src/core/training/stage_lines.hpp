@@ -2,7 +2,7 @@
 // the truth, so the balancer can rule splits out by them.
 #pragma once
 
-#include "core/training/pipeline_plan.hpp"
+#include "core/training/step_time.hpp"
 
 namespace ranksweep::training {
 
@@ -18,10 +18,9 @@ struct StageLine {
 };
 
 // One for each stage.
-void draw_stage_lines(const PipelineCut& cut, const parallel::LayerOptions& options,
-                      const parallel::StatePolicy& policy, std::vector<StageLine>& lines);
+void draw_stage_lines(const PipelineCut& cut, const parallel::LayerOptions& options, StatePlan& plan, std::vector<StageLine>& lines);
 
 // The least that any split spends on its update: some stage has at least the mean stage's parameters.
-double least_update_seconds(const PipelineCut& cut, const parallel::StatePolicy& policy);
+double least_update_seconds(const PipelineCut& cut, StatePlan& plan);
 
 }  // namespace ranksweep::training

@@ -11,12 +11,14 @@ void StageTable::begin(const PipelineCut& cut, const parallel::LayerOptions& lay
   cut_ = &cut;
   state_ = &state;
   ++point_;
-  if (const Key key{cut.map, layer, state.policy.each_microbatch()}; key != key_) {
-    key_ = key;
+  if (const Key key{layer, state.policy.each_microbatch()}; std::exchange(key_, key) != key) ++options_;
+  if (std::exchange(map_, cut.map) != cut.map) {
     kinds_.clear();
     kind_rows_.clear();
     used_rows_ = 0;
   }
+  for (int pool = 0; pool < cut.setting().pools(); ++pool)
+    pool_pieces_[pool] = &state.pieces[pool]->costs(cut.piece_options(layer));
   place_kinds_.clear();
   for (int lane = 0; lane < cut.grid->lanes(); ++lane) {
     for (int stage = 0; stage < cut.pp(); ++stage) place_kinds_.push_back(kind_of(lane, stage));
@@ -39,10 +41,9 @@ int StageTable::kind_of(int lane, int stage) {
   return static_cast<int>(index);
 }
 
-// For the layers in `slot_layers_`.
-model::PieceCounts StageTable::pieces_in(int stage, int slot) const {
+model::PieceCounts StageTable::pieces_in(const Row& row, int stage, int slot) const {
   const model::LayerPattern& pattern = *cut_->setting().pattern;
-  model::PieceCounts counts = pattern.layers_between(0, slot_layers_[slot]);
+  model::PieceCounts counts = pattern.layers_between(0, row.slot_layers[slot]);
   if (stage == 0 && slot == 0) counts[model::kEmbedding] = 1;
   if (stage == cut_->pp() - 1 && slot == cut_->vpp() - 1) {
     counts[pattern.head()] = 1;
@@ -59,21 +60,28 @@ StageTable::Row& StageTable::row(int place, int layers) {
   Row& made = *(known = &rows_[used_rows_++]);
 
   const int stage = place % cut_->pp();
-  parallel::spread_over_slots(layers, *cut_->map, stage, model.mtp_layers, slot_layers_);
+  std::vector<int>& slots = made.slot_layers;
+  parallel::spread_over_slots(layers, *cut_->map, stage, model.mtp_layers, slots);
   made.group = stage_alone(
-      *cut_, place / cut_->pp(), stage, [&](int slot) { return slot_layers_[slot]; },
-      [&](int slot) { return pieces_in(stage, slot); });
-  made.layers_in_each_chunk = std::ranges::count(slot_layers_, slot_layers_[0]) == cut_->vpp() ? slot_layers_[0] : -1;
-  made.passes.pieces.points[0] = &state_->pieces[made.group.site.pool]->costs(cut_->piece_options(key_.layer));
-  made.passes.leading_rounds = made.passes.trailing_rounds = cut_->round();
-  MicrobatchTimer<double>::time(*cut_, made.group, made.passes.pieces, {&key_.layer}, made.passes.microbatch);
-  made.slot_seconds.clear();
-  made.point = 0;
+      *cut_, place / cut_->pp(), stage, [&](int slot) { return slots[slot]; },
+      [&](int slot) { return pieces_in(made, stage, slot); });
+  made.layers_in_each_chunk = std::ranges::count(slots, slots[0]) == cut_->vpp() ? slots[0] : -1;
+  made.options = made.point = 0;
   return made;
+}
+
+void StageTable::time_passes(int place, Row& row) {
+  row.options = options_;
+  row.group.site = cut_->links->sites[place];
+  row.passes.pieces.points[0] = pool_pieces_[row.group.site.pool];
+  row.passes.leading_rounds = row.passes.trailing_rounds = cut_->round();
+  MicrobatchTimer<double>::time(*cut_, row.group, row.passes.pieces, {&key_.layer}, row.passes.microbatch);
+  row.slot_seconds.clear();
 }
 
 void StageTable::fill(int place, int layers, Cell& cell) {
   Row& own = row(place, layers);
+  if (own.options != options_) time_passes(place, own);
   if (own.point != point_) {
     own.point = point_;
     own.state = &state_of(*cut_, own.group, *state_);
@@ -100,13 +108,12 @@ void StageTable::weigh(int place, Cell& cell, int microbatches) const {
 void StageTable::time_slots(int place, Row& row) {
   const int stage = place % cut_->pp();
   const int vpp = cut_->vpp();
-  parallel::spread_over_slots(row.group.layers, *cut_->map, stage, cut_->setting().model->mtp_layers, slot_layers_);
   row.slot_seconds.resize(vpp);
   for (int slot = 0; slot < vpp; ++slot) {
-    const bool repeats = slot > 1 && slot < vpp - 1 && slot_layers_[slot] == slot_layers_[slot - 1];
+    const bool repeats = slot > 1 && slot < vpp - 1 && row.slot_layers[slot] == row.slot_layers[slot - 1];
     row.slot_seconds[slot] =
         repeats ? row.slot_seconds[slot - 1]
-                : chunk_seconds(*cut_, row.passes, cut_->map->chunk_at(stage, slot), pieces_in(stage, slot))
+                : chunk_seconds(*cut_, row.passes, cut_->map->chunk_at(stage, slot), pieces_in(row, stage, slot))
                       .there_and_back();
   }
 }

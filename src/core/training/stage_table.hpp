@@ -13,8 +13,10 @@ class StageTable {
   // Of every stage of one kind.
   struct Row {
     StageGroup group;
+    std::vector<int> slot_layers;
+    int layers_in_each_chunk = 0;  // -1 when the chunks differ
+    std::uint64_t options = 0;     // what the next two are for
     GroupPasses<double> passes;
-    int layers_in_each_chunk = 0;      // -1 when the chunks differ
     std::vector<double> slot_seconds;  // empty until they are asked for
     std::uint64_t point = 0;           // what the next two are for
     const StageState* state = nullptr;
@@ -36,7 +38,7 @@ class StageTable {
   static bool serves(const PipelineCut& cut);
 
   // Call it when the grid's plan is reset.
-  void forget_grid() { key_.map = nullptr; }
+  void forget_grid() { map_ = nullptr; }
   // The later calls are about this point, with the cut's order of the pools. All three must outlive them.
   void begin(const PipelineCut& cut, const parallel::LayerOptions& layer, StatePlan& state);
 
@@ -61,7 +63,6 @@ class StageTable {
 
   // What the rows' passes are for.
   struct Key {
-    const schedules::ChunkMap* map = nullptr;
     parallel::LayerOptions layer;
     parallel::StateTraffic traffic;
 
@@ -79,23 +80,26 @@ class StageTable {
   };
 
   int kind_of(int lane, int stage);
-  model::PieceCounts pieces_in(int stage, int slot) const;
+  model::PieceCounts pieces_in(const Row& row, int stage, int slot) const;
   Row& row(int place, int layers);
+  void time_passes(int place, Row& row);
   void fill(int place, int layers, Cell& cell);
   void weigh(int place, Cell& cell, int microbatches) const;
   void time_slots(int place, Row& row);
 
   const PipelineCut* cut_ = nullptr;
   StatePlan* state_ = nullptr;
+  const schedules::ChunkMap* map_ = nullptr;
   Key key_;
+  std::uint64_t options_ = 1;  // this and the next count changes
   std::uint64_t point_ = 0;
+  std::array<const layers::PieceCosts*, hardware::kMostPools> pool_pieces_{};
   std::vector<Kind> kinds_;
   std::vector<int> place_kinds_;
   std::vector<Row*> kind_rows_;  // by kind, then by layers
   std::deque<Row> rows_;
   std::size_t used_rows_ = 0;
   std::vector<Cell> cells_;
-  std::vector<int> slot_layers_;
 };
 
 }  // namespace ranksweep::training

@@ -170,6 +170,8 @@ void start_state(const PipelineCut& cut, const parallel::DataOptions& options, S
     state.pieces[pool] = &cut.grid->pieces(pool, cut.ends_share_stage(), state.policy.each_microbatch());
   }
   for (auto& stages : state.stages) stages.clear();
+  state.lines.reset();
+  state.least_update_seconds.reset();
   state.is_current = false;
 }
 

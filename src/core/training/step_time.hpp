@@ -7,6 +7,12 @@
 
 namespace ranksweep::training {
 
+// Bytes of a stage's state, as a line in its main layers.
+struct StateLine {
+  double bare = 0;
+  double each_layer = 0;
+};
+
 // What one choice of the data options means for the stages of a plan.
 struct StatePlan {
   parallel::StatePolicy policy;
@@ -21,6 +27,9 @@ struct StatePlan {
     bool operator==(const StageKey&) const = default;
   };
   std::array<SmallCache<StageKey, StageState>, 32> stages;  // by the remainder of the layers
+  // These two are worked out when a balancer first asks.
+  std::optional<std::array<StateLine, 3>> lines;  // of the first stage, a middle one and the last
+  std::optional<double> least_update_seconds;
   bool is_current = false;  // `groups` is of the plan in hand
 };
 
