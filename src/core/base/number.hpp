@@ -1,20 +1,27 @@
-// The formulas that run for every point are templates over a Number: a double, or a Pack that holds several points'
+// The formulas that run for every point are templates over a Number: a double, or a pack that holds several points'
 // values. Arithmetic, comparisons and `?:` work on both, element by element, and give the same bits.
 #pragma once
 
 #include <cstddef>
 #include <type_traits>
+#include <utility>
+
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
 
 namespace ranksweep::inline base {
 
-// As wide as the vector registers that every 64-bit processor has.
-using Pack = double __attribute__((vector_size(16)));
+// Every 64-bit processor has registers for the first. The others are only for files that are compiled for theirs.
+using Pack2 = double __attribute__((vector_size(16)));
+using Pack4 = double __attribute__((vector_size(32)));
+using Pack8 = double __attribute__((vector_size(64)));
 
 template <typename Number>
-inline constexpr std::size_t kWidth = std::is_same_v<Number, Pack> ? 2 : 1;
+inline constexpr std::size_t kWidth = sizeof(Number) / sizeof(double);
 
 template <typename Number>
-double element_of(Number number, std::size_t index) {
+double element_of(const Number& number, std::size_t index) {
   if constexpr (kWidth<Number> == 1) {
     return number;
   } else {
@@ -25,16 +32,13 @@ double element_of(Number number, std::size_t index) {
 // The number whose elements are `value_at(0)`, `value_at(1)` and so on.
 template <typename Number, typename ValueAt>
 Number gathered(ValueAt value_at) {
-  if constexpr (kWidth<Number> == 1) {
-    return value_at(0);
-  } else {
-    return Number{value_at(0), value_at(1)};
-  }
+  return [&]<std::size_t... Index>(std::index_sequence<Index...>) { return Number{value_at(Index)...}; }(
+      std::make_index_sequence<kWidth<Number>>());
 }
 
 template <typename Number>
 Number repeated(double value) {
-  return gathered<Number>([value](std::size_t /*index*/) { return value; });
+  return value - Number{};
 }
 
 // Whether a comparison holds for any element.
@@ -42,6 +46,12 @@ template <typename Comparison>
 bool holds_for_any(Comparison holds) {
   if constexpr (std::is_same_v<Comparison, bool>) {
     return holds;
+#ifdef __AVX2__
+  } else if constexpr (sizeof holds == sizeof(Pack8)) {
+    return _mm512_test_epi64_mask(__m512i(holds), __m512i(holds)) != 0;
+  } else if constexpr (sizeof holds == sizeof(Pack4)) {
+    return _mm256_testz_si256(__m256i(holds), __m256i(holds)) == 0;
+#endif
   } else {
     return (holds[0] | holds[1]) != 0;
   }

@@ -11,9 +11,6 @@ class Balancer {
  public:
   explicit Balancer(PipelineEvaluator& evaluator) : evaluator_(evaluator), scorer_(evaluator) {}
 
-  // Call it when the grid's plan is reset.
-  void forget_grid() { scorer_.forget_grid(); }
-
   // Leaves the evaluator with the plan of the best split. When no split keeps each stage within `memory_share` of its
   // memory, it is the one that comes nearest.
   void balance(const PipelineCut& cut, const parallel::LayerOptions& layer, const parallel::DataOptions& data,

@@ -22,17 +22,18 @@ void LeastState::join(const LeastState& other) {
 void Bounds::reset(GridPlan& grid) {
   const SettingPlan& setting = grid.setting();
   grid_ = &grid;
+  microbatches_ = 1.0 * setting.training->global_batch / grid.grid().micro_batch;
+  replica_microbatches_ = microbatches_ / grid.grid().dp;
+  entries_ = {};
+  links_ = nullptr;
+  if (std::exchange(family_, grid.family()) == grid.family()) return;
   counts_ = setting.pattern->whole_model();
   is_uniform_ = setting.pools() == 1 && setting.pattern->has_one_kind_of_layer();
-  microbatches_ = 1.0 * setting.training->global_batch / grid.grid().micro_batch;
   replica_memory_ = 0;
   for (const hardware::Pool& pool : setting.cluster->pools) replica_memory_ += pool.device.usable_memory * pool.gpus;
   replica_memory_ /= grid.grid().tp * grid.grid().cp * grid.grid().dp;
   stage_layers_ = 1.0 * setting.model->layers / grid.grid().pp;
-  replica_microbatches_ = microbatches_ / grid.grid().dp;
-  entries_ = {};
   held_ = {};
-  links_ = nullptr;
   states_.clear();
   step_ends_.clear();
 }

@@ -76,6 +76,7 @@ class Bounds {
   double seconds_when_always_busy(const PipelineClass& pipeline, const parallel::LayerOptions& layer);
 
   GridPlan* grid_ = nullptr;
+  std::uint64_t family_ = 0;
   model::PieceCounts counts_{};  // in the model
   bool is_uniform_ = false;      // one pool, and one kind of layer
   double microbatches_ = 0;      // of the whole job

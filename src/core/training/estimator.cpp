@@ -19,10 +19,7 @@ void Estimator::set_setting(const parallel::Setting& setting) {
 
 GridPlan& Estimator::grid_plan(const parallel::Grid& grid) {
   if (!has_grid_ || grid != grid_.grid()) {
-    has_grid_ = true;
-    grid_.reset(grid);
-    evaluator_.forget_grid();
-    balancer_.forget_grid();
+    grid_.reset(grid, !std::exchange(has_grid_, true));
     planned_.reset();
   }
   return grid_;

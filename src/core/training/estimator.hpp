@@ -21,7 +21,8 @@ struct Batch {
 // legal. A balanced split tries to leave `headroom`, a share of usable memory, free.
 class Estimator {
  public:
-  Estimator() = default;
+  explicit Estimator(std::size_t pack_width) : evaluator_(pack_width) {}
+  Estimator() : Estimator(Packs::widths().back()) {}
   Estimator(const Estimator&) = delete;
   Estimator& operator=(const Estimator&) = delete;
 

@@ -6,11 +6,15 @@
 
 namespace ranksweep::training {
 
-void GridPlan::reset(const parallel::Grid& grid) {
-  grid_ = grid;
+void GridPlan::reset(const parallel::Grid& grid, bool is_new_setting) {
+  ++number_;
   cache_.trim();
   pieces_.clear();
   links_.clear();
+  grid_.micro_batch = grid.micro_batch;
+  if (!is_new_setting && grid_ == grid) return;
+  ++family_;
+  grid_ = grid;
   state_routes_.clear();
   has_routes_ = false;
   listed_order_.resize(setting_.pools());
@@ -81,6 +85,8 @@ const StateRoutes& GridPlan::state_routes(int pool, int shard_replicas) {
 const StageLinks& GridPlan::links(const std::vector<int>& pool_order) {
   return links_.find(pool_order, [&](StageLinks& links) {
     links.pool_order = pool_order;
+    links.order_code = 0;
+    for (const int pool : pool_order) links.order_code = links.order_code * hardware::kMostPools + pool;
     place_stages(links);
 
     const model::Model& model = *setting_.model;

@@ -65,6 +65,7 @@ struct TiedGradients {
 // Where the stages are when the pools take ranks in one order.
 struct StageLinks {
   std::vector<int> pool_order;
+  std::uint64_t order_code = 0;  // tells the orders apart
   std::vector<StageSite> sites;  // by lane, then by stage
   std::vector<Boundary> boundaries;
   TiedGradients tied;
@@ -76,8 +77,11 @@ class GridPlan {
   // Both must outlive it.
   GridPlan(const SettingPlan& setting, PieceCache& cache) : setting_(setting), cache_(cache) {}
 
-  // Forgets all that it has worked out, and keeps the memory.
-  void reset(const parallel::Grid& grid);
+  // Forgets what it has worked out, and keeps the memory.
+  void reset(const parallel::Grid& grid, bool is_new_setting);
+  // These two count changes. The grids of a family differ only in their microbatch, which no state depends on.
+  std::uint64_t number() const { return number_; }
+  std::uint64_t family() const { return family_; }
 
   const SettingPlan& setting() const { return setting_; }
   const parallel::Grid& grid() const { return grid_; }
@@ -118,6 +122,8 @@ class GridPlan {
   const SettingPlan& setting_;
   PieceCache& cache_;
   parallel::Grid grid_;
+  std::uint64_t number_ = 0;
+  std::uint64_t family_ = 0;
   std::vector<int> listed_order_;
   SmallCache<PiecesKey, PieceCache::Entry*> pieces_;
   bool has_routes_ = false;

@@ -31,7 +31,7 @@ struct MicrobatchCost {
 template <typename Number>
 class MicrobatchTimer {
  public:
-  using Options = PerPoint<Number, const parallel::LayerOptions*>;
+  using Options = OptionsOfPoints<Number>;
 
   static void time(const PipelineCut& plan, const StageGroup& group, const PiecesOfPoints<Number>& pieces,
                    const Options& options, MicrobatchCost<Number>& cost) {
@@ -169,7 +169,7 @@ class MicrobatchTimer {
   void add_send(schedules::Pass pass, schedules::Heading heading, const Options& options, Number card_taken) {
     const Boundary& boundary = plan_.links->boundaries[group_.site.toward(pass, heading)];
     const auto of_send = [&](double kernels::Transfer::* member) {
-      return gathered<Number>([&](std::size_t point) { return boundary.send(*options[point]).transfer.*member; });
+      return options.by_sequence_parallel(boundary.sequence_shard.transfer.*member, boundary.whole.transfer.*member);
     };
     const Number send_seconds = of_send(&kernels::Transfer::seconds);
     const Number network_bytes = of_send(&kernels::Transfer::network_bytes);

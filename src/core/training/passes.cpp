@@ -1,22 +1,10 @@
 #include "core/training/passes.hpp"
 
 #include "core/parallel/arrangement.hpp"
-#include "core/training/stalls.hpp"
+#include "core/training/pass_formulas.hpp"
 
 namespace ranksweep::training {
 namespace {
-
-template <typename Number>
-void time_microbatches(const PipelinePlan& plan, const PerPoint<Number, const parallel::LayerOptions*>& options,
-                       Passes<Number>& passes) {
-  passes.clocks.resize(static_cast<std::size_t>(plan.grid->lanes()) * plan.pp());
-  auto clock = passes.clocks.begin();
-  for (std::size_t index = 0; index < plan.groups.size(); ++index) {
-    GroupPasses<Number>& own = passes.groups[index];
-    MicrobatchTimer<Number>::time(plan, plan.groups[index], own.pieces, options, own.microbatch);
-    for (int stage = 0; stage < plan.groups[index].count; ++stage) (clock++)->seconds = &own.microbatch.seconds;
-  }
-}
 
 void share_microbatches(const PipelinePlan& plan, Passes<double>& passes) {
   if (plan.grid->lanes() == 1) return passes.lane_microbatches.assign(1, plan.microbatches_of_one_lane());
@@ -26,11 +14,6 @@ void share_microbatches(const PipelinePlan& plan, Passes<double>& passes) {
     seconds = std::max(seconds, passes.groups[index].microbatch.seconds.total());
   }
   share_among_lanes(plan, slowest, passes.lane_microbatches);
-}
-
-template <typename Number>
-bool has_long_end(const PipelinePlan& plan, const Passes<Number>& passes) {
-  return has_long_end(plan, passes.groups.front().microbatch.seconds, passes.groups.back().microbatch.seconds);
 }
 
 void list_chunk_seconds(const PipelinePlan& plan, const Passes<double>& passes, int lane,
@@ -45,28 +28,6 @@ void list_chunk_seconds(const PipelinePlan& plan, const Passes<double>& passes, 
         chunks[chunk] = chunk_seconds(plan, passes.groups[index], chunk, plan.chunk_pieces[chunk]);
       }
     }
-  }
-}
-
-template <typename Number>
-void take_clocks(const PipelinePlan& plan, Passes<Number>& passes) {
-  auto clock = passes.clocks.begin();
-  for (std::size_t index = 0; index < plan.groups.size(); ++index) {
-    GroupPasses<Number>& own = passes.groups[index];
-    own.microbatches = passes.lane_microbatches[plan.groups[index].lane] / plan.method->copies;
-    own.start = clock->start;
-    own.end = Number{};
-    for (int stage = 0; stage < plan.groups[index].count; ++stage) own.end = larger(own.end, (clock++)->end);
-  }
-}
-
-template <typename Number>
-void fill_from_closed_form(const PipelinePlan& plan, Passes<Number>& passes) {
-  for (std::size_t index = 0; index < plan.groups.size(); ++index) {
-    const StageGroup& group = plan.groups[index];
-    GroupPasses<Number>& own = passes.groups[index];
-    own.memory = looped_pass_memory(plan, group, group.first, own.microbatches, own.pieces);
-    own.leading_rounds = own.trailing_rounds = plan.round();
   }
 }
 
@@ -109,14 +70,10 @@ schedules::ChunkSeconds chunk_seconds(const PipelineCut& cut, const GroupPasses<
   return seconds;
 }
 
-bool passes_can_be_packed(const PipelinePlan& plan) {
-  return plan.method->closed_form && plan.grid->lanes() == 1 && !may_stall(plan, plan.has_like_chunks) && !plan.has_mean_pieces();
-}
-
 void time_passes(const PipelinePlan& plan, const parallel::LayerOptions& options, TaskWorkspace& workspace,
                  Passes<double>& passes) {
   const std::optional<schedules::Looping>& closed_form = plan.method->closed_form;
-  time_microbatches<double>(plan, {&options}, passes);
+  time_microbatches<double>(plan, OptionsOfPoints<double>::of({&options}), passes);
   share_microbatches(plan, passes);
   const bool runs_tasks = !closed_form || may_stall(plan, plan.has_like_chunks) || has_long_end(plan, passes);
   for (int lane = 0; lane < plan.grid->lanes(); ++lane) {
@@ -136,18 +93,6 @@ void time_passes(const PipelinePlan& plan, const parallel::LayerOptions& options
   } else {
     fill_from_walks(plan, workspace.timer, passes);
   }
-}
-
-bool time_passes(const PipelinePlan& plan, const PerPoint<Pack, const parallel::LayerOptions*>& options,
-                 Passes<Pack>& passes) {
-  time_microbatches<Pack>(plan, options, passes);
-  if (has_long_end(plan, passes)) return false;
-  const int microbatches = plan.microbatches_of_one_lane();
-  passes.lane_microbatches.assign(1, microbatches);
-  schedules::ClosedForm<Pack>::time(*plan.method->closed_form, plan.shape(microbatches), passes.clocks.data());
-  take_clocks(plan, passes);
-  fill_from_closed_form(plan, passes);
-  return true;
 }
 
 }  // namespace ranksweep::training

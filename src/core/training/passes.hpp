@@ -40,14 +40,8 @@ void share_among_lanes(const PipelineCut& cut, const std::vector<double>& slowes
 schedules::ChunkSeconds chunk_seconds(const PipelineCut& cut, const GroupPasses<double>& own, int chunk,
                                       const model::PieceCounts& counts);
 
-// Whether `time_passes` may serve several of the plan's points at once.
-bool passes_can_be_packed(const PipelinePlan& plan);
-
 // Fills `passes`, whose groups must already have their `pieces`.
 void time_passes(const PipelinePlan& plan, const parallel::LayerOptions& options, TaskWorkspace& workspace,
                  Passes<double>& passes);
-// False when one of the points turns out to need its tasks run, and they must be taken one by one.
-bool time_passes(const PipelinePlan& plan, const PerPoint<Pack, const parallel::LayerOptions*>& options,
-                 Passes<Pack>& passes);
 
 }  // namespace ranksweep::training

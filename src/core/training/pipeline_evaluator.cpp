@@ -5,23 +5,40 @@ namespace {
 
 // Over all the remembered trials. A stage takes about 2 KiB.
 constexpr std::size_t kMostRememberedStages = 2048;
+constexpr std::size_t kMostRememberedMaps = 48;
 
 }  // namespace
 
-void PipelineEvaluator::leave_plan(const PipelineCut& next) {
-  enter_map(next);
-  states_.for_each([](StatePlan& state) { state.is_current = false; });
+void PipelineEvaluator::enter(const PipelineCut& cut) {
+  if (cut.grid->number() == grid_ && cut.map == map_) return;
+  grid_ = cut.grid->number();
+  map_ = cut.map;
+  trials_.clear();
+  if (std::exchange(family_, cut.grid->family()) != cut.grid->family() || map_states_.size() > kMostRememberedMaps)
+    map_states_.clear();
+  states_ = &map_states_.find(map_, [](States& made) { made.clear(); });
+}
+
+StatePlan& PipelineEvaluator::started_state(const PipelineCut& cut, const parallel::DataOptions& data) {
+  enter(cut);
+  StatePlan& state = states_->find(data, [&](StatePlan& made) { start_state(cut, data, made); });
+  if (std::exchange(state.grid, grid_) == grid_) return state;
+  for (int pool = 0; pool < cut.setting().pools(); ++pool)
+    state.pieces[pool] = &cut.grid->pieces(pool, cut.ends_share_stage(), state.policy.each_microbatch());
+  return state;
 }
 
 void PipelineEvaluator::plan(const PipelineCut& cut, const std::vector<int>& chunk_layers) {
-  leave_plan(cut);
+  enter(cut);
+  ++plans_;
   own_ = &listed_;
   plan_pipeline(cut, chunk_layers, listed_.plan);
   listed_.timed.reset();
 }
 
 void PipelineEvaluator::plan_trial(const PipelineCut& cut, const std::vector<int>& chunk_layers) {
-  leave_plan(cut);
+  enter(cut);
+  ++plans_;
   if (trials_.size() * cut.pp() * cut.grid->lanes() > kMostRememberedStages) trials_.clear();
   trial_key_.hash = 0;
   for (const int layers : chunk_layers) trial_key_.hash = trial_key_.hash * 33 + layers;
@@ -33,20 +50,14 @@ void PipelineEvaluator::plan_trial(const PipelineCut& cut, const std::vector<int
   });
 }
 
-template <typename Number>
-void PipelineEvaluator::take_pieces(const StatePlan& state,
-                                    const PerPoint<Number, const parallel::LayerOptions*>& options,
-                                    Passes<Number>& passes) const {
-  passes.groups.resize(plan().groups.size());
-  PiecesOfPoints<Number> pieces;
+void PipelineEvaluator::take_pieces(const StatePlan& state, const parallel::LayerOptions& layer) {
+  own_->passes.groups.resize(plan().groups.size());
+  PiecesOfPoints<double> pieces;
   for (std::size_t index = 0; index < plan().groups.size(); ++index) {
     const int pool = plan().groups[index].site.pool;
-    if (index == 0 || pool != plan().groups[index - 1].site.pool) {
-      for (std::size_t point = 0; point < kWidth<Number>; ++point) {
-        pieces.points[point] = &state.pieces[pool]->costs(plan().piece_options(*options[point]));
-      }
-    }
-    passes.groups[index].pieces = pieces;
+    if (index == 0 || pool != plan().groups[index - 1].site.pool)
+      pieces = {state.pieces[pool]->costs(plan().piece_options(layer)).data()};
+    own_->passes.groups[index].pieces = pieces;
   }
 }
 
@@ -60,7 +71,7 @@ void PipelineEvaluator::take_mean_pieces(const StatePlan& state, const parallel:
     const StageGroup& group = plan().groups[index];
     layers::PieceCosts& means = own_->mean_pieces[index];
     means.assign(pieces, {});
-    own_->passes.groups[index].pieces.points[0] = &means;
+    own_->passes.groups[index].pieces = {means.data()};
     const auto add = [&](const layers::PieceOptions& options, const model::PieceCounts& counts, double share) {
       if (share == 0 || counts == model::PieceCounts{}) return;
       const layers::PieceCosts& costs = state.pieces[group.site.pool]->costs(options);
@@ -89,11 +100,11 @@ void PipelineEvaluator::evaluate_alone(const parallel::LayerOptions& layer, cons
     if (plan().has_mean_pieces()) {
       take_mean_pieces(own_state, layer);
     } else {
-      take_pieces<double>(own_state, {&layer}, own_->passes);
+      take_pieces(own_state, layer);
     }
     time_passes(plan(), layer, workspace_, own_->passes);
   }
-  estimate_step<double>(plan(), own_state, own_->passes, {&layer}, {&estimate});
+  estimate_step(plan(), own_state, own_->passes, layer, estimate);
 }
 
 const Estimate& PipelineEvaluator::evaluate(const parallel::LayerOptions& layer, const parallel::DataOptions& data) {
@@ -101,38 +112,51 @@ const Estimate& PipelineEvaluator::evaluate(const parallel::LayerOptions& layer,
   return estimate_;
 }
 
+// The schedules that packs serve all have the same pieces.
+void PipelineEvaluator::pack_points(PieceCache::Entry& entry, Packs::Options options) {
+  if (packed_.grid == grid_ && packed_.entry == &entry && std::ranges::equal(packed_.options, options)) return;
+  packed_.grid = grid_;
+  packed_.entry = &entry;
+  packed_.options.assign(options.begin(), options.end());
+  packed_pieces_.clear();
+  for (const parallel::LayerOptions& layer : options) packed_pieces_.push_back(&entry.costs(plan().piece_options(layer)));
+  packs_->take_points(options, packed_pieces_);
+}
+
 bool PipelineEvaluator::evaluate_pack(std::span<const parallel::LayerOptions> layer_options,
                                       std::span<const parallel::DataOptions> data_options, Estimate* estimates) {
-  PerPoint<Pack, const parallel::LayerOptions*> options{};
-  for (std::size_t point = 0; point < options.size(); ++point) options[point] = &layer_options[point];
-  const parallel::StateTraffic* timed = nullptr;
+  const auto offloads = [](const parallel::LayerOptions& layer) { return !layer.offload_modules.empty(); };
+  if (layer_options.size() == 1 || std::ranges::any_of(layer_options, offloads)) return false;
+  const PieceCache::Entry* timed = nullptr;
   for (std::size_t data = 0; data < data_options.size(); ++data) {
-    const StatePlan& own_state = state(data_options[data]);
-    if (timed == nullptr || *timed != own_state.policy.each_microbatch()) {
-      timed = &own_state.policy.each_microbatch();
-      take_pieces<Pack>(own_state, options, packed_passes_);
-      if (!time_passes(plan(), options, packed_passes_)) return false;
+    if (data_options[data].optimizer_offload) {
+      for (std::size_t layer = 0; layer < layer_options.size(); ++layer)
+        evaluate_alone(layer_options[layer], data_options[data], estimates[layer * data_options.size() + data]);
+      continue;
     }
-    PerPoint<Pack, Estimate*> places{};
-    for (std::size_t point = 0; point < places.size(); ++point)
-      places[point] = &estimates[point * data_options.size() + data];
-    estimate_step<Pack>(plan(), own_state, packed_passes_, options, places);
+    const StatePlan& own_state = state(data_options[data]);
+    if (std::exchange(timed, own_state.pieces[0]) != own_state.pieces[0]) {
+      pack_points(*own_state.pieces[0], layer_options);
+      if (!packs_->time_passes(plan())) return false;
+    }
+    packs_->estimate_step(plan(), own_state, estimates + data, data_options.size());
   }
   return true;
 }
 
 void PipelineEvaluator::evaluate(std::span<const parallel::LayerOptions> layer_options,
                                  std::span<const parallel::DataOptions> data_options, Estimate* estimates) {
-  // Neighbouring points have like chunks, so after one pack that fails no other is tried.
-  bool packs = passes_can_be_packed(plan());
+  const bool packs = Packs::serve(plan());
   while (!layer_options.empty()) {
-    packs = packs && layer_options.size() >= kWidth<Pack> && evaluate_pack(layer_options, data_options, estimates);
-    for (std::size_t data = 0; !packs && data < data_options.size(); ++data) {
-      evaluate_alone(layer_options.front(), data_options[data], estimates[data]);
+    const auto together = layer_options.first(std::min(layer_options.size(), packs_->width()));
+    if (!packs || !evaluate_pack(together, data_options, estimates)) {
+      Estimate* next = estimates;
+      for (const parallel::LayerOptions& layer : together) {
+        for (const parallel::DataOptions& data : data_options) evaluate_alone(layer, data, *next++);
+      }
     }
-    const std::size_t done = packs ? kWidth<Pack> : 1;
-    layer_options = layer_options.subspan(done);
-    estimates += done * data_options.size();
+    layer_options = layer_options.subspan(together.size());
+    estimates += together.size() * data_options.size();
   }
 }
 

@@ -4,21 +4,16 @@
 #include <span>
 #include <utility>
 
-#include "core/training/step_time.hpp"
+#include "core/training/packs.hpp"
 
 namespace ranksweep::training {
 
 class PipelineEvaluator {
  public:
-  PipelineEvaluator() = default;
+  explicit PipelineEvaluator(std::size_t pack_width) : packs_(Packs::of_width(pack_width)) {}
   PipelineEvaluator(const PipelineEvaluator&) = delete;
   PipelineEvaluator& operator=(const PipelineEvaluator&) = delete;
 
-  // Call it when the grid's plan is reset.
-  void forget_grid() {
-    states_.clear();
-    trials_.clear();
-  }
   // Forgets the last plan.
   void plan(const PipelineCut& cut, const std::vector<int>& chunk_layers);
   // The same for a balancer's trial, which is remembered: neighbouring points try much the same splits.
@@ -32,14 +27,11 @@ class PipelineEvaluator {
   const PipelinePlan& plan() const { return own_->plan; }
   const StatePlan& state(const parallel::DataOptions& data) {
     StatePlan& found = started_state(plan(), data);
-    if (!found.is_current) plan_state(plan(), found);
+    if (std::exchange(found.plan, plans_) != plans_) plan_state(plan(), found);
     return found;
   }
   // For any plan of the cut's grid and map. It lasts until either changes.
-  StatePlan& started_state(const PipelineCut& cut, const parallel::DataOptions& data) {
-    enter_map(cut);
-    return states_.find(data, [&](StatePlan& made) { start_state(cut, data, made); });
-  }
+  StatePlan& started_state(const PipelineCut& cut, const parallel::DataOptions& data);
   // Of the point that was last evaluated alone.
   const Passes<double>& passes() const { return own_->passes; }
 
@@ -48,10 +40,8 @@ class PipelineEvaluator {
   // False when these points must be evaluated alone.
   bool evaluate_pack(std::span<const parallel::LayerOptions> layer_options,
                      std::span<const parallel::DataOptions> data_options, Estimate* estimates);
-  template <typename Number>
-  void take_pieces(const StatePlan& state, const PerPoint<Number, const parallel::LayerOptions*>& options,
-                   Passes<Number>& passes) const;
-
+  void pack_points(PieceCache::Entry& entry, Packs::Options options);
+  void take_pieces(const StatePlan& state, const parallel::LayerOptions& layer);
   void take_mean_pieces(const StatePlan& state, const parallel::LayerOptions& layer);
 
   // The data options reach the passes only through this traffic.
@@ -77,18 +67,30 @@ class PipelineEvaluator {
     bool operator==(const TrialKey&) const = default;
   };
 
-  void enter_map(const PipelineCut& cut) {
-    if (std::exchange(map_, cut.map) != cut.map) forget_grid();
-  }
-  void leave_plan(const PipelineCut& next);
+  // What the packs' points are.
+  struct Packed {
+    std::uint64_t grid = 0;
+    const PieceCache::Entry* entry = nullptr;
+    std::vector<parallel::LayerOptions> options;
+  };
 
+  using States = SmallCache<parallel::DataOptions, StatePlan>;
+
+  void enter(const PipelineCut& cut);
+
+  std::uint64_t family_ = 0;
+  std::uint64_t grid_ = 0;
   const schedules::ChunkMap* map_ = nullptr;
+  std::uint64_t plans_ = 0;  // counts them
   Planned listed_;
   SmallCache<TrialKey, Planned> trials_;
   TrialKey trial_key_;
   Planned* own_ = &listed_;
-  SmallCache<parallel::DataOptions, StatePlan> states_;
-  Passes<Pack> packed_passes_;
+  SmallCache<const schedules::ChunkMap*, States> map_states_;
+  States* states_ = nullptr;
+  std::unique_ptr<Packs> packs_;
+  Packed packed_;
+  std::vector<const layers::PieceCosts*> packed_pieces_;
   TaskWorkspace workspace_;
   Estimate estimate_;
 };

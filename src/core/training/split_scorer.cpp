@@ -58,8 +58,7 @@ double SplitScorer::excess_memory() {
 double SplitScorer::seconds_after_sums() const {
   double update = 0;
   for (const StageTable::Cell* cell : cells_) update = std::max(update, cell->update);
-  const StepEndSeconds& step_end = cells_[0]->row->state->step_end(*layer_);
-  return update + step_end[StepPart::norm] + step_end[StepPart::flags];
+  return update + cells_[0]->row->state->meeting_seconds();
 }
 
 // The paths on which the first microbatch comes to one stage, which then never waits, and the last goes back from it.

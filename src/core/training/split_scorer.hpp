@@ -17,7 +17,6 @@ class SplitScorer {
  public:
   explicit SplitScorer(PipelineEvaluator& evaluator) : evaluator_(evaluator) {}
 
-  void forget_grid() { table_.forget_grid(); }
   // The later calls are about this point. The first three must outlive them, and only the cut's `precise` may change.
   void begin(const PipelineCut& cut, const parallel::LayerOptions& layer, const parallel::DataOptions& data,
              double memory_share);

@@ -37,8 +37,6 @@ class StageTable {
 
   static bool serves(const PipelineCut& cut);
 
-  // Call it when the grid's plan is reset.
-  void forget_grid() { map_ = nullptr; }
   // The later calls are about this point, with the cut's order of the pools. All three must outlive them.
   void begin(const PipelineCut& cut, const parallel::LayerOptions& layer, StatePlan& state);
 
@@ -63,6 +61,7 @@ class StageTable {
 
   // What the rows' passes are for.
   struct Key {
+    std::uint64_t grid = 0;
     parallel::LayerOptions layer;
     parallel::StateTraffic traffic;
 
@@ -89,7 +88,7 @@ class StageTable {
 
   const PipelineCut* cut_ = nullptr;
   StatePlan* state_ = nullptr;
-  const schedules::ChunkMap* map_ = nullptr;
+  std::pair<std::uint64_t, const schedules::ChunkMap*> shape_;  // the family of grids and the map that the rows are for
   Key key_;
   std::uint64_t options_ = 1;  // this and the next count changes
   std::uint64_t point_ = 0;

@@ -52,6 +52,10 @@ struct StageState {
   const StepEndSeconds& step_end(const parallel::LayerOptions& options) const {
     return options.sequence_parallel ? with_sequence_parallel : without_sequence_parallel;
   }
+  // They are the same on every stage.
+  double meeting_seconds() const {
+    return with_sequence_parallel[StepPart::norm] + with_sequence_parallel[StepPart::flags];
+  }
 };
 
 StageState stage_state(const StateSite& site, const parallel::StatePolicy& policy);

@@ -54,7 +54,7 @@ class StagePlanner {
       if (group_.all[piece] == 0) continue;
       schedules::PerPass<double> seconds = costs[piece].device;
       if (!options.waits_for_copies) {
-        const layers::PieceCost& mean = (*passes_.pieces.points[0])[piece];
+        const layers::PieceCost& mean = passes_.pieces.costs[piece];
         layers::list_copy_waits(mean, work[piece]);
         for (std::size_t pass = 0; pass < mean.copy_waits.size(); ++pass) seconds[pass] += mean.copy_waits[pass];
       }

@@ -16,25 +16,27 @@ struct StateLine {
 // What one choice of the data options means for the stages of a plan.
 struct StatePlan {
   parallel::StatePolicy policy;
+  bool meets_over_network = false;
   std::vector<const StageState*> groups;                          // as in the plan
   std::array<PieceCache::Entry*, hardware::kMostPools> pieces{};  // for each pool, with the policy's traffic
 
-  // On one grid and one map of chunks, a stage's state follows from this. The splits of a balancer share many.
+  // With one policy and one map of chunks, a stage's state follows from this. The splits of a balancer share many.
   struct StageKey {
     int pool = 0;
     model::PieceCounts pieces{};
-    const StageLinks* links = nullptr;  // where they matter
+    std::uint64_t pool_order = 0;  // where it matters
     bool operator==(const StageKey&) const = default;
   };
-  std::array<SmallCache<StageKey, StageState>, 32> stages;  // by the remainder of the layers
+  std::array<SmallCache<StageKey, StageState>, 8> stages;  // by the remainder of the layers
   // These two are worked out when a balancer first asks.
   std::optional<std::array<StateLine, 3>> lines;  // of the first stage, a middle one and the last
   std::optional<double> least_update_seconds;
-  bool is_current = false;  // `groups` is of the plan in hand
+  std::uint64_t grid = 0;  // that `pieces` is for
+  std::uint64_t plan = 0;  // that `groups` is for
 };
 
 StateSite state_site(const PipelineCut& plan, const StageGroup& group);
-// Both use the memory of `state` again. The first serves every plan of the cut's grid and map, and the second one plan.
+// Both use the memory of `state` again. The first serves the cut's map on grids of one family, and the second one plan.
 void start_state(const PipelineCut& cut, const parallel::DataOptions& options, StatePlan& state);
 void plan_state(const PipelinePlan& plan, StatePlan& state);
 const StageState& state_of(const PipelineCut& cut, const StageGroup& group, StatePlan& state);
@@ -82,9 +84,9 @@ struct StepEndWaits {
 template <typename Number>
 StepEndWaits<Number> step_end_waits(const PipelineCut& cut, const parallel::StatePolicy& policy, const StageGroup& group,
                                     const StageState& state, const GroupPasses<Number>& passes,
-                                    const PerPoint<Number, const parallel::LayerOptions*>& options) {
+                                    const OptionsOfPoints<Number>& options) {
   const auto seconds_of = [&](StepPart part) {
-    return gathered<Number>([&](std::size_t point) { return state.step_end(*options[point])[part]; });
+    return options.by_sequence_parallel(state.with_sequence_parallel[part], state.without_sequence_parallel[part]);
   };
   StepEndWaits<Number> waits{.closing = seconds_of(StepPart::reduce), .update = seconds_of(StepPart::update)};
   if (policy.each_step().overlaps) {
@@ -100,11 +102,8 @@ Number memory_share(const hardware::Pool& pool, const parallel::StateMemory& sta
   return (state.lasting() + passes.activations + (state.buffers + passes.buffers)) / pool.device.usable_memory;
 }
 
-// Number is double or Pack.
-template <typename Number>
-void estimate_step(const PipelinePlan& plan, const StatePlan& state, const Passes<Number>& passes,
-                   const PerPoint<Number, const parallel::LayerOptions*>& options,
-                   const PerPoint<Number, Estimate*>& estimates);
+void estimate_step(const PipelinePlan& plan, const StatePlan& state, const Passes<double>& passes,
+                   const parallel::LayerOptions& options, Estimate& estimate);
 
 // Of one stage in the group with that index.
 StageEstimate estimate_stage(const PipelinePlan& plan, const StatePlan& state, const Passes<double>& passes,

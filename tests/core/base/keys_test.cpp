@@ -71,9 +71,9 @@ TEST(SmallCache, FillsEachKeyOnceUntilItIsCleared) {
 }
 
 TEST(Packs, WorkElementByElement) {
-  const Pack pack = at_least_zero(gathered<Pack>([](std::size_t index) { return index == 0 ? -2.0 : 5.0; }));
+  const Pack2 pack = at_least_zero(gathered<Pack2>([](std::size_t index) { return index == 0 ? -2.0 : 5.0; }));
   EXPECT_EQ(element_of(pack, 0), 0);
-  EXPECT_EQ(element_of(smaller(pack, repeated<Pack>(3)), 1), 3);
+  EXPECT_EQ(element_of(smaller(pack, repeated<Pack2>(3)), 1), 3);
   EXPECT_TRUE(holds_for_any(pack > 4));
   EXPECT_FALSE(holds_for_any(pack > 5));
 }
