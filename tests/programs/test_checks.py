@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from harness import ENVIRONMENT, ROOT, call
+from harness import BUILD, ENVIRONMENT, ROOT, call
 
 PROJECT = f"""
 cmake_minimum_required(VERSION 3.25)
@@ -106,3 +106,12 @@ def test_the_lint_fails_when_it_finds_no_files(tmp_path):
     shutil.copy(ROOT / "tools" / "lint", tmp_path / "tools")
     call("git", "init", tmp_path)
     assert "found no files" in call(tmp_path / "tools" / "lint", stdin=subprocess.DEVNULL, status=1).stderr
+
+
+@pytest.mark.parametrize("name", ["packs_avx2", "packs_avx512"])
+def test_code_for_wide_registers_shares_no_function_with_other_files(name):
+    """The linker could choose its copy, which would then crash a processor without those registers."""
+    (compiled,) = list(BUILD.glob(f"src/core/training/**/{name}.cpp.o")) or pytest.skip("this build has no wide packs")
+    symbols = subprocess.run(["nm", "--demangle", "--defined-only", compiled], capture_output=True, text=True,
+                             check=True).stdout.splitlines()
+    assert [line for line in symbols if " W " in line and "PacksOf<double __vector(" not in line] == []

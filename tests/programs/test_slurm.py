@@ -101,6 +101,16 @@ def test_submit_runs_on_two_nodes_with_any_path(slurm, references, tmp_path, com
     assert sorted(file.name for file in tmp_path.iterdir()) == [output.name, f"{output.name}.job"]
 
 
+@pytest.mark.parametrize("spread", [("--nodes", 2, "--tasks", 2), ("--array", 2)])
+def test_submit_writes_shards(slurm, references, tmp_path, spread):
+    output = tmp_path / "out.h5"
+    jobs = json.loads(slurm.submit("run", *MEDIUM, "-o", output, "--shards", 3, *spread, "--format", "json"))
+    slurm.finish(jobs.get("merge_job_id") or jobs["job_id"])
+    assert len(list(tmp_path.rglob("*.h5"))) == 1 + 3
+    ranksweep("merge", output, "-o", tmp_path / "whole.h5")
+    assert_same(tmp_path / "whole.h5", references / "run.h5")
+
+
 def test_an_array_runs_the_frozen_spec_and_mends_a_part(slurm, references, tmp_path):
     spec, output = Path(shutil.copy(*BENCH, tmp_path)), tmp_path / "out.h5"
     ranksweep("run", *MEDIUM, "-o", output, "--task", "0/3")

@@ -7,6 +7,7 @@ JOBS = [
     ("llama-3-70b", "512 x h100-sxm", 8192, 512),
     ("deepseek-v3", "2048 x h100-sxm", 4096, 8192),
     ("llama-3-70b", "64 x a100-sxm-80gb + 64 x h100-sxm", 8192, 512),
+    ("llama-3-70b", "32 x a100-sxm-80gb + 32 x h100-sxm + 32 x h200 + 32 x b200", 8192, 512),
 ]
 
 
@@ -22,4 +23,4 @@ def plans(session: Session) -> None:
         baseline_figures(usage)
 
 
-BENCHMARKS = [Benchmark("plan", "the search over every layout of three jobs", plans)]
+BENCHMARKS = [Benchmark("plan", "the search over every layout of four jobs", plans)]

@@ -5,6 +5,15 @@
 namespace ranksweep::search {
 
 struct BestSearch::Search {
+  struct Bounded {
+    double least_of_family = 0;
+    std::size_t family = 0;
+    double bound = 0;
+    const GridPoints* points = nullptr;
+
+    auto operator<=>(const Bounded&) const = default;
+  };
+
   // False when the setting has no points.
   bool enter(std::int64_t setting) {
     first_point = space.first_point(setting);
@@ -14,13 +23,22 @@ struct BestSearch::Search {
     return true;
   }
 
-  // Sorts the grids by a bound, and leaves out those that it rules out.
+  // Sorts the grids by a bound, and leaves out those that it rules out. Those that differ only in their microbatch stay
+  // together, since they share their states.
   template <typename Bound>
   void order_grids(Bound bound_of) {
     order.clear();
-    for (const GridPoints& grid : points.grids()) {
+    parallel::Grid family;
+    std::size_t first = 0;
+    for (const GridPoints& own : points.grids()) {
       now_and_then();
-      if (const double bound = bound_of(grid); bound < kUnbounded) order.emplace_back(bound, &grid);
+      const double bound = bound_of(own);
+      if (bound == kUnbounded) continue;
+      family.micro_batch = own.grid.micro_batch;
+      if (std::exchange(family, own.grid) != own.grid) first = order.size();
+      order.push_back({bound, first, bound, &own});
+      const double least = std::min(bound, order[first].least_of_family);
+      for (Bounded& sibling : std::span(order).subspan(first)) sibling.least_of_family = least;
     }
     std::ranges::sort(order);
   }
@@ -31,7 +49,7 @@ struct BestSearch::Search {
   GridSearch grids;
   Leaders leaders;
   std::int64_t first_point = 0;
-  std::vector<std::pair<double, const GridPoints*>> order;
+  std::vector<Bounded> order;
 };
 
 BestSearch::BestSearch(const Space& space, std::function<void()> now_and_then)
@@ -43,9 +61,9 @@ std::vector<RankedPoint> BestSearch::best(std::int64_t setting, const SearchGoal
   if (!search.enter(setting)) return {};
   search.order_grids([&](const GridPoints& points) { return search.grids.least_time(points, 1 - goal.headroom); });
   search.leaders.start(goal);
-  for (const auto& [bound, points] : search.order) {
+  for (const auto& [least_of_family, family, bound, points] : search.order) {
     const parallel::Grid& grid = points->grid;
-    if (bound > search.leaders.cutoff()) break;
+    if (least_of_family > search.leaders.cutoff()) break;
     if (bound > search.leaders.cutoff(grid)) continue;
     const auto limits = [&] {
       search.now_and_then();
@@ -75,8 +93,8 @@ std::int64_t BestSearch::nearest_miss(std::int64_t setting) {
     search.now_and_then();
     return Limits{kUnbounded, std::get<0>(nearest)};
   };
-  for (const auto& [bound, points] : search.order) {
-    if (bound > std::get<0>(nearest)) break;
+  for (const auto& [least_of_family, family, bound, points] : search.order) {
+    if (bound > std::get<0>(nearest)) continue;
     search.grids.walk(*points, 0, limits, [&](std::int64_t number, const training::Estimate& estimate) {
       nearest = std::min(nearest, {estimate.utilization.memory, estimate.step_time, search.first_point + number});
     });

@@ -65,6 +65,7 @@ class ColumnBuffer {
       std::copy_n(written, std::min(done, count - done), written + done);
   }
 
+  bool is_constant() const { return constant_; }
   ColumnValues values() const { return {bytes_.get(), constant_}; }
 
  private:

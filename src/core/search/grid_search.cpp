@@ -86,8 +86,36 @@ void GridSearch::order_options(const GridPoints& points) {
   std::ranges::sort(pipeline_order_);
 }
 
+// In packs, so few points are evaluated in less time than it takes to bound each.
+bool GridSearch::is_quick_whole(const GridPoints& points) const {
+  constexpr std::size_t kMostPoints = 16;  // of a batch
+  const auto is_packed = [&](const parallel::PipelineOptions& options) {
+    const schedules::Method& method = options.method();
+    return options.split.kind == parallel::SplitKind::even && method.closed_form && !method.defers_weight_gradients;
+  };
+  return has_like_layers_ && points.layer_options.size() > 1 && points.batch_size() <= kMostPoints &&
+         std::ranges::all_of(points.pipeline_options, is_packed);
+}
+
+void GridSearch::walk_whole(const GridPoints& points, double headroom, const std::function<Limits()>& limits,
+                            const Take& take) {
+  estimates_.resize(points.batch_size());
+  for (std::size_t pipeline = points.pipeline_options.size(); pipeline-- > 0;) {
+    const Limits within = limits();
+    estimator_.evaluate({points.grid, points.pipeline_options[pipeline], points.layer_options, points.data_options},
+                        headroom, estimates_.data());
+    std::int64_t number = points.number(pipeline, 0, 0);
+    for (const training::Estimate& estimate : estimates_) {
+      if (estimate.step_time <= within.seconds && estimate.utilization.memory <= within.memory_share)
+        take(number, estimate);
+      ++number;
+    }
+  }
+}
+
 void GridSearch::walk(const GridPoints& points, double headroom, const std::function<Limits()>& limits,
                       const Take& take) {
+  if (is_quick_whole(points)) return walk_whole(points, headroom, limits, take);
   enter(points);
   order_options(points);
   parallel::Layout layout{points.grid};

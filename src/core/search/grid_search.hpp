@@ -24,7 +24,10 @@ class GridSearch {
   using Take = std::function<void(std::int64_t, const training::Estimate&)>;
 
   // The later grids are of this setting.
-  void set_setting(const parallel::Setting& setting) { estimator_.set_setting(setting); }
+  void set_setting(const parallel::Setting& setting) {
+    estimator_.set_setting(setting);
+    has_like_layers_ = estimator_.setting().pools() == 1 && estimator_.setting().pattern->kinds().size() == 1;
+  }
 
   // Of the points that might keep within `memory_share`; kUnbounded when none can.
   double least_time(const GridPoints& points, double memory_share);
@@ -38,8 +41,12 @@ class GridSearch {
   training::LeastState least_state(const GridPoints& points, const training::PipelineClass& pipeline);
   double least_passes(const training::PipelineClass& pipeline, const parallel::LayerOptions& layer);
   void order_options(const GridPoints& points);
+  bool is_quick_whole(const GridPoints& points) const;
+  void walk_whole(const GridPoints& points, double headroom, const std::function<Limits()>& limits, const Take& take);
 
   training::Estimator estimator_;
+  bool has_like_layers_ = false;  // on one kind of device
+  std::vector<training::Estimate> estimates_;
   training::Bounds bounds_;
   std::vector<training::PipelineClass> classes_;      // one for each schedule on the grid in hand
   std::vector<training::PipelineClass> own_classes_;  // one for each choice of its pipeline options

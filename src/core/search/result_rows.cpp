@@ -192,6 +192,8 @@ class ResultRows::Writer {
   template <typename Options>
   void fill_options(KeyColumn& column, std::span<const Options> list, std::size_t run, std::size_t first,
                     std::size_t count) {
+    if (column.list == list.data() && column.numbers.size() == 1 && row_ > 0 && buffers_[column.index].is_constant())
+      return;
     if (column.list != list.data()) {
       column.list = list.data();
       column.numbers.clear();

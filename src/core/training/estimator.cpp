@@ -75,8 +75,9 @@ const Estimate& Estimator::evaluate(const parallel::Setting& setting, const para
 }
 
 bool Estimator::balance_might_reach(const parallel::Layout& layout, double headroom, double seconds) {
-  return !needs_balancer(layout) ||
-         balancer_.might_reach(cut_of(layout, layout), layout, layout, 1 - headroom, seconds);
+  if (!needs_balancer(layout)) return true;
+  planned_.reset();
+  return balancer_.might_reach(cut_of(layout, layout), layout, layout, 1 - headroom, seconds);
 }
 
 DetailedEstimate Estimator::evaluate_in_detail(const parallel::Layout& layout, double headroom) {

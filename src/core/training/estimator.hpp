@@ -38,6 +38,7 @@ class Estimator {
   // False only if the point, with a balanced split, is sure to take longer than `seconds` or to lack the headroom.
   bool balance_might_reach(const parallel::Layout& layout, double headroom, double seconds);
 
+  const SettingPlan& setting() const { return setting_; }
   GridPlan& grid_plan(const parallel::Grid& grid);
   // It has the plan and the passes of the point that was last evaluated alone.
   PipelineEvaluator& evaluator() { return evaluator_; }

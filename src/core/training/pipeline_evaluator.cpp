@@ -14,14 +14,17 @@ void PipelineEvaluator::enter(const PipelineCut& cut) {
   grid_ = cut.grid->number();
   map_ = cut.map;
   trials_.clear();
-  if (std::exchange(family_, cut.grid->family()) != cut.grid->family() || map_states_.size() > kMostRememberedMaps)
-    map_states_.clear();
-  states_ = &map_states_.find(map_, [](States& made) { made.clear(); });
+  if (std::exchange(family_, cut.grid->family()) != cut.grid->family() || maps_.size() > kMostRememberedMaps)
+    maps_.clear();
+  of_map_ = &maps_.find(map_, [](OfMap& made) {
+    made.states.clear();
+    made.listed.plan.chunk_layers.clear();
+  });
 }
 
 StatePlan& PipelineEvaluator::started_state(const PipelineCut& cut, const parallel::DataOptions& data) {
   enter(cut);
-  StatePlan& state = states_->find(data, [&](StatePlan& made) { start_state(cut, data, made); });
+  StatePlan& state = of_map_->states.find(data, [&](StatePlan& made) { start_state(cut, data, made); });
   if (std::exchange(state.grid, grid_) == grid_) return state;
   for (int pool = 0; pool < cut.setting().pools(); ++pool)
     state.pieces[pool] = &cut.grid->pieces(pool, cut.ends_share_stage(), state.policy.each_microbatch());
@@ -31,9 +34,9 @@ StatePlan& PipelineEvaluator::started_state(const PipelineCut& cut, const parall
 void PipelineEvaluator::plan(const PipelineCut& cut, const std::vector<int>& chunk_layers) {
   enter(cut);
   ++plans_;
-  own_ = &listed_;
-  plan_pipeline(cut, chunk_layers, listed_.plan);
-  listed_.timed.reset();
+  own_ = &of_map_->listed;
+  if (cut != own_->plan || chunk_layers != own_->plan.chunk_layers) plan_pipeline(cut, chunk_layers, own_->plan);
+  own_->timed.reset();
 }
 
 void PipelineEvaluator::plan_trial(const PipelineCut& cut, const std::vector<int>& chunk_layers) {
@@ -119,7 +122,8 @@ void PipelineEvaluator::pack_points(PieceCache::Entry& entry, Packs::Options opt
   packed_.entry = &entry;
   packed_.options.assign(options.begin(), options.end());
   packed_pieces_.clear();
-  for (const parallel::LayerOptions& layer : options) packed_pieces_.push_back(&entry.costs(plan().piece_options(layer)));
+  for (const parallel::LayerOptions& layer : options)
+    packed_pieces_.push_back(&entry.costs(plan().piece_options(layer)));
   packs_->take_points(options, packed_pieces_);
 }
 

@@ -74,7 +74,11 @@ class PipelineEvaluator {
     std::vector<parallel::LayerOptions> options;
   };
 
-  using States = SmallCache<parallel::DataOptions, StatePlan>;
+  // What the grids of a family share for one map of chunks.
+  struct OfMap {
+    SmallCache<parallel::DataOptions, StatePlan> states;
+    Planned listed;
+  };
 
   void enter(const PipelineCut& cut);
 
@@ -82,12 +86,11 @@ class PipelineEvaluator {
   std::uint64_t grid_ = 0;
   const schedules::ChunkMap* map_ = nullptr;
   std::uint64_t plans_ = 0;  // counts them
-  Planned listed_;
   SmallCache<TrialKey, Planned> trials_;
   TrialKey trial_key_;
-  Planned* own_ = &listed_;
-  SmallCache<const schedules::ChunkMap*, States> map_states_;
-  States* states_ = nullptr;
+  Planned* own_ = nullptr;
+  SmallCache<const schedules::ChunkMap*, OfMap> maps_;
+  OfMap* of_map_ = nullptr;
   std::unique_ptr<Packs> packs_;
   Packed packed_;
   std::vector<const layers::PieceCosts*> packed_pieces_;

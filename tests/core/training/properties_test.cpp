@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <functional>
+#include <random>
 #include <utility>
 
 #include "core/training/bounds.hpp"
@@ -99,28 +100,74 @@ TEST(Properties, AnEstimateDoesNotDependOnEarlierOnes) {
   }
 }
 
-TEST(Properties, ABatchGivesTheBitsOfItsPointsAlone) {
+std::vector<double> figures_of(const Estimate& of) {
+  return {of.fits ? 1.0 : 0.0,
+          1.0 * index_of(of.bottleneck),
+          of.step_time,
+          of.tokens_per_s,
+          of.mfu,
+          of.time.compute,
+          of.time.local_bandwidth,
+          of.time.intra_node,
+          of.time.inter_node,
+          of.time.bubble,
+          of.time.host_link,
+          of.memory.weights,
+          of.memory.gradients,
+          of.memory.optimizer,
+          of.memory.activations,
+          of.memory.buffers,
+          1.0 * of.fullest_stage,
+          of.utilization.memory,
+          of.utilization.compute,
+          of.utilization.local_bandwidth,
+          of.utilization.network,
+          of.host_bytes};
+}
+
+TEST(Properties, PacksOfEveryWidthGiveTheBitsOfTheirPointsAlone) {
   test::RandomPoints random(18);
-  for (int round = 0; round < 300; ++round) {
+  int packed = 0;
+  for (int round = 0; round < 400; ++round) {
     parallel::Point point = random.next();
     point.layout.recompute_modules = {};
-    std::vector<parallel::LayerOptions> layer_options(kCountOf<parallel::Recompute>, point.layout);
-    for (std::size_t index = 0; index < layer_options.size(); ++index)
-      layer_options[index].recompute = static_cast<parallel::Recompute>(index);
+    // Nine leave some elements spare, or one point over, at every width.
+    std::vector<parallel::LayerOptions> layer_options(9 - round % 4, point.layout);
+    for (std::size_t index = 0; index < layer_options.size(); ++index) {
+      layer_options[index].recompute = static_cast<parallel::Recompute>(index % kCountOf<parallel::Recompute>);
+      if (index % 3 == 1) layer_options[index].sequence_parallel = layer_options[index].tp_overlap = false;
+    }
     const std::array<parallel::DataOptions, 2> data_options{point.layout, {.zero = 1, .dp_overlap = true}};
     const Batch batch{point.layout, point.layout, layer_options, data_options};
-    std::vector<Estimate> estimates(batch.size());
-    Estimator estimator;
-    estimator.set_setting(point.setting());
-    estimator.evaluate(batch, 0, estimates.data());
-    for (std::size_t index = 0; index < estimates.size(); ++index) {
+    std::vector<std::vector<double>> alone;
+    for (std::size_t index = 0; index < batch.size(); ++index) {
       parallel::part_of<parallel::LayerOptions>(point.layout) = layer_options[index / 2];
       parallel::part_of<parallel::DataOptions>(point.layout) = data_options[index % 2];
-      const auto figures = [](const Estimate& of) {
-        return std::array{of.step_time, of.time.bubble, of.time.inter_node, of.memory.total(), of.utilization.network};
-      };
-      EXPECT_EQ(figures(estimates[index]), figures(estimate_point(point).estimate)) << test::describe(point);
+      alone.push_back(figures_of(estimate_point(point).estimate));
     }
+    for (const std::size_t width : Packs::widths()) {
+      std::vector<Estimate> estimates(batch.size());
+      Estimator estimator(width);
+      estimator.set_setting(point.setting());
+      estimator.evaluate(batch, 0, estimates.data());
+      packed += width == 2 && Packs::serve(estimator.evaluator().plan()) ? 1 : 0;
+      for (std::size_t index = 0; index < estimates.size(); ++index)
+        ASSERT_EQ(figures_of(estimates[index]), alone[index]) << width << " wide: " << test::describe(point);
+    }
+  }
+  EXPECT_GT(packed, 40);
+}
+
+TEST(Properties, GridsThatDifferInTheirMicrobatchShareNothingThatDependsOnIt) {
+  test::RandomPoints random(19);
+  for (int round = 0; round < 400; ++round) {
+    parallel::Point point = random.next();
+    if (point.layout.micro_batch % 2 != 0) continue;
+    Estimator estimator;
+    estimator.evaluate(point.setting(), point.layout, 0);
+    point.layout.micro_batch /= 2;
+    const std::vector<double> after = figures_of(estimator.evaluate(point.layout, 0));
+    ASSERT_EQ(after, figures_of(estimate_point(point).estimate)) << test::describe(point);
   }
 }
 
@@ -134,7 +181,7 @@ TEST(Properties, AScheduleWithoutAClosedFormIsRunAndNeverPruned) {
     const Estimate closed = estimator.evaluate(job.setting(), job.layout, 0);
     PipelineCut cut = estimator.evaluator().plan();
     cut.method = &bare;
-    PipelineEvaluator evaluator;
+    PipelineEvaluator evaluator(2);
     evaluator.plan(cut, estimator.evaluator().plan().chunk_layers);
     const Estimate run = evaluator.evaluate(job.layout, job.layout);
     EXPECT_NEAR(run.step_time / closed.step_time, 1, 1e-3) << microbatches;
@@ -199,6 +246,44 @@ double fastest_listed_split(parallel::Point point, std::vector<int> layers, int 
   for (layers.back() = 1; layers.back() < left; ++layers.back())
     best = std::fmin(best, fastest_listed_split(point, layers, left - layers.back()));
   return best;
+}
+
+TEST(BalancedSplit, IsScoredFromTheTableAsTheEvaluatorScoresIt) {
+  constexpr double kNever = std::numeric_limits<double>::infinity();
+  test::RandomPoints random(20);
+  std::mt19937 moves(20);
+  int tabled = 0;
+  for (int round = 0; round < 1500; ++round) {
+    const parallel::Point point = random.next();
+    SCOPED_TRACE(test::describe(point));
+    Estimator estimator;
+    estimator.set_setting(point.setting());
+    std::vector<int> split = estimator.evaluate_in_detail(point.layout, 0).arrangement.stage_layers;
+    PipelineEvaluator& evaluator = estimator.evaluator();
+    PipelineCut cut = evaluator.plan();
+    if (!StageTable::serves(cut)) continue;
+    ++tabled;
+    SplitScorer scorer(evaluator);
+    scorer.begin(cut, point.layout, point.layout, 0.5);
+    for (int trial = 0; trial < 6; ++trial) {
+      if (int& giver = split[moves() % split.size()]; giver > cut.vpp()) {
+        --giver;
+        ++split[moves() % split.size()];
+      }
+      cut.precise = trial % 2 == 0;
+      std::vector<int> chunks;
+      parallel::spread_over_chunks(split, *cut.map, point.model.mtp_layers, chunks);
+      evaluator.plan(cut, chunks);
+      const Estimate estimate = evaluator.evaluate(point.layout, point.layout);
+      const double excess = std::max(0.0, estimate.utilization.memory - 0.5);
+      const SplitScore score = scorer.score_below(split, {kNever, kNever}).value_or(SplitScore{});
+      ASSERT_EQ(score.excess_memory, excess);
+      ASSERT_NEAR(score.seconds / estimate.step_time, 1, 1e-13);
+      ASSERT_TRUE(scorer.score_below(split, {excess, estimate.step_time * (1 + 1e-12)}));
+      ASSERT_FALSE(scorer.score_below(split, {excess, estimate.step_time * (1 - 1e-12)}));
+    }
+  }
+  EXPECT_GT(tabled, 200);
 }
 
 TEST(BalancedSplit, EqualsBruteForceOnSmallCases) {
