@@ -1,7 +1,10 @@
 """The speed, memory and scaling of `ranksweep run`."""
 import json
 import shutil
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from statistics import median
 
 from measure import (BUILD, RANKSWEEP, SWEEPS, Benchmark, Session, Usage, baseline_figures, figure, h5py_rows_per_cpu_s,
                      run, run_script, usage_figures)
@@ -96,12 +99,21 @@ def two_ranks(session: Session) -> None:
 
 
 def shards(session: Session) -> None:
-    output = session.folder / "out.h5"
-    command = [*sweep_command(session, 1.5e7), "--shards", 2, "--force", "-o", output]
-    one, two = (session.median("mpirun", "--oversubscribe", "-n", ranks, *command, output=output) for ranks in (1, 2))
-    figure("wall time on one rank", one.wall_s, "s")
-    figure("wall time on two ranks", two.wall_s, "s")
-    figure("speed-up", one.wall_s / two.wall_s, "times")
+    """Two processes that share nothing show what the machine's second core gives at best."""
+    def wall_s(*commands: list[object]) -> float:
+        folder = Path(tempfile.mkdtemp(dir=session.folder))
+        with ThreadPoolExecutor() as pool:
+            runs = [pool.submit(run, *command, "-o", folder / f"{index}.h5") for index, command in enumerate(commands)]
+        shutil.rmtree(folder)
+        return max(each.result().wall_s for each in runs)
+
+    launcher = ["mpirun", "--oversubscribe", "--bind-to", "core:overload-allowed", "-n"]
+    whole, half = ([*sweep_command(session, points), "--shards", 2, "--threads", 1] for points in (3e7, 1.5e7))
+    rounds = [(wall_s([*launcher, 1, *whole]), wall_s([*launcher, 2, *whole]), wall_s(half, half))
+              for _ in range(1 if session.smoke else 5)]
+    figure("wall time on one rank", median(one for one, _, _ in rounds), "s")
+    figure("speed-up on two ranks", median(one / two for one, two, _ in rounds), "times")
+    figure("speed-up of two unrelated processes", median(one / apart for one, _, apart in rounds), "times")
 
 
 def growth(session: Session) -> None:

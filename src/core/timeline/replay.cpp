@@ -19,6 +19,9 @@ RANKSWEEP_VECTORISED void draw_durations(const double* __restrict nanos, std::ui
     durations[row] = static_cast<std::int64_t>(jittered(nanos[row] * slowdown, jitter, key, row));
 }
 
+// The processor does not foresee reads that go round many channels of the log.
+constexpr int kOperationsAhead = 64;
+
 // Where a rank is on one stream.
 struct StreamCursor {
   const Operation* next = nullptr;
@@ -124,6 +127,7 @@ void Replay::run_clock(const OperationLog& log, int rank, int step) {
       continue;
     }
     StreamCursor& cursor = cursors[index_of(instruction.stream)];
+    __builtin_prefetch(cursor.next + kOperationsAhead);
     const Operation operation = *cursor.next++;
     if (instruction.kind == Instruction::Kind::receive) {
       input = std::max(input, operation.end);
@@ -238,7 +242,8 @@ void Replay::sort_messages() {
     return starts[row] < starts[other] || (starts[row] == starts[other] && order_[row] < order_[other]);
   };
   for (std::uint32_t row = 1, count = order_.size(); row < count; ++row) {
-    if (starts[row - 1] < starts[row]) continue;
+    row = std::adjacent_find(starts + row - 1, starts + count, std::greater_equal()) - starts + 1;
+    if (row >= count) break;
     std::uint32_t place = row;
     while (place > 0 && precedes(row, place - 1)) --place;
     if (place == row) continue;
