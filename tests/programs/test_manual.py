@@ -17,7 +17,8 @@ def examples_of(page):
 @pytest.mark.parametrize("page", [page for page in PAGES if examples_of(page)], ids=lambda page: page.name)
 def test_examples_run(page, tmp_path):
     (tmp_path / "sweeps").symlink_to(ROOT / "sweeps")
-    environment = {**ENVIRONMENT, "PATH": f"{BUILD / 'bin'}:{os.environ['PATH']}"}
+    environment = {**ENVIRONMENT, "PATH": f"{BUILD / 'bin'}:{os.environ['PATH']}",
+                   "PYTHONPATH": str(BUILD / "python"), "MPLBACKEND": "Agg"}
     for language, code in examples_of(page):
         interpreter = ["bash", "-euo", "pipefail"] if language == "sh" else [sys.executable]
         call(*interpreter, "-c", code, cwd=tmp_path, env=environment)

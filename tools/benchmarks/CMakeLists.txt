@@ -3,7 +3,7 @@
 foreach(stand_in isal_encoder stock_driver)
   set(program ranksweep_with_${stand_in})
   add_executable(${program} ${stand_in}.cpp $<TARGET_OBJECTS:ranksweep>)
-  target_link_libraries(${program} PRIVATE $<TARGET_PROPERTY:ranksweep,LINK_LIBRARIES>)
+  target_link_libraries(${program} PRIVATE ranksweep_commands)
   target_link_options(${program} PRIVATE $<TARGET_PROPERTY:ranksweep,LINK_OPTIONS>)
   target_include_directories(${program} SYSTEM PRIVATE $<TARGET_PROPERTY:rs_store,INCLUDE_DIRECTORIES>)
   set_target_properties(${program} PROPERTIES OUTPUT_NAME ranksweep

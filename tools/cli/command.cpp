@@ -112,7 +112,8 @@ int parse_and_run(const std::string& name, const std::string& description, int a
   std::vector<CommandWords> words;
   for (const auto& [order, registered] : registry()) {
     CLI::App* subcommand = app.add_subcommand(registered.name, registered.summary);
-    Command command(*subcommand);
+    const std::optional<std::string> no_text;
+    Command command(*subcommand, no_text);
     actions[registered.name] = registered.define(command);
     words.push_back(words_of(*subcommand));
   }
@@ -237,6 +238,23 @@ int run_program(const std::string& name, const std::string& description, int arg
   } catch (const std::exception& error) {
     return fail(error, text::kExitFailed);
   }
+}
+
+void run_command(const std::vector<std::string>& words, const std::optional<std::string>& spec_text) {
+  const auto found = std::ranges::find(registry(), words.at(0), [](const auto& entry) { return entry.second.name; });
+  if (found == registry().end()) throw text::InputError(fmt::format("unknown command '{}'", words[0]));
+  CLI::App app("", "ranksweep");
+  app.allow_extras()->set_help_flag();
+  Command command(*app.add_subcommand(words[0]), spec_text);
+  const Action action = found->second.define(command);
+  try {
+    app.parse(std::vector(words.rbegin(), words.rend()));
+  } catch (const CLI::ParseError& error) {
+    reject_unknown_words(app, {});
+    throw text::InputError(error.what());
+  }
+  reject_unknown_words(app, {});
+  action();
 }
 
 const std::string& command_line() { return stored_command_line(); }

@@ -21,7 +21,10 @@ enum class Need { optional, required };
 // A target's value at the time of the call is its default, and the target must live as long as the action.
 class Command {
  public:
-  explicit Command(CLI::App& app) : app_(app) {}
+  Command(CLI::App& app, const std::optional<std::string>& spec_text) : app_(app), spec_text_(spec_text) {}
+
+  // What a host gives in place of a spec's file.
+  const std::optional<std::string>& spec_text() const { return spec_text_; }
 
   void option(const std::string& names, std::string& target, const std::string& help, Need need = Need::optional);
   void option(const std::string& names, std::int64_t& target, const std::string& help, std::int64_t least = 0);
@@ -44,6 +47,7 @@ class Command {
 
  private:
   CLI::App& app_;
+  const std::optional<std::string>& spec_text_;
 };
 
 // Does a command's work. It ends early by throwing one of the errors in io/text/errors.hpp.
@@ -56,6 +60,9 @@ struct CommandRegistration {
 
 // Runs the command that the arguments name, and returns the exit status.
 int run_program(const std::string& name, const std::string& description, int argc, char** argv);
+
+// For a host (io/text/host.hpp). The first word names a command of either program.
+void run_command(const std::vector<std::string>& words, const std::optional<std::string>& spec_text);
 
 // The running program's name and arguments, quoted for a shell.
 const std::string& command_line();

@@ -22,6 +22,9 @@ install(DIRECTORY docs TYPE DOC)
 # Building this target makes all that `cmake --install` copies, and no tests.
 add_custom_target(installed_files ALL)
 add_dependencies(installed_files ranksweep ranksweep-report ranksweep_library)
+if(TARGET python_package)
+  add_dependencies(installed_files python_package)
+endif()
 
 # Files that the built programs write themselves.
 function(ranksweep_install_output name destination program)

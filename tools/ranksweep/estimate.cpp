@@ -19,6 +19,7 @@ cli::Action define_estimate(cli::Command& command) {
     format::Format format = format::Format::table;
   };
   const auto options = std::make_shared<Options>();
+  options->spec.with_texts = false;
   add_spec_options(command, options->spec);
   add_megatron_args_option(command, options->spec);
   command.choice("--emit", options->emit, {"megatron", "torchtitan"}, "Print the arguments that launch the point");

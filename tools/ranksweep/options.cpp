@@ -8,6 +8,7 @@
 namespace ranksweep {
 
 void add_spec_options(cli::Command& command, spec::SpecOptions& options) {
+  options.text = command.spec_text();
   command.option("SPEC", options.path, "A YAML spec; the next four options can stand in for it");
   command.option("--model", options.model, "A name from 'ranksweep models', or a Hugging Face config.json");
   command.option("--cluster", options.cluster, "As in '512 x h100-sxm' or '64 x a100-sxm-80gb + 64 x h100-sxm'");

@@ -10,6 +10,7 @@
 #include "io/spec/spec.hpp"
 #include "io/text/errors.hpp"
 #include "jobs/runner/progress.hpp"
+#include "jobs/runner/signals.hpp"
 #include "jobs/sweep/chosen_job.hpp"
 #include "jobs/sweep/sweep_job.hpp"
 #include "ranksweep/options.hpp"
@@ -72,11 +73,13 @@ std::vector<advice::JobAdvice> plan_in_view(const search::Space& space, advice::
   const runner::Stopwatch stopwatch;
   std::optional<runner::Progress> progress;
   std::int64_t shown = 0;
-  goal.cores = {runner::thread_count(options.threads), [&](double share) {
+  goal.cores = {runner::thread_count(options.threads),
+                [&](double share) {
                   if (share == 0) progress.emplace("Searching", "", shown = 0, kSteps, 1 - stopwatch.seconds());
                   const auto steps = std::max(shown, static_cast<std::int64_t>(share * kSteps));
                   if (progress && share > 0) progress->advance(steps - std::exchange(shown, steps));
-                }};
+                },
+                runner::throw_if_stop_requested};
   std::vector<advice::JobAdvice> jobs =
       options.headroom.empty() ? advice::plan_jobs_with_room(space, goal) : advice::plan_jobs(space, goal);
   goal.cores = {};

@@ -143,28 +143,42 @@ std::string text_for_people(const parallel::Point& point, const training::Detail
   return text;
 }
 
-}  // namespace
-
-std::string render_estimate(const search::Space& space, format::Format format) {
-  const parallel::Point point = space.point(0);
-  const training::DetailedEstimate detail = training::estimate_point(point);
+format::Table estimate_row(const search::Space& space, const training::DetailedEstimate& detail, const Outlook& outlook,
+                           format::Format format) {
   format::Table row;
   add_point_row(row, space, 0, detail);
-  spec::move_later_columns_last(row, space.sweep());
-  const Outlook outlook(point, detail, space.sweep().own_record);
+  spec::move_later_columns_last(row);
   add_outlook_columns(row, {&outlook, 1}, format);
-  if (format == format::Format::csv) return format::render(row, format);
-  const std::vector<Relief> reliefs = reliefs_for(point, detail.estimate);
-  if (format != format::Format::json) return text_for_people(point, detail, outlook, reliefs, format);
+  return row;
+}
 
+}  // namespace
+
+format::Value estimate_value(const search::Space& space) {
+  const parallel::Point point = space.point(0);
+  const training::DetailedEstimate detail = training::estimate_point(point);
+  format::Table row = estimate_row(space, detail, {point, detail, space.sweep().own_record}, format::Format::json);
   format::Table changes{{{"change"}, {"step_time_s"}, {"peak_memory_gib"}, {"fits"}, {"tokens_per_s"}}};
-  for (const Relief& relief : reliefs) {
+  for (const Relief& relief : reliefs_for(point, detail.estimate)) {
     changes.rows.push_back({relief.change, relief.estimate.step_time, relief.estimate.memory.total() / kGiB,
                             relief.estimate.fits, relief.estimate.tokens_per_s});
   }
-  row.columns.insert(row.columns.end(), {{"stages"}, {"relief"}});
-  row.rows[0].insert(row.rows[0].end(), {format::to_value(stage_table(point, detail)), format::to_value(changes)});
-  return format::to_json(std::get<format::Value::Array>(format::to_value(row).data)[0]) + "\n";
+  format::Value::Object members;
+  members.reserve(row.columns.size() + 2);
+  for (std::size_t column = 0; column < row.columns.size(); ++column)
+    members.emplace_back(std::move(row.columns[column].key), std::move(row.rows[0][column]));
+  members.emplace_back("stages", format::to_value(stage_table(point, detail)));
+  members.emplace_back("relief", format::to_value(changes));
+  return members;
+}
+
+std::string render_estimate(const search::Space& space, format::Format format) {
+  if (format == format::Format::json) return format::to_json(estimate_value(space)) + "\n";
+  const parallel::Point point = space.point(0);
+  const training::DetailedEstimate detail = training::estimate_point(point);
+  const Outlook outlook(point, detail, space.sweep().own_record);
+  if (format == format::Format::csv) return format::render(estimate_row(space, detail, outlook, format), format);
+  return text_for_people(point, detail, outlook, reliefs_for(point, detail.estimate), format);
 }
 
 }  // namespace ranksweep::advice

@@ -234,7 +234,7 @@ std::string render_plan(const search::Space& space, const std::vector<JobAdvice>
                                 spec::megatron_arguments(planned.point, planned.detail.arrangement)});
       }
     }
-    spec::move_later_columns_last(all, space.sweep());
+    spec::move_later_columns_last(all);
     add_outlook_columns(all, outlooks, format);
     add_launch_columns(all, jobs);
     return format::render(all, format);

@@ -81,7 +81,8 @@ double headroom_to_run(const std::vector<JobAdvice>& jobs, const PlanGoal& goal)
 
 class JobPlanner {
  public:
-  JobPlanner(const search::Space& space, const PlanGoal& goal) : space_(space), goal_(goal), search_(space) {}
+  JobPlanner(const search::Space& space, const PlanGoal& goal)
+      : space_(space), goal_(goal), search_(space, goal.cores.now_and_then) {}
 
   JobAdvice plan(const std::vector<std::int64_t>& settings) {
     JobAdvice job{space_.sweep().setting(settings[0])};

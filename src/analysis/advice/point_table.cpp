@@ -10,7 +10,7 @@ namespace ranksweep::advice {
 
 void add_point_row(format::Table& table, const search::Space& space, std::int64_t number,
                    const training::DetailedEstimate& detail) {
-  format::Table row = spec::table_of_points(space, {number});
+  format::Table row = spec::table_of_points(space, {number}, {&detail.estimate, 1});
   const auto set = [&]<typename T>(std::string_view name, std::string_view /*unit*/, std::string_view /*meaning*/,
                                    const T& value) {
     const auto index = std::ranges::find(row.columns, name, &format::TableColumn::key) - row.columns.begin();
@@ -35,8 +35,8 @@ void add_point_row(format::Table& table, const search::Space& space, std::int64_
   set("measured_runs", "", "", evidence.runs);
   set("typical_error", "", "", evidence.runs > 0 ? evidence.mean_error : kUnknown);
   set("needs_beyond_stack", "", "", text::joined(parallel::launch_gaps(point), " "));
-  table.columns = row.columns;
-  table.rows.push_back(row.rows[0]);
+  table.columns = std::move(row.columns);
+  table.rows.push_back(std::move(row.rows[0]));
 }
 
 }  // namespace ranksweep::advice

@@ -7,6 +7,8 @@
 
 #include "analysis/advice/planner.hpp"
 #include "core/parallel/launch.hpp"
+#include "core/parallel/training_keys.hpp"
+#include "core/training/estimator.hpp"
 #include "core/training/legality.hpp"
 #include "io/spec/cluster_section.hpp"
 #include "io/text/text.hpp"
@@ -27,22 +29,33 @@ class ReliefSearch {
     parallel::Point changed = point_;
     for (hardware::Pool& pool : changed.cluster.pools) change(pool);
     if (changed.cluster.pools[0].network != point_.cluster.pools[0].network) changed.cluster.pool_link *= 2;
-    offer(name, changed);
+    has_own_setting_ = false;
+    offer(name, changed, estimator_.evaluate(changed.setting(), changed.layout, 0));
   }
 
   template <typename Change>
   void try_layout(const std::string& name, Change change) {
-    parallel::Point changed = point_;
-    change(changed.layout);
-    if (changed.layout.etp == point_.layout.tp) changed.layout.etp = 0;
-    offer_if_launchable(name, changed);
+    parallel::Layout layout = point_.layout;
+    change(layout);
+    if (layout.etp == point_.layout.tp) layout.etp = 0;
+    layout.dp = 0;
+    training::normalise_layout(point_.setting(), layout);
+    if (layout == point_.layout || legality_.check_whole(layout) != nullptr) return;
+    if (!std::exchange(has_own_setting_, true)) estimator_.set_setting(point_.setting());
+    offer_if_launchable(name, {point_.model, point_.cluster, point_.training, layout});
   }
 
-  template <typename Change>
-  void try_training(const std::string& name, Change change) {
+  void try_training(std::string_view name, double value) {
+    const parallel::TrainingKey& key = *find_key(parallel::training_keys(), name);
+    if (key.get(point_.training).number == value) return;
     parallel::Point changed = point_;
-    change(changed.training);
-    offer_if_launchable(name, changed);
+    key.set(changed.training, {value});
+    if (training::check_layout(changed.setting(), changed.layout) != nullptr) return;
+    has_own_setting_ = false;
+    estimator_.set_setting(changed.setting());
+    offer_if_launchable(
+        key.measure == Measure::flag ? std::string(name) : fmt::format("{} {}", name, cell_text(key, {value})),
+        changed);
   }
 
   std::vector<Relief> take_best(std::size_t count) {
@@ -58,18 +71,14 @@ class ReliefSearch {
     return std::max(estimate.utilization.memory, estimate.host_share);
   }
 
-  void offer_if_launchable(const std::string& name, parallel::Point& changed) {
-    changed.layout.dp = 0;
-    training::normalise_layout(changed.setting(), changed.layout);
-    if (training::check_layout(changed.setting(), changed.layout) != nullptr) return;
+  // The estimator has the point's setting.
+  void offer_if_launchable(const std::string& name, const parallel::Point& changed) {
     const auto is_old = [&](const std::string& gap) { return std::ranges::count(gaps_, gap) > 0; };
-    if (std::ranges::all_of(parallel::launch_gaps(changed), is_old)) offer(name, changed);
+    if (std::ranges::all_of(parallel::launch_gaps(changed), is_old))
+      offer(name, changed, estimator_.evaluate(changed.layout, 0));
   }
 
-  void offer(const std::string& name, parallel::Point& changed) {
-    changed.layout.dp = 0;
-    if (training::check_layout(changed.setting(), changed.layout) != nullptr) return;
-    const training::Estimate after = training::estimate_point(changed).estimate;
+  void offer(const std::string& name, const parallel::Point& changed, const training::Estimate& after) {
     const bool helps = estimate_.fits ? after.fits && after.tokens_per_s * (1 - kLeastGain) > estimate_.tokens_per_s
                                       : fullest_share(after) < fullest_share(estimate_) * (1 - kLeastGain);
     if (helps) found_.push_back({name, after, changed});
@@ -78,6 +87,9 @@ class ReliefSearch {
   const parallel::Point& point_;
   const training::Estimate& estimate_;
   std::vector<std::string> gaps_ = parallel::launch_gaps(point_);
+  training::Legality legality_{point_.setting()};
+  training::Estimator estimator_;
+  bool has_own_setting_ = false;  // whether the estimator has that of `point_`
   std::vector<Relief> found_;
 };
 
@@ -173,8 +185,7 @@ std::vector<Relief> setting_reliefs(const parallel::Point& point, const training
     search.try_layout("recompute_layers 0", [](parallel::Layout& layout) { layout.recompute_layers = 0; });
   if (const int batch = estimate.fits ? 2 * point.training.global_batch : point.training.global_batch / 2;
       batch > 0 && batch <= 1 << 20) {
-    search.try_training(fmt::format("global_batch {}", batch),
-                        [&](parallel::Training& training) { training.global_batch = batch; });
+    search.try_training("global_batch", batch);
   }
   for (int zero = 0; zero <= 3; ++zero)
     search.try_layout(fmt::format("zero {}", zero), [&](parallel::Layout& layout) { layout.zero = zero; });
@@ -193,13 +204,9 @@ std::vector<Relief> setting_reliefs(const parallel::Point& point, const training
   search.try_layout("ep_overlap", [](parallel::Layout& layout) { layout.ep_overlap = true; });
   search.try_layout(now.optimizer_offload ? "no optimizer_offload" : "optimizer_offload",
                     [](parallel::Layout& layout) { layout.optimizer_offload = !layout.optimizer_offload; });
-  for (const parallel::CudaGraphs graphs : {parallel::CudaGraphs::partial, parallel::CudaGraphs::full}) {
-    search.try_training(fmt::format("cuda_graphs {}", name_of(graphs)),
-                        [&](parallel::Training& training) { training.cuda_graphs = graphs; });
-  }
-  search.try_training("flash_attention", [](parallel::Training& training) { training.flash_attention = true; });
-  search.try_training("compile", [](parallel::Training& training) { training.compile = true; });
-  search.try_training("fused_loss", [](parallel::Training& training) { training.fused_loss = true; });
+  for (const parallel::CudaGraphs graphs : {parallel::CudaGraphs::partial, parallel::CudaGraphs::full})
+    search.try_training("cuda_graphs", index_of(graphs));
+  for (const std::string_view flag : {"flash_attention", "compile", "fused_loss"}) search.try_training(flag, 1);
   search.try_layout("dp_overlap", [](parallel::Layout& layout) { layout.dp_overlap = true; });
   search.try_layout("split balanced", [](parallel::Layout& layout) { layout.split = {parallel::SplitKind::balanced}; });
   // Of the shares of recomputed layers, only the best is worth a line.

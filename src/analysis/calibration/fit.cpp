@@ -10,6 +10,8 @@
 #include <set>
 #include <thread>
 
+#include "io/text/host.hpp"
+
 namespace ranksweep::calibration {
 namespace {
 
@@ -111,6 +113,7 @@ class Fitter {
     double current = objective(rows, solution);
     double damping = 1;
     for (int iteration = 0; iteration < kMostIterations; ++iteration) {
+      text::stop_if_host_asks();
       const std::vector<Tangent> tangents = linearise(rows, solution);
       const double before = current;
       for (; current == before && damping < 1e6; damping *= 4) {

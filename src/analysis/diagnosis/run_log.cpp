@@ -111,7 +111,7 @@ RunLog read_run_log(const std::string& path, const std::string& column, const st
 
 spec::SpecOptions completed_options(spec::SpecOptions options, const RunLog& log) {
   const datasets::RunFacts& facts = log.facts;
-  if (!options.path.empty()) return options;
+  if (!options.path.empty() || options.text) return options;
   complete_cluster(options, log);
   if (!options.megatron_args.empty()) return options;
   const bool has_shape = !facts.text({"num_layers"}).empty();

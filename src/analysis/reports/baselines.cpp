@@ -16,19 +16,6 @@
 namespace ranksweep::reports {
 namespace {
 
-std::vector<Baseline> load_baselines(const std::vector<std::string>& inputs, datasets::InputOptions options,
-                                     datasets::Notes& notes) {
-  options.datasets.clear();
-  std::vector<Baseline> baselines;
-  for (datasets::Dataset& dataset : datasets::load_datasets(inputs, options, notes)) {
-    const double mean = datasets::moments_of(dataset.values).mean();
-    const double throughput = datasets::moments_of(dataset.throughput).mean();
-    dataset.values = dataset.throughput = {};
-    baselines.push_back({std::move(dataset), mean, throughput});
-  }
-  return baselines;
-}
-
 // "gpt2" for "gpt2_3".
 std::string without_copy_number(const std::string& name) {
   const std::size_t last = name.find_last_not_of("0123456789");
@@ -152,14 +139,33 @@ SharedRun load_shared_run(const std::vector<std::string>& inputs, const datasets
     if (std::optional<SharedRun> simulated = load_simulated_tenants(inputs, options, notes))
       return *std::move(simulated);
   }
-  const std::vector<Baseline> solo =
-      baselines.inputs.empty() ? std::vector<Baseline>() : load_baselines(baselines.inputs, options, notes);
+  datasets::InputOptions of_baselines = options;
+  of_baselines.datasets.clear();
+  const std::vector<Baseline> solo = baselines.inputs.empty()
+                                         ? std::vector<Baseline>()
+                                         : baselines_of(datasets::load_datasets(baselines.inputs, of_baselines, notes));
   datasets::InputOptions timed = options;
   timed.with_timing = true;
-  SharedRun run{datasets::load_datasets(inputs, timed, notes)};
+  return matched_run(datasets::load_datasets(inputs, timed, notes), solo, baselines.matches, notes);
+}
+
+std::vector<Baseline> baselines_of(std::vector<datasets::Dataset> alone) {
+  std::vector<Baseline> baselines;
+  for (datasets::Dataset& dataset : alone) {
+    const double mean = datasets::moments_of(dataset.values).mean();
+    const double throughput = datasets::moments_of(dataset.throughput).mean();
+    dataset.values = dataset.throughput = dataset.iterations = dataset.timestamps = {};
+    baselines.push_back({std::move(dataset), mean, throughput});
+  }
+  return baselines;
+}
+
+SharedRun matched_run(std::vector<datasets::Dataset> tenants, const std::vector<Baseline>& solo,
+                      const std::vector<std::string>& matches, datasets::Notes& notes) {
+  SharedRun run{std::move(tenants)};
   if (solo.empty()) return run;
 
-  BaselineMatcher matcher(solo, baselines.matches);
+  BaselineMatcher matcher(solo, matches);
   std::vector<std::string> resized;
   for (const datasets::Dataset& tenant : run.tenants) {
     const datasets::Dataset& about = run.solo.emplace_back(in_unit_of(tenant, solo[matcher.baseline_of(tenant)])).about;

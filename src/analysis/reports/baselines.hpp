@@ -31,6 +31,11 @@ struct SharedRun {
 SharedRun load_shared_run(const std::vector<std::string>& inputs, const datasets::InputOptions& options,
                           const BaselineOptions& baselines, datasets::Notes& notes);
 
+// The same in two steps, for datasets that are already in memory.
+std::vector<Baseline> baselines_of(std::vector<datasets::Dataset> alone);
+SharedRun matched_run(std::vector<datasets::Dataset> tenants, const std::vector<Baseline>& solo,
+                      const std::vector<std::string>& matches, datasets::Notes& notes);
+
 // Shared over solo, less one, for a time; one less shared over solo for a rate.
 double slowdown_of(const datasets::Dataset& tenant, double shared_mean, const Baseline& solo);
 

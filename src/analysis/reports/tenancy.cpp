@@ -34,6 +34,7 @@ void sum_by_iteration(const std::vector<datasets::Dataset>& tenants, Tenancy& te
     double total = 0;
     for (; end < rows.size() && rows[end].first == rows[first].first; ++end) total += rows[end].second;
     tenancy.totals.push_back(total);
+    tenancy.iterations.push_back(rows[first].first);
     tenancy.partial_totals += end - first < tenants.size() ? 1 : 0;
     tenancy.repeated_totals += end - first > tenants.size() ? 1 : 0;
   }

@@ -10,6 +10,7 @@ namespace ranksweep::reports {
 struct Tenancy {
   std::vector<double> shared;       // each tenant's mean throughput
   datasets::Series totals;          // the sum over the tenants, for each iteration
+  datasets::Series iterations;      // of those
   std::size_t partial_totals = 0;   // those that some tenant has no row for
   std::size_t repeated_totals = 0;  // those with more rows than tenants
   double summed_rate = kUnknown;    // their mean

@@ -14,6 +14,19 @@ struct BestSearch::Search {
     auto operator<=>(const Bounded&) const = default;
   };
 
+  static constexpr double kShareOfBounds = 0.1;
+
+  static double share_before(const auto& item, const auto& items) {
+    return static_cast<double>(&item - items.data()) / static_cast<double>(items.size());
+  }
+
+  // The grids beyond the cutoff will not be walked.
+  void reach(const Bounded& grid, double cutoff) {
+    const auto end =
+        std::ranges::upper_bound(order, std::max(cutoff, grid.least_of_family), {}, &Bounded::least_of_family);
+    share_done = std::lerp(kShareOfBounds, 1, share_before(grid, std::span(order.begin(), end)));
+  }
+
   // False when the setting has no points.
   bool enter(std::int64_t setting) {
     first_point = space.first_point(setting);
@@ -31,6 +44,7 @@ struct BestSearch::Search {
     parallel::Grid family;
     std::size_t first = 0;
     for (const GridPoints& own : points.grids()) {
+      share_done = kShareOfBounds * share_before(own, points.grids());
       now_and_then();
       const double bound = bound_of(own);
       if (bound == kUnbounded) continue;
@@ -50,6 +64,7 @@ struct BestSearch::Search {
   Leaders leaders;
   std::int64_t first_point = 0;
   std::vector<Bounded> order;
+  double share_done = 0;
 };
 
 BestSearch::BestSearch(const Space& space, std::function<void()> now_and_then)
@@ -61,10 +76,12 @@ std::vector<RankedPoint> BestSearch::best(std::int64_t setting, const SearchGoal
   if (!search.enter(setting)) return {};
   search.order_grids([&](const GridPoints& points) { return search.grids.least_time(points, 1 - goal.headroom); });
   search.leaders.start(goal);
-  for (const auto& [least_of_family, family, bound, points] : search.order) {
+  for (const Search::Bounded& next : search.order) {
+    const auto& [least_of_family, family, bound, points] = next;
     const parallel::Grid& grid = points->grid;
     if (least_of_family > search.leaders.cutoff()) break;
     if (bound > search.leaders.cutoff(grid)) continue;
+    search.reach(next, search.leaders.cutoff());
     const auto limits = [&] {
       search.now_and_then();
       return Limits{search.leaders.cutoff(grid), 1 - goal.headroom};
@@ -75,6 +92,8 @@ std::vector<RankedPoint> BestSearch::best(std::int64_t setting, const SearchGoal
   }
   return search.leaders.ranking();
 }
+
+double BestSearch::share_done() const { return search_->share_done; }
 
 parallel::Layout BestSearch::layout_at(std::size_t place) const {
   return search_->points.layout_of(search_->leaders.leaders()[place].number - search_->first_point);
@@ -93,9 +112,10 @@ std::int64_t BestSearch::nearest_miss(std::int64_t setting) {
     search.now_and_then();
     return Limits{kUnbounded, std::get<0>(nearest)};
   };
-  for (const auto& [least_of_family, family, bound, points] : search.order) {
-    if (bound > std::get<0>(nearest)) continue;
-    search.grids.walk(*points, 0, limits, [&](std::int64_t number, const training::Estimate& estimate) {
+  for (const Search::Bounded& next : search.order) {
+    if (next.bound > std::get<0>(nearest)) continue;
+    search.reach(next, std::get<0>(nearest));
+    search.grids.walk(*next.points, 0, limits, [&](std::int64_t number, const training::Estimate& estimate) {
       nearest = std::min(nearest, {estimate.utilization.memory, estimate.step_time, search.first_point + number});
     });
   }

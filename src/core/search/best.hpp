@@ -23,6 +23,9 @@ class BestSearch {
   // The setting's point that needs the least share of memory; -1 when it has no legal point.
   std::int64_t nearest_miss(std::int64_t setting);
 
+  // For `now_and_then`: roughly how much of the search is over, from 0 to 1.
+  double share_done() const;
+
   // These two are about the point at that place in the ranking that `best` last returned.
   parallel::Layout layout_at(std::size_t place) const;
   const training::Estimate& estimate_at(std::size_t place) const;

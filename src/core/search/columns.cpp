@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <unordered_map>
 
 #include "core/layers/kinds.hpp"
 #include "core/parallel/training_keys.hpp"
@@ -27,13 +28,17 @@ constexpr std::string_view kReleasedOrder =
     "cost_per_billion_tokens energy_mwh";
 
 std::size_t released_place(std::string_view name) {
-  std::size_t place = 0;
-  for (std::string_view rest = kReleasedOrder; !rest.empty(); ++place) {
-    const std::string_view next = rest.substr(0, rest.find(' '));
-    if (next == name) break;
-    rest.remove_prefix(std::min(rest.size(), next.size() + 1));
-  }
-  return place;
+  static const auto places = [] {
+    std::unordered_map<std::string_view, std::size_t> all;
+    for (std::string_view rest = kReleasedOrder; !rest.empty();) {
+      const std::string_view next = rest.substr(0, rest.find(' '));
+      all.emplace(next, all.size());
+      rest.remove_prefix(std::min(rest.size(), next.size() + 1));
+    }
+    return all;
+  }();
+  const auto found = places.find(name);
+  return found == places.end() ? places.size() : found->second;
 }
 
 template <typename T>
@@ -134,6 +139,8 @@ DeclaredColumns::DeclaredColumns(const Sweep& sweep) {
     columns.push_back(key_column(key, lists));
     list_values.push_back(std::move(lists));
   };
+  columns.reserve(2 * kFirstReleaseColumns);
+  list_values.reserve(columns.capacity());
   visit_setting_columns(declare, 0, sweep.setting(0), {});
   for (const auto& key : layers::model_keys()) declare_key(key, lists_among(key, sweep.models));
   for (const auto& key : parallel::training_keys()) declare_key(key, lists_among(key, sweep.trainings));

@@ -40,6 +40,8 @@ class ResultRows::Writer {
       key_columns_.push_back({.key = &key, .index = index_of_column(key.name)});
   }
 
+  const DeclaredColumns& declared() const { return declared_; }
+
   void begin(std::size_t rows) {
     row_ = 0;
     for (ColumnBuffer& buffer : buffers_) buffer.begin(rows);
@@ -261,6 +263,8 @@ class ResultRows::Writer {
 
 ResultRows::ResultRows(const Sweep& sweep) : writer_(std::make_unique<Writer>(sweep)) {}
 ResultRows::~ResultRows() = default;
+
+const DeclaredColumns& ResultRows::declared() const { return writer_->declared(); }
 
 std::span<const ColumnValues> ResultRows::evaluate(std::span<const ChosenPoint> points) { return emit(points, {}); }
 

@@ -18,6 +18,8 @@ class ResultRows {
   ResultRows& operator=(const ResultRows&) = delete;
   ~ResultRows();
 
+  const DeclaredColumns& declared() const;
+
   // All return one entry for each of `result_columns`, valid until the next call.
   std::span<const ColumnValues> evaluate(std::span<const ChosenPoint> points);
   // For points that are already evaluated.

@@ -82,6 +82,14 @@ const Rule* Legality::check(const parallel::LayerFacts& facts, const parallel::L
   return nullptr;
 }
 
+const Rule* Legality::check_whole(const parallel::Layout& layout) const {
+  if (const Rule* broken = check(layout)) return broken;
+  if (const Rule* broken = parallel::check_batch(setting_, layout)) return broken;
+  if (const Rule* broken = check(parallel::PipelineFacts::of(setting_, layout), layout)) return broken;
+  if (const Rule* broken = check(parallel::LayerFacts::of(setting_, layout), layout)) return broken;
+  return check(parallel::DataFacts::of(setting_, layout), layout);
+}
+
 void normalise_layout(const parallel::Setting& setting, parallel::Layout& layout) {
   parallel::normalise(setting, layout);
   // The batch may not be divided yet, and normalising does not ask how it would be.
@@ -92,22 +100,25 @@ void normalise_layout(const parallel::Setting& setting, parallel::Layout& layout
 
 const Rule* check_layout(const parallel::Setting& setting, parallel::Layout& layout) {
   normalise_layout(setting, layout);
-  const Legality legality(setting);
-  if (const Rule* broken = legality.check(layout)) return broken;
-  if (const Rule* broken = parallel::check_batch(setting, layout)) return broken;
-  if (const Rule* broken = legality.check(parallel::PipelineFacts::of(setting, layout), layout)) return broken;
-  if (const Rule* broken = legality.check(parallel::LayerFacts::of(setting, layout), layout)) return broken;
-  return legality.check(parallel::DataFacts::of(setting, layout), layout);
+  return Legality(setting).check_whole(layout);
+}
+
+std::vector<std::pair<std::string_view, std::string>> rule_figures(const Rule& rule, const parallel::Setting& setting,
+                                                                   const parallel::Layout& layout) {
+  std::vector<std::pair<std::string_view, std::string>> figures;
+  for (std::string_view names = rule.figures; !names.empty();) {
+    const std::string_view name = names.substr(0, names.find(' '));
+    const std::string value = figure(name, setting, layout);
+    figures.emplace_back(name, value.empty() ? "none" : value);
+    names.remove_prefix(std::min(names.size(), name.size() + 1));
+  }
+  return figures;
 }
 
 std::string explain_rule(const Rule& rule, const parallel::Setting& setting, const parallel::Layout& layout) {
   std::string figures;
-  for (std::string_view names = rule.figures; !names.empty();) {
-    const std::string_view name = names.substr(0, names.find(' '));
-    const std::string value = figure(name, setting, layout);
-    figures += (figures.empty() ? " (here " : ", ") + std::string(name) + " " + (value.empty() ? "none" : value);
-    names.remove_prefix(std::min(names.size(), name.size() + 1));
-  }
+  for (const auto& [name, value] : rule_figures(rule, setting, layout))
+    figures += (figures.empty() ? " (here " : ", ") + std::string(name) + " " + value;
   return std::string(rule.text) + figures + (figures.empty() ? "" : ")");
 }
 

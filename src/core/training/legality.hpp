@@ -23,6 +23,8 @@ class Legality {
   const Rule* check(const parallel::DataFacts& facts, const parallel::DataOptions& options) const {
     return parallel::check_options(setting_, facts, options);
   }
+  // All of them, on a normalised layout.
+  const Rule* check_whole(const parallel::Layout& layout) const;
 
  private:
   const Rule* check_setting(const model::LayerPattern& pattern) const;
@@ -38,6 +40,9 @@ void normalise_layout(const parallel::Setting& setting, parallel::Layout& layout
 // Normalises the layout, and returns the first rule that it breaks, or null. Only legal layouts may be estimated.
 const Rule* check_layout(const parallel::Setting& setting, parallel::Layout& layout);
 
+// The names and values that show why the rule is broken.
+std::vector<std::pair<std::string_view, std::string>> rule_figures(const Rule& rule, const parallel::Setting& setting,
+                                                                   const parallel::Layout& layout);
 // The rule's text with the point's own figures.
 std::string explain_rule(const Rule& rule, const parallel::Setting& setting, const parallel::Layout& layout);
 

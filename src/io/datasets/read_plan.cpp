@@ -89,7 +89,7 @@ ReadPlan::ReadPlan(Source& source, const InputFile& file, const InputOptions& op
     plan_throughput(source, options);
     if (options.with_timing) {
       iteration = first_field(fields, kIterationNames);
-      timestamp = first_field(fields, {"timestamp", "timestamp_s", "timestamp_ms", "timestamp_ns"});
+      timestamp = first_field(fields, kTimestampNames);
     }
   }
 

@@ -79,6 +79,8 @@ std::unique_ptr<Source> open_json_source(tables::TextSource text);
 std::unique_ptr<Source> open_log_source(tables::TextSource text);
 std::unique_ptr<Source> open_stored_source(const store::ResultFile& file, const SourceOptions& options = {});
 
+tables::Field field_of(const Column& column);
+
 bool has_training_log_lines(std::string_view text);
 
 // "csv" for "Run.CSV.gz".
@@ -91,6 +93,7 @@ std::size_t obvious_field(const Source& source, const std::vector<std::string>& 
 std::optional<std::size_t> first_field(const std::vector<tables::Field>& fields, Aliases names);
 
 inline const Aliases kIterationNames{"iter", "iteration", "step", "global_step"};
+inline const Aliases kTimestampNames{"timestamp", "timestamp_s", "timestamp_ms", "timestamp_ns"};
 
 // The cell for `text`, which has been found not to be a number. Throws InputError when a number is needed.
 tables::Cell cell_of_text(Source& source, std::size_t field, Use use, std::string_view text, std::size_t line);

@@ -89,12 +89,7 @@ class StoredSource final : public Source {
   }
 
   void add_columns(const store::StoredTable& table, Origin origin) {
-    for (const Column& column : table.columns()) {
-      const tables::CellKind plain =
-          column.type == ColumnType::boolean ? tables::CellKind::flag : tables::CellKind::number;
-      add({column.name, column.categories.empty() ? plain : tables::CellKind::text, column.unit, column.categories},
-          origin, column.name);
-    }
+    for (const Column& column : table.columns()) add(field_of(column), origin, column.name);
   }
 
   std::vector<tables::Cell> category_cells(const Column& column) {
@@ -206,6 +201,11 @@ class StoredSource final : public Source {
 };
 
 }  // namespace
+
+tables::Field field_of(const Column& column) {
+  const tables::CellKind plain = column.type == ColumnType::boolean ? tables::CellKind::flag : tables::CellKind::number;
+  return {column.name, column.categories.empty() ? plain : tables::CellKind::text, column.unit, column.categories};
+}
 
 std::unique_ptr<Source> open_stored_source(const store::ResultFile& file, const SourceOptions& options) {
   const auto open = [&](const std::string& table) {

@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "io/text/errors.hpp"
+#include "io/text/host.hpp"
 #include "io/text/text.hpp"
 
 namespace ranksweep::format {
@@ -97,6 +98,7 @@ Value to_value(const Table& table) {
   Value::Array objects;
   for (const auto& row : table.rows) {
     Value::Object members;
+    members.reserve(row.size());
     for (std::size_t column = 0; column < row.size(); ++column) {
       members.emplace_back(table.columns[column].key, row[column]);
     }
@@ -170,6 +172,7 @@ std::string bar(double share, int width) {
 }
 
 void print(std::string_view text) {
+  if (text::Host* host = text::current_host()) return host->print(text);
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     if (errno == EPIPE) throw text::RunError("");  // A reader such as `head` has had enough, which needs no message.
     throw text::RunError(fmt::format("cannot write to standard output: {}", std::strerror(errno)));

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <unordered_map>
+#include <utility>
 
 #include "core/base/json_writer.hpp"
 
@@ -24,11 +26,13 @@ struct ValueWriter {
   // A key that is given twice keeps its first place and its last value.
   void operator()(const Value::Object& members) const {
     json.open_object(spacing);
+    std::unordered_map<std::string_view, const Value*> unwritten(members.size());
+    for (const auto& [key, value] : members) unwritten[key] = &value;
     for (const auto& member : members) {
-      const auto same_key = [&](const auto& other) { return other.first == member.first; };
-      if (&*std::find_if(members.begin(), members.end(), same_key) != &member) continue;
-      json.key(member.first);
-      std::visit(*this, std::find_if(members.rbegin(), members.rend(), same_key)->second.data);
+      if (const Value* last = std::exchange(unwritten[member.first], nullptr)) {
+        json.key(member.first);
+        std::visit(*this, last->data);
+      }
     }
     json.close();
   }

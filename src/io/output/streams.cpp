@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "io/output/rules.hpp"
+#include "io/text/host.hpp"
 #include "io/text/text.hpp"
 
 namespace ranksweep::output {
@@ -27,6 +28,8 @@ void guard_standard_streams() {
   }
 }
 
-void announce(const std::string& line) { std::fputs((text::printable(line, true) + "\n").c_str(), stderr); }
+void announce(const std::string& line) {
+  if (text::current_host() == nullptr) std::fputs((text::printable(line, true) + "\n").c_str(), stderr);
+}
 
 }  // namespace ranksweep::output

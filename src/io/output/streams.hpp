@@ -9,7 +9,8 @@ namespace ranksweep::output {
 // file-size limit is an error that the writer sees: it neither kills the process nor lands in another file.
 void guard_standard_streams();
 
-// Prints one line on standard error. A failure is ignored, since there is nowhere left to report it.
+// Prints one line on standard error, unless there is a host. A failure is ignored, since there is nowhere left to
+// report it.
 void announce(const std::string& line);
 
 }  // namespace ranksweep::output

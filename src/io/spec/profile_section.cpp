@@ -106,17 +106,20 @@ ProfileTexts texts_in_use(const std::vector<const hardware::Device*>& devices, c
 
 }  // namespace
 
-ProfileLayers::ProfileLayers() : layers_{built_in_profile()} {}
+ProfileLayers::ProfileLayers() {
+  static const auto built_in = std::make_shared<const hardware::Profile>(built_in_profile());
+  layers_.push_back(built_in);
+}
 
 void ProfileLayers::fit(hardware::Device& device, const std::string& base) const {
   hardware::Device fitted{.name = base, .architecture = device.architecture};
-  for (const hardware::Profile& profile : layers_) {
+  for (const auto& profile : layers_) {
     fitted.name = base;
     fitted.architecture = device.architecture;
-    hardware::apply_profile(profile, fitted);
+    hardware::apply_profile(*profile, fitted);
     fitted.name = device.name;
     fitted.architecture.clear();
-    hardware::apply_profile(profile, fitted);
+    hardware::apply_profile(*profile, fitted);
   }
   device.profile = fitted.profile;
   device.evidence = fitted.evidence;
@@ -124,14 +127,14 @@ void ProfileLayers::fit(hardware::Device& device, const std::string& base) const
 
 hardware::StackProfile ProfileLayers::constants_of(hardware::Stack stack) const {
   hardware::StackProfile constants;
-  for (const hardware::Profile& profile : layers_) hardware::apply_profile(profile, stack, constants);
+  for (const auto& profile : layers_) hardware::apply_profile(*profile, stack, constants);
   return constants;
 }
 
 Month ProfileLayers::software_date() const {
   Month date;
-  for (const hardware::Profile& profile : layers_) {
-    if (profile.software_date != Month{}) date = profile.software_date;
+  for (const auto& profile : layers_) {
+    if (profile->software_date != Month{}) date = profile->software_date;
   }
   return date;
 }

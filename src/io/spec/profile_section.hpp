@@ -11,14 +11,14 @@ class ProfileLayers {
  public:
   ProfileLayers();  // the built-in profile alone
 
-  void add(hardware::Profile profile) { layers_.push_back(std::move(profile)); }
+  void add(hardware::Profile profile) { layers_.push_back(std::make_shared<hardware::Profile>(std::move(profile))); }
   // `base` is the catalogue's device that this one was made from, or empty.
   void fit(hardware::Device& device, const std::string& base) const;
   hardware::StackProfile constants_of(hardware::Stack stack) const;
   Month software_date() const;
 
  private:
-  std::vector<hardware::Profile> layers_;
+  std::vector<std::shared_ptr<const hardware::Profile>> layers_;
 };
 
 std::vector<Key> device_constant_keys();

@@ -26,6 +26,10 @@ constexpr std::int64_t kMostSettings = 10'000'000;
 void check_sections(const Node& root) {
   if (!root.is_map() && !root.is_null()) root.fail("a spec has the sections 'model', 'cluster' and 'training'");
   if (root.find("model_type") != nullptr) root.fail("this is a Hugging Face config, not a spec; pass it with --model");
+  static const std::vector<std::string> sections{"model", "cluster", "training", "layout",  "keep",
+                                                 "trace", "fabric",  "jobs",     "devices", "profile"};
+  const auto is_section = [](const Node& item) { return std::ranges::count(sections, item.key) > 0; };
+  if (std::ranges::all_of(root.items, is_section)) return root.check_keys(sections);
   for (const auto& [section, keys] : {std::pair("layout", key_names(parallel::layout_keys())),
                                       {"training", training_key_names()},
                                       {"trace", trace_key_names()},
@@ -37,7 +41,7 @@ void check_sections(const Node& root) {
       misplaced->fail(fmt::format("this key belongs under '{}', as {}.{}", section, section, key));
     }
   }
-  root.check_keys({"model", "cluster", "training", "layout", "keep", "trace", "fabric", "jobs", "devices", "profile"});
+  root.check_keys(sections);
 }
 
 const Node& required_section(const Node& root, std::string_view name, std::string_view example) {
@@ -201,7 +205,7 @@ Spec read_spec(Node root, const SpecOptions& options, const Launcher& launcher) 
   spec.trace = read_trace(section_of(root, "trace"));
   for (const hardware::Profile& profile : own)
     warn_of_unknown_devices(profile, devices_of(spec.fabric.jobs.empty() ? spec.sweep.clusters : spec.fabric.machines));
-  write_texts(spec);
+  if (options.with_texts) write_texts(spec);
   return spec;
 }
 
@@ -236,6 +240,7 @@ Spec for_estimates(Spec spec) {
 }
 
 Spec load_trace_spec(const SpecOptions& options) {
+  if (options.text) return load_spec_text(*options.text, "the spec", options);
   if (!options.path.empty())
     return load_spec_text(text::read_text_file(options.path, kMostSpecBytes), options.path, options);
   return load_spec_text("", "the command line", options);

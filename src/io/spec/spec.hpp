@@ -1,6 +1,7 @@
 // Reads a spec: the YAML file and the command-line flags that describe a sweep.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,8 +25,10 @@ struct SpecOptions {
 
   // For `plan`: a layout key that is left out is `auto`, and so are those of the Megatron-LM arguments.
   bool layout_defaults_to_auto = false;
-  std::string megatron_text;  // stands for the contents of `megatron_args`
-  std::string default_stack;  // for a job that names none
+  std::string megatron_text;        // stands for the contents of `megatron_args`
+  std::optional<std::string> text;  // stands for a YAML file
+  std::string default_stack;        // for a job that names none
+  bool with_texts = true;           // the Spec's two, which take as long as an estimate
 };
 
 struct Spec {

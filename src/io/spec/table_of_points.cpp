@@ -15,24 +15,25 @@ format::Value cell_of(const Column& column, const ColumnValues& values, std::siz
 
 }  // namespace
 
-format::Table table_of_points(const search::Space& space, const std::vector<std::int64_t>& numbers) {
-  const std::vector<Column> columns = search::result_columns(space.sweep());
-  format::Table table;
-  for (const Column& column : columns) table.columns.push_back({column.name});
-  if (numbers.empty()) return table;
+format::Table table_of_points(const search::Space& space, const std::vector<std::int64_t>& numbers,
+                              std::span<const training::Estimate> estimates) {
   search::ResultRows evaluator(space.sweep());
-  const std::span<const ColumnValues> values = evaluator.evaluate(space.choose(numbers));
+  const search::DeclaredColumns& declared = evaluator.declared();
+  format::Table table;
+  for (const std::size_t index : declared.stored_order) table.columns.push_back({declared.columns[index].name});
+  if (numbers.empty()) return table;
+  const std::span<const ColumnValues> values = evaluator.emit(space.choose(numbers), estimates);
   for (std::size_t row = 0; row < numbers.size(); ++row) {
     std::vector<format::Value>& cells = table.rows.emplace_back();
-    for (std::size_t index = 0; index < columns.size(); ++index)
-      cells.push_back(cell_of(columns[index], values[index], row));
+    for (std::size_t index = 0; index < values.size(); ++index)
+      cells.push_back(cell_of(declared.columns[declared.stored_order[index]], values[index], row));
   }
   return table;
 }
 
-void move_later_columns_last(format::Table& table, const search::Sweep& sweep) {
+void move_later_columns_last(format::Table& table) {
   const auto first = static_cast<std::ptrdiff_t>(search::kFirstReleaseColumns);
-  const std::ptrdiff_t end = std::ssize(search::result_columns(sweep));
+  static const std::ptrdiff_t end = first + std::ssize(search::later_columns());
   const auto move_last = [&](auto& cells) { std::rotate(cells.begin() + first, cells.begin() + end, cells.end()); };
   move_last(table.columns);
   std::ranges::for_each(table.rows, move_last);

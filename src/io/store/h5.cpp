@@ -63,7 +63,9 @@ Handle file_access() {
   H5dont_atexit();
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   Handle access(H5Pcreate(H5P_FILE_ACCESS));
-  check(H5Pset_fapl_sec2(access));
+  // With nothing to log, this is the stock driver under another name. HDF5 then keeps the file apart from the same one
+  // that h5py has open in this process, with other locks.
+  check(H5Pset_fapl_log(access, nullptr, 0, 0));
 #if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && H5_VERS_MINOR == 10)
   // Many cluster file systems have no locks, and a file never changes once it has its name.
   check(H5Pset_file_locking(access, false, true));

@@ -3,6 +3,8 @@
 
 #include <unistd.h>
 
+#include <memory>
+
 #include "core/base/arithmetic.hpp"
 #include "io/store/bytes.hpp"
 
@@ -18,14 +20,22 @@ struct HeapReference {
   std::uint32_t index;
 };
 
+constexpr const char* kRawTag = "ranksweep raw reference";
+
+// HDF5 offers it every conversion of a string to an opaque type, and h5py in the same process has one of its own.
+herr_t keep_reference(hid_t /*from*/, hid_t to, H5T_cdata_t* call, std::size_t /*count*/, std::size_t /*stride*/,
+                      std::size_t /*background_stride*/, void* /*values*/, void* /*background*/, hid_t /*options*/) {
+  if (call->command != H5T_CONV_INIT) return 0;
+  const std::unique_ptr<char, decltype(&H5free_memory)> tag(H5Tget_tag(to), H5free_memory);
+  return tag != nullptr && std::string_view(tag.get()) == kRawTag ? 0 : -1;
+}
+
 // Reads a string as this type to get its reference as the file holds it: the conversion does nothing.
 hid_t raw_reference_type() {
   static const hid_t type = [] {
     const hid_t opaque = check(H5Tcreate(H5T_OPAQUE, 16));
-    const auto keep = [](hid_t, hid_t, H5T_cdata_t*, std::size_t, std::size_t, std::size_t, void*, void*, hid_t) {
-      return herr_t{0};
-    };
-    check(H5Tregister(H5T_PERS_SOFT, "raw reference", string_type(H5T_VARIABLE), opaque, keep));
+    check(H5Tset_tag(opaque, kRawTag));
+    check(H5Tregister(H5T_PERS_SOFT, kRawTag, string_type(H5T_VARIABLE), opaque, keep_reference));
     return opaque;
   }();
   return type;

@@ -8,6 +8,7 @@
 #include <cstdio>
 
 #include "io/format/table.hpp"
+#include "io/text/host.hpp"
 #include "io/text/text.hpp"
 
 namespace ranksweep::runner {
@@ -49,7 +50,10 @@ void Progress::advance(std::int64_t amount) {
     figures += fmt::format(", {} {}/s, ETA {}", text::human_count(rate), unit_,
                            text::human_seconds((1 - share) * total_ / rate));
   }
-  if (on_terminal_) {
+  if (text::Host* host = text::current_host()) {
+    host->show_progress(fmt::format("{} |{:<{}}| {}", activity_, format::bar(share, kBarWidth), kBarWidth, figures));
+    next_update_ = now + kSecondsBetweenBars;
+  } else if (on_terminal_) {
     const std::string line =
         fmt::format("{}{} |{:<{}}| {}", kClearLine, activity_, format::bar(share, kBarWidth), kBarWidth, figures);
     std::fputs(line.c_str(), stderr);

@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "io/text/errors.hpp"
+#include "io/text/host.hpp"
 
 namespace ranksweep::runner {
 namespace {
@@ -14,6 +15,7 @@ static_assert(std::atomic<bool>::is_always_lock_free);
 }  // namespace
 
 void catch_stop_signals() {
+  if (text::current_host() != nullptr) return;
   struct sigaction action{};
   action.sa_handler = [](int /*signal*/) { stop_signalled = true; };
   action.sa_flags = SA_RESTART;
@@ -26,7 +28,10 @@ void catch_stop_signals() {
   sigaction(SIGINT, &action, nullptr);
 }
 
-bool stop_requested() { return stop_signalled.load(std::memory_order_relaxed); }
+bool stop_requested() {
+  const text::Host* host = text::current_host();
+  return host != nullptr ? host->wants_stop() : stop_signalled.load(std::memory_order_relaxed);
+}
 
 void throw_if_stop_requested() {
   if (stop_requested()) throw text::Stopped("stopped by a signal; progress is saved, and the same command resumes");

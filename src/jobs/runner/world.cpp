@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "io/text/errors.hpp"
+#include "io/text/host.hpp"
 #include "jobs/runner/progress.hpp"
 
 namespace ranksweep::runner {
@@ -127,6 +128,7 @@ struct World::Mpi {
 };
 
 World::World() {
+  if (text::current_host() != nullptr) return;
   if (!has_launcher()) refuse_srun_without_mpi();
   if (!has_launcher() || launched_ranks() == 1) return;
   mpi_ = std::make_unique<Mpi>();

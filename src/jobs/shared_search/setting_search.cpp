@@ -90,8 +90,8 @@ std::vector<search::RankedPoint> best_points(const search::Space& space, std::in
   // Fewer are searched before threads would have filled their caches.
   constexpr std::int64_t kLeastSharedPoints = 20'000;
   if (space.first_point(setting + 1) - space.first_point(setting) < kLeastSharedPoints)
-    return search::BestSearch(space).best(setting, goal);
-  SettingSearch shared(space, setting, goal, [] {});
+    return search::BestSearch(space, cores.now_and_then).best(setting, goal);
+  SettingSearch shared(space, setting, goal, cores.now_and_then);
   std::atomic<std::size_t> next = 0;
   std::atomic<std::size_t> places = 0;
   const auto work = [&] {

@@ -48,6 +48,7 @@ using Watcher = std::function<void(double)>;
 struct Cores {
   int threads = 1;
   Watcher watcher = [](double /*share*/) {};
+  std::function<void()> now_and_then = [] {};  // any thread calls it, and it may throw
 };
 
 // What BestSearch::best gives.

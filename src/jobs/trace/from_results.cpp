@@ -38,7 +38,7 @@ std::unique_ptr<runner::Job> load_trace_job(const spec::SpecOptions& spec, const
     throw text::InputError(from.path +
                            " holds jobs that shared a fabric, and no sweep to choose from; trace their spec instead");
   const spec::Spec wanted =
-      spec.path.empty() ? spec::load_spec_text(*text, from.path, spec) : spec::load_trace_spec(spec);
+      spec.path.empty() && !spec.text ? spec::load_spec_text(*text, from.path, spec) : spec::load_trace_spec(spec);
   if (axes_text(wanted) != axes_text(stored)) {
     throw text::InputError(
         fmt::format("--from takes the models, clusters, training and layouts from {}, but the spec or the "
