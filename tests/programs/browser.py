@@ -1,10 +1,13 @@
-"""Drives the pages in headless Chromium, as a reader would."""
+"""Drives the pages in headless Chromium or Firefox, as a reader would."""
 import contextlib
 import json
+import os
 import shutil
 import time
+from xml.etree import ElementTree
 
 import pytest
+from harness import BUILD
 
 try:
     from selenium import webdriver
@@ -26,29 +29,20 @@ def wait_for(condition, what):
 
 
 class Browser:
-    def __init__(self, downloads):
-        options = webdriver.ChromeOptions()
-        for flag in ["--headless=new", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage", "--hide-scrollbars",
-                     "--disable-background-networking", "--disable-component-update"]:
-            options.add_argument(flag)
-        options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-        self.driver = webdriver.Chrome(service=Service(shutil.which("chromedriver"), log_path="/dev/null"),
-                                       options=options)
-        self.downloads = downloads
-        behaviour = {"behavior": "allow", "downloadPath": str(downloads)}
-        self.driver.execute_cdp_cmd("Browser.setDownloadBehavior", behaviour)
-        self.resize(1280, 800)
+    """What any browser can do."""
 
-    def resize(self, width, height, scale=1):
-        metrics = {"width": width, "height": height, "deviceScaleFactor": scale, "mobile": False}
-        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+    def __init__(self, driver):
+        self.driver = driver
+        driver.set_script_timeout(300)
 
     def open(self, page, fragment=""):
         self.driver.get("about:blank")
-        self.driver.get_log("performance")
         self.driver.get(page.as_uri() + (f"#{fragment}" if fragment else ""))
-        assert self.all("main"), self.driver.get_log("browser")
+        assert self.all("main"), self.errors()
         self.settle()
+
+    def errors(self):
+        return []
 
     def settle(self):
         """Waits until the charts are drawn and the engine has answered."""
@@ -103,6 +97,46 @@ class Browser:
                                       "(cell) => cell.textContent))", self.one(f'table[aria-label="{label}"]'))
         return [dict(zip(headings, row)) for row in rows]
 
+    def type(self, name, text):
+        field = self.one(f'input[name="{name}"]')
+        field.send_keys("\b" * len(field.get_attribute("value")) + text)
+        self.settle()
+
+    def drop(self, name, text):
+        self.script("""const dataTransfer = new DataTransfer();
+            dataTransfer.items.add(new File([arguments[1]], arguments[0]));
+            document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));""", name, text)
+        self.settle()
+
+
+class Chromium(Browser):
+    def __init__(self, downloads):
+        options = webdriver.ChromeOptions()
+        for flag in ["--headless=new", "--disable-gpu", "--disable-dev-shm-usage", "--hide-scrollbars",
+                     "--disable-background-networking", "--disable-component-update"]:
+            options.add_argument(flag)
+        if os.geteuid() == 0:
+            options.add_argument("--no-sandbox")
+        options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+        super().__init__(webdriver.Chrome(service=Service(shutil.which("chromedriver"), log_path="/dev/null"),
+                                          options=options))
+        self.downloads = downloads
+        behaviour = {"behavior": "allow", "downloadPath": str(downloads)}
+        self.driver.execute_cdp_cmd("Browser.setDownloadBehavior", behaviour)
+        self.resize(1280, 800)
+
+    def resize(self, width, height, scale=1):
+        metrics = {"width": width, "height": height, "deviceScaleFactor": scale, "mobile": False}
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+
+    def open(self, page, fragment=""):
+        self.driver.get("about:blank")
+        self.driver.get_log("performance")
+        super().open(page, fragment)
+
+    def errors(self):
+        return [entry for entry in self.driver.get_log("browser") if entry["level"] == "SEVERE"]
+
     def saved(self, title, kind):
         """The bytes of the picture that a chart's button saves."""
         pattern = f"*.{kind.lower()}"
@@ -114,7 +148,7 @@ class Browser:
 
     def check_quiet(self):
         """No error on the console, no request beyond the page itself, and no element made of users' words."""
-        assert [entry for entry in self.driver.get_log("browser") if entry["level"] == "SEVERE"] == []
+        assert not (errors := self.errors()), errors
         events = [json.loads(entry["message"])["message"] for entry in self.driver.get_log("performance")]
         addresses = [event["params"]["request"]["url"] for event in events
                      if event["method"] == "Network.requestWillBeSent"]
@@ -122,11 +156,22 @@ class Browser:
         assert [each for each in addresses if not each.startswith(("data:", "blob:", page))] == []
         assert self.all("img") == []
 
+    def texts_of(self, title):
+        """The texts in a chart, as it saves."""
+        root = ElementTree.fromstring(self.saved(title, "SVG"))
+        assert {element.tag.split("}")[1] for element in root.iter()} <= {"svg", "g", "path", "text", "clipPath"}
+        return [element.text for element in root.iterfind(".//{*}text")]
+
     def check_fits_a_phone(self):
+        """Neither the page nor any table, cell or block of text is wider than its place."""
         self.resize(360, 740)
+        self.settle()
         self.settle()
         try:
             assert self.script("return document.documentElement.scrollWidth") <= 360
+            assert self.script("""return [...document.querySelectorAll(".scroll, td, pre, dd, .card")]
+                .filter((each) => each.checkVisibility() && each.scrollWidth > each.clientWidth + 1)
+                .map((each) => each.textContent.slice(0, 60))""") == []
         finally:
             self.resize(1280, 800)
 
@@ -135,8 +180,23 @@ class Browser:
 def started_browser(downloads):
     if webdriver is None or not shutil.which("chromedriver"):
         pytest.skip("the pages are tested with chromium, chromium-driver and python3-selenium")
-    browser = Browser(downloads)
+    browser = Chromium(downloads)
     try:
         yield browser
     finally:
         browser.driver.quit()
+
+
+@contextlib.contextmanager
+def started_firefox():
+    driver = shutil.which("geckodriver") or shutil.which("geckodriver", path=BUILD / "test-tools" / "firefox" / "bin")
+    program = shutil.which("firefox-esr") or shutil.which("firefox")
+    if webdriver is None or not driver or not program:
+        pytest.skip("this needs Firefox, geckodriver and python3-selenium")
+    options = webdriver.FirefoxOptions()
+    options.add_argument("-headless")
+    options.binary_location = program
+    options.set_preference("network.dns.disabled", True)  # It keeps Firefox's own services off the network.
+    service = webdriver.firefox.service.Service(str(driver), log_path="/dev/null")
+    with webdriver.Firefox(service=service, options=options) as firefox:
+        yield Browser(firefox)

@@ -28,9 +28,19 @@ def html(folder, *arguments):
     return page
 
 
-def write_sweep(folder):
+def analyzer(folder):
+    path = folder / "analyzer.html"
+    done = subprocess.run([REPORT, "analyzer", "-o", path], capture_output=True, text=True)
+    if "no WebAssembly toolchain" in done.stderr:
+        assert done.returncode == 1 and "wasi-libc" in done.stderr and not path.exists()
+        pytest.skip("the analyzer was built without the WebAssembly toolchain")
+    assert done.returncode == 0, done.stderr
+    return path
+
+
+def write_sweep(folder, *options):
     (folder / "sweep.yaml").write_text(SWEEP)
-    ranksweep("run", folder / "sweep.yaml", "-o", folder / "sweep.h5")
+    ranksweep("run", folder / "sweep.yaml", "-o", folder / "sweep.h5", *options)
     return folder / "sweep.h5"
 
 
@@ -40,11 +50,11 @@ def write_series(path, rows):
     return path
 
 
-def write_benchmark(path, device, step_time):
+def write_benchmark(path, device, step_time, batch=64):
     """A training benchmark whose first step is slow, and whose others take `step_time` on average."""
     path.write_text(json.dumps({
         "gpu_info": {"device_name": device, "device_count": 8},
-        "training_config": {"global_batch_size": 64, "sequence_length": 2048, "num_gpus": 8},
+        "training_config": {"global_batch_size": batch, "sequence_length": 2048, "num_gpus": 8},
         "step_times": [30, step_time - 0.1, step_time, step_time + 0.1],
         "memory_metrics": {"peak_memory_allocated_gb": 40, "avg_memory_allocated_gb": 30},
     }))

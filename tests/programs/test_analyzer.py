@@ -1,16 +1,18 @@
 """The analyzer page, in a real browser, against the command line."""
 import json
-import subprocess
 
 import pytest
-from browser import HOSTILE, started_browser, wait_for
-from harness import REPORT, ranksweep_json, report
+from browser import HOSTILE, wait_for
+from harness import SHARED, needs_shared, ranksweep, ranksweep_json, report
 
 H100 = "pool1=h100-sxm&pool1.gpus=64"
 MIXED = "pool1=h100-sxm&pool1.gpus=32&pool2=a100-sxm-80gb&pool2.gpus=32"
 CONFIGURATIONS = [
     "",
     f"model=llama-3-8b&{H100}",
+    f"model=llama-3-8b&{H100}&seq_len=4,096&global_batch=1+024&pool1.price=2,5&tokens=1,000&recompute=Full",
+    f"model=llama-3-70b&{H100}&tp=4&lora_rank=16&cuda_graphs=full&compile=true&zero=3&gpu_mtbf=50000&tokens=10",
+    "model=llama-3-8b&pool1=b200&pool1.fp4=8000&dtype=fp4&tp=2",
     f"model=llama-3-8b&{H100}&tp=2&cp=2&zero=3&dp_overlap=true&dtype=fp8",
     f"model=llama-3-8b&{H100}&cp=4&cp_comm=a2a&seq_len=32768&global_batch=64&stack=pytorch-fsdp&zero=3",
     f"model=llama-3-70b&{H100}&tp=8&pp=4&vpp=5&sequence_parallel=true&tp_overlap=true&zero=1",
@@ -43,28 +45,10 @@ CONFIGURATIONS = [
 ]
 
 
-@pytest.fixture(scope="module")
-def page(tmp_path_factory):
-    path = tmp_path_factory.mktemp("analyzer") / "analyzer.html"
-    done = subprocess.run([REPORT, "analyzer", "-o", path], capture_output=True, text=True)
-    if "no WebAssembly toolchain" in done.stderr:
-        assert done.returncode == 1 and "wasi-libc" in done.stderr and not path.exists()
-        pytest.skip("the analyzer was built without the WebAssembly toolchain")
-    assert done.returncode == 0, done.stderr
-    return path
-
-
-@pytest.fixture(scope="module")
-def opened(page):
-    with started_browser(page.parent) as browser:
-        browser.open(page)
-        yield browser
-
-
-@pytest.fixture
-def browser(opened):
-    yield opened
-    opened.check_quiet()
+@pytest.fixture(autouse=True, scope="module")
+def page(chromium, analyzer_page):
+    chromium.open(analyzer_page)
+    return analyzer_page
 
 
 def visit(browser, fragment):
@@ -80,8 +64,7 @@ def answer(browser):
 
 
 def type_in(browser, name, text):
-    field = browser.one(f'input[name="{name}"]')
-    field.send_keys("\b" * len(field.get_attribute("value")) + text)
+    browser.type(name, text)
     return answer(browser)
 
 
@@ -91,7 +74,8 @@ def run_on_spec(browser, folder, command, *arguments):
 
 
 def check_agrees(shown, expected):
-    wanted = {key: value for key, value in {**shown["figures"], **shown["layout"]}.items() if key != "point"}
+    wanted = {key: value for key, value in {**shown["figures"], **shown["outlook"], **shown["layout"]}.items()
+              if key not in ("point", "unmeasured")}
     wanted["parameters"] = shown["setting"]["parameters"]
     # The two C libraries may round a logarithm or a power differently.
     assert wanted == pytest.approx({key: expected[key] for key in wanted}, rel=1e-12)
@@ -133,6 +117,137 @@ def test_a_size_typed_over_a_listed_model_keeps_its_family(browser):
     assert setting["family"] == "llama" and setting["parameters"] == pytest.approx(30e9, rel=0.1)
 
 
+def test_it_is_clear_whether_parameters_or_the_shape_holds(browser):
+    listed = visit(browser, f"model=llama-3-8b&{H100}")["setting"]["parameters"]
+    type_in(browser, "parameters", "30")
+    assert "no longer llama-3-8b" in browser.one(".hint").text and "Parameters holds" in browser.one(".hint").text
+    assert type_in(browser, "parameters", "")["setting"]["parameters"] == listed and browser.all(".hint") == []
+    shown = visit(browser, f"model=llama&layers=16&hidden=2048&heads=16&parameters=30&{H100}")
+    assert shown["setting"]["parameters"] < 2e9 and browser.one(".unused").get_attribute("name") == "parameters"
+    for place in ".hint", ".answer":
+        assert "The shape holds" in browser.one(place).text and "(30B) is not used" in browser.one(place).text
+    browser.press("Use Parameters instead")
+    assert answer(browser)["setting"]["parameters"] == pytest.approx(30e9, rel=0.1)
+
+
+@pytest.mark.parametrize("menu", ["model", "pool1"])
+def test_a_name_typed_into_a_menu_gives_that_entry(browser, menu):
+    visit(browser, f"model=llama-3-8b&{H100}")
+    entries = browser.script("return [...arguments[0].options].map(({value, text}) => [value, text])",
+                             browser.one(f"[name={menu}]"))
+    for value, text in entries[::-1]:
+        browser.one(f"[name={menu}]").send_keys("\ue00c", text if len(value) % 2 else value)
+        assert browser.one(f"[name={menu}]").get_attribute("value") == value
+    answer(browser)
+
+
+@pytest.mark.parametrize("device", ["custom", "h100-sxm", "mi300x"])
+def test_the_grey_figures_of_a_device_are_those_in_use(browser, tmp_path, device):
+    job = f"model=llama-3-8b&pool1={device}&pool1.gpus=16&tp=4&pp=2&optimizer_offload=true"
+    untouched = visit(browser, job)["figures"]
+    greys = browser.script("return [...document.querySelectorAll('.pool details input')]"
+                           ".map(({name, placeholder}) => `&${name}=${placeholder}`)")
+    assert [grey for grey in greys if grey.endswith("=")] == ["&pool1.price="]
+    point = run_on_spec(browser, tmp_path, "estimate")
+    for name, column in {"bf16": "compute", "link": "link", "network": "network"}.items():
+        assert f"&pool1.{name}={point[column]:.12g}" in greys
+    assert visit(browser, job + "".join(greys))["figures"] == pytest.approx(untouched, rel=1e-9)
+
+
+def test_a_device_without_measured_runs_has_its_range_and_a_warning(browser, tmp_path):
+    for device in "custom", "l40s":
+        visit(browser, f"model=llama-3-8b&pool1={device}&pool1.gpus=16&tp=4&pp=2&zero=1&seq_len=2048&global_batch=64")
+        point = run_on_spec(browser, tmp_path, "estimate")
+        low, high = (f"{point[f'step_time_{end}_s']:#.3g}" for end in ("low", "high"))
+        assert f"run has {device} with megatron-core, so the range of {low} s to {high} s" in browser.one(".notes").text
+    visit(browser, "")
+    assert "No measured run" not in browser.text("#findings") and "80% of runs: " in browser.text(".tiles")
+
+
+@pytest.mark.parametrize("fragment, marked, words, offers", [
+    ("tp=3", ["tp"], "Tensor (TP) × Context (CP) × Pipeline (PP) must divide the GPUs",
+     ["Set Tensor (TP) to 2", "Set Tensor (TP) to 4"]),
+    ("global_batch=100", ["global_batch"], "Microbatch × Data (DP) must divide Batch",
+     ["Set Batch to 128", "Set Batch to 64"]),
+    ("pp=4&vpp=3", ["vpp"], "Chunks (VPP)", ["Set Chunks (VPP) to 2", "Set Chunks (VPP) to 4"]),
+    ("tp=3&pp=5", ["tp", "pp"], "must divide", ["Set Tensor (TP) to 2 and Pipeline (PP) to 4"]),
+])
+def test_an_illegal_input_is_marked_and_its_nearest_legal_value_offered(browser, fragment, marked, words, offers):
+    visit(browser, f"model=llama-3-8b&{H100}&{fragment}")
+    assert words in browser.text(".answer") and "_" not in browser.text(".answer")
+    assert sorted(each.get_attribute("name") for each in browser.all("[aria-invalid=true]")) == sorted(marked)
+    assert [each.text for each in browser.all(".repairs button")][:2] == offers
+    browser.one(".hint button").send_keys("\n")
+    assert "figures" in answer(browser) and browser.all("[aria-invalid=true]") == []
+
+
+def test_the_search_shows_progress_and_can_be_stopped_and_undone(browser):
+    before = visit(browser, "model=mixtral-8x7b&pool1=h100-sxm&pool1.gpus=64&global_batch=256&seq_len=4096&pp=8")
+    browser.script("arguments[0].click(); arguments[0].click()", browser.button("Find the best layout"))
+    assert answer(browser) == before
+    browser.script("""const bar = document.querySelector("progress");
+        window.shares = [];
+        new MutationObserver(() => bar.hidden || shares.push(bar.value)).observe(bar, {attributes: true});""")
+    browser.press("Find the best layout")
+    shares = browser.script("return shares")
+    assert shares == sorted(shares) and len(set(shares)) > 10 and shares[-1] > 0.5
+    assert answer(browser)["layout"] != before["layout"]
+    browser.press("Undo")
+    assert answer(browser) == before
+
+
+def test_the_newer_methods_wait_in_a_menu(browser):
+    before = visit(browser, f"model=llama-3-8b&{H100}&tp=2")["figures"]
+    assert len(browser.all("form [name]")) < 60 and browser.all("[name=lora_rank]") == []
+    browser.script("document.querySelectorAll('details').forEach((each) => each.open = true)")
+    browser.one("[name^='more of Stack']").send_keys("lora rank\t\n")
+    browser.driver.switch_to.active_element.send_keys("16")
+    assert answer(browser)["figures"]["memory_optimizer_gib"] < before["memory_optimizer_gib"] / 50
+    browser.check_fits_a_phone()
+
+
+def check_config(browser, folder, path):
+    browser.drop(path.name, path.read_text())
+    shown = answer(browser)
+    expected = ranksweep_json("estimate", "--model", path, "--cluster", "64 x h100-sxm", "--seq-len", 8192,
+                              "--global-batch", 512)
+    assert shown["setting"]["parameters"] == expected["parameters"], path.name
+    check_agrees(shown, expected)
+    check_agrees(shown, run_on_spec(browser, folder, "estimate"))
+
+
+def test_a_dropped_config_is_read_as_the_command_reads_it(browser, tmp_path):
+    before = visit(browser, f"model=llama-3-8b&{H100}")
+    config = {"model_type": "qwen3_moe", "num_hidden_layers": 12, "hidden_size": 1024, "num_attention_heads": 16,
+              "num_experts": 32, "name": "tab\tand\nline", "limit": [0, float("inf")]}
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    check_config(browser, tmp_path, tmp_path / "config.json")
+    browser.press("Undo")
+    assert answer(browser) == before
+    for text, words in [("{", "is not JSON"), ("[]", "no 'model_type'"),
+                        (json.dumps({**config, "model_type": HOSTILE}), "is not understood"),
+                        (json.dumps({**config, "hidden_size": "wide"}), "config.json: hidden: ")]:
+        browser.drop("config.json", text)
+        assert words in browser.one(".answer").text
+        assert browser.one("[name=model]").get_attribute("value") == "llama-3-8b"
+    browser.one("input[type=file]").send_keys(str(tmp_path / "config.json"))
+    assert answer(browser)["setting"]["experts"] == 32
+
+
+@needs_shared
+def test_every_sample_config_is_read_or_refused_as_the_command_does(browser, tmp_path):
+    paths = [*SHARED.glob("samples/hf-configs*/*.json"), *SHARED.glob("cases/hf_*.json")]
+    assert len(paths) > 50
+    for path in paths:
+        visit(browser, H100)
+        if json.loads(path.read_text())["model_type"] not in ("deepseek_v4", "jamba"):
+            check_config(browser, tmp_path, path)
+            continue
+        browser.drop(path.name, path.read_text())
+        refusal = ranksweep("plan", "--model", path, "--cluster", "8 x h100-sxm", status=2).stderr
+        assert refusal.partition("model_type: ")[2].strip() in browser.text(".answer")
+
+
 def test_pools_are_added_and_removed(browser):
     visit(browser, f"model=llama-3-8b&{H100}&pp=2")
     browser.press("Add a pool")
@@ -148,7 +263,7 @@ def test_pools_are_added_and_removed(browser):
     ("model=llama-3-8b&pool1=a100-sxm-80gb&dtype=fp8", "illegal", "must have the dtype"),
     (f"model=llama-3-70b&{H100}&seq_len=512", "does not fit", "The largest part is the optimizer"),
     (f"model=llama-3-8b&{H100}&tp=0", "input", "Tensor must be a whole number from 1"),
-    (f"model=llama-3-8b&{H100}&seq_len=1,024", "input", "Sequence must be a whole number"),
+    (f"model=llama-3-8b&{H100}&seq_len=1,02", "input", "Sequence must be a whole number"),
     (f"model=llama-3-8b&{H100}&top_k=2", "input", "need experts"),
     (f"model=gpt&layers=4&{H100}", "cannot be estimated", "Give the model's parameters"),
     (f"model={HOSTILE}", "input", HOSTILE),

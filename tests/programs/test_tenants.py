@@ -50,10 +50,10 @@ def test_rates_without_times_have_a_share_of_solo(tmp_path):
     assert found["datasets"][0]["share_of_solo"] == 0.25
 
 
-def test_hogging_heads_each_column_differently(folder):
+def test_hogging_shows_one_verdict(folder):
     lines = report("hogging", "shared", "--baseline", "solo", cwd=folder).stdout.splitlines()
     headings = re.split(" {2,}", next(line for line in lines if line.startswith("dataset")))
-    assert headings[-4:] == ["verdict", "in proportion", "overlap slowdown", "overlap verdict"]
+    assert headings[-3:] == ["slowdown", "overlap slowdown", "verdict"]
 
 
 def test_tenancy_pairs_rows_by_iter_and_needs_a_throughput(tmp_path):

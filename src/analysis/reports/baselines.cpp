@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
+#include <set>
 
 #include "analysis/reports/simulated_tenants.hpp"
 #include "analysis/reports/wording.hpp"
@@ -149,14 +151,17 @@ SharedRun load_shared_run(const std::vector<std::string>& inputs, const datasets
   return matched_run(datasets::load_datasets(inputs, timed, notes), solo, baselines.matches, notes);
 }
 
+Baseline baseline_from(datasets::Dataset alone) {
+  const double mean = datasets::moments_of(alone.values).mean();
+  const auto throughput = std::make_shared<const datasets::Series>(std::move(alone.throughput));
+  alone.values = alone.throughput = alone.iterations = alone.timestamps = {};
+  return {std::move(alone), mean, datasets::moments_of(*throughput).mean(), throughput};
+}
+
 std::vector<Baseline> baselines_of(std::vector<datasets::Dataset> alone) {
   std::vector<Baseline> baselines;
-  for (datasets::Dataset& dataset : alone) {
-    const double mean = datasets::moments_of(dataset.values).mean();
-    const double throughput = datasets::moments_of(dataset.throughput).mean();
-    dataset.values = dataset.throughput = dataset.iterations = dataset.timestamps = {};
-    baselines.push_back({std::move(dataset), mean, throughput});
-  }
+  baselines.reserve(alone.size());
+  for (datasets::Dataset& dataset : alone) baselines.push_back(baseline_from(std::move(dataset)));
   return baselines;
 }
 
@@ -176,6 +181,28 @@ SharedRun matched_run(std::vector<datasets::Dataset> tenants, const std::vector<
   matcher.require_choices_used();
   if (!resized.empty()) notes.push_back("the baseline has another batch or sequence length for " + name_list(resized));
   return run;
+}
+
+// An experiment is a file of groups, a folder of files, or a folder of folders with one file each.
+void note_pooled_experiments(const SharedRun& run, datasets::Notes& notes) {
+  const auto place_of = [](const datasets::Dataset& tenant) {
+    return std::filesystem::absolute(tenant.path.empty() ? "." : tenant.path).lexically_normal();
+  };
+  std::map<std::filesystem::path, int> files_in;
+  for (const datasets::Dataset& tenant : run.tenants) ++files_in[place_of(tenant).parent_path()];
+  std::set<std::filesystem::path> experiments;
+  for (const datasets::Dataset& tenant : run.tenants) {
+    const std::filesystem::path file = place_of(tenant), folder = file.parent_path();
+    experiments.insert(!tenant.group.empty() ? file : files_in[folder] > 1 ? folder : folder.parent_path());
+  }
+  if (experiments.size() < 2) return;
+  std::vector<std::string> names;
+  names.reserve(experiments.size());
+  for (const std::filesystem::path& experiment : experiments) names.push_back(std::filesystem::proximate(experiment));
+  notes.insert(notes.begin(),
+               fmt::format("the tenants seem to come from {} experiments ({}), but are pooled as if all had run "
+                           "together. For a result of each, give one at a time as the input, starting with {}",
+                           names.size(), name_list(names), text::shell_word(names.front())));
 }
 
 double slowdown_of(const datasets::Dataset& tenant, double shared_mean, const Baseline& solo) {

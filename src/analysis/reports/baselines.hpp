@@ -18,6 +18,7 @@ struct Baseline {
   datasets::Dataset about;  // with empty series
   double mean = kUnknown;
   double mean_throughput = kUnknown;
+  std::shared_ptr<const datasets::Series> throughput;  // a trace has none
 };
 
 struct SharedRun {
@@ -32,9 +33,13 @@ SharedRun load_shared_run(const std::vector<std::string>& inputs, const datasets
                           const BaselineOptions& baselines, datasets::Notes& notes);
 
 // The same in two steps, for datasets that are already in memory.
+Baseline baseline_from(datasets::Dataset alone);
 std::vector<Baseline> baselines_of(std::vector<datasets::Dataset> alone);
 SharedRun matched_run(std::vector<datasets::Dataset> tenants, const std::vector<Baseline>& solo,
                       const std::vector<std::string>& matches, datasets::Notes& notes);
+
+// Warns when the tenants' files lie as those of several experiments do, which never shared anything.
+void note_pooled_experiments(const SharedRun& run, datasets::Notes& notes);
 
 // Shared over solo, less one, for a time; one less shared over solo for a rate.
 double slowdown_of(const datasets::Dataset& tenant, double shared_mean, const Baseline& solo);

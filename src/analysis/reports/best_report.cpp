@@ -11,7 +11,9 @@
 #include "core/parallel/training_keys.hpp"
 #include "core/training/estimate.hpp"
 #include "io/datasets/grouping.hpp"
+#include "io/datasets/source.hpp"
 #include "io/tables/cell_text.hpp"
+#include "io/tables/where.hpp"
 #include "io/text/text.hpp"
 
 namespace ranksweep::reports {
@@ -77,6 +79,21 @@ std::string order_text(const std::vector<datasets::Objective>& objectives, bool 
   for (const datasets::Objective& objective : objectives)
     parts.push_back((objective.greatest ? "greatest " : "least ") + objective.column);
   return pareto ? name_list(parts) : text::joined(parts, ", then ");
+}
+
+// Whether the query tells the points of one setting apart.
+bool chooses_layouts(const store::StoredTable& results, const datasets::BestQuery& query) {
+  std::vector<tables::Field> fields;
+  for (const Column& column : results.columns()) fields.push_back(datasets::field_of(column));
+  std::vector<std::size_t> named = tables::Where(query.where, fields).fields();
+  for (const std::string& name : datasets::comma_separated(query.group_by))
+    named.push_back(tables::find_field(fields, name).value_or(0));
+  const std::size_t first_layout_column = tables::find_field(fields, "padded_parameters").value_or(0);
+  return std::ranges::any_of(named, [&](std::size_t field) {
+    const std::string& name = fields[field].name;
+    return field >= first_layout_column && name != "fits" && find_key(layers::model_keys(), name) == nullptr &&
+           find_key(parallel::training_keys(), name) == nullptr;
+  });
 }
 
 // Adds a column to `table`, unless no point needs it.
@@ -161,9 +178,8 @@ Report best_report(const store::ResultFile& file, const datasets::BestQuery& que
   }
   report.sections.push_back({"", std::move(table)});
 
-  const auto kept = file.attribute("keep_best");
   const bool other_order = pareto || query.by != datasets::BestQuery().by;
-  if (other_order && kept && std::holds_alternative<std::int64_t>(*kept) && std::get<std::int64_t>(*kept) > 0) {
+  if (datasets::kept_best(file) > 0 && (other_order || query.headroom > 0 || chooses_layouts(results, query))) {
     report.notes.emplace_back(
         "the file holds only each setting's fastest points; 'keep: all' would store the others too");
   }

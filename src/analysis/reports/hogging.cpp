@@ -9,6 +9,7 @@
 #include "io/datasets/moments.hpp"
 #include "io/tables/cell_text.hpp"
 #include "io/text/errors.hpp"
+#include "io/text/text.hpp"
 
 namespace ranksweep::reports {
 namespace {
@@ -108,23 +109,30 @@ std::string finding_of(const SharedRun& run, const std::vector<TenantSlowdown>& 
 }
 
 std::vector<std::string> hogging_verdict(const SharedRun& run, const Hogging& hogging) {
-  const std::vector<TenantSlowdown>& tenants = hogging.tenants;
-  const std::string mean = format::display(tenants[0].slowdown - tenants[0].excess, format::Style::signed_percent);
-  if (tenants.size() == 1) return {"There is only one tenant, so none can be hogging. Its slowdown is " + mean + "."};
-  const std::string absolute = finding_of(run, tenants, &TenantSlowdown::verdict);
-  const std::string relative = finding_of(run, tenants, &TenantSlowdown::relative_verdict);
-  std::vector<std::string> verdict{
-      fmt::format("Of {}, {}.", text::counted(tenants.size(), "tenant"), absolute),
-      fmt::format("Their mean slowdown is {}, and the threshold is {} to either side of it.", mean, hogging.threshold)};
-  if (relative != absolute) {
-    verdict.push_back(
-        fmt::format("In proportion to that mean, which is the sounder test when it is large, {}.", relative));
-  }
-  if (!hogging.overlap.empty()) {
-    verdict.push_back(fmt::format("While all were running, and in proportion, {}.",
-                                  finding_of(run, hogging.overlap, &TenantSlowdown::relative_verdict)));
-  }
-  return verdict;
+  const std::vector<TenantSlowdown>& tenants = hogging.judged();
+  const double mean = tenants[0].mean_slowdown();
+  const auto percent = [](double slowdown) { return format::display(slowdown, format::Style::signed_percent); };
+  if (tenants.size() == 1)
+    return {"There is only one tenant, so none can be hogging. Its slowdown is " + percent(mean) + "."};
+  return {fmt::format("Of {}, {}.", text::counted(tenants.size(), "tenant"),
+                      finding_of(run, tenants, &TenantSlowdown::relative_verdict)),
+          fmt::format("{} mean slowdown is {}, and one from {} to {} counts as fair.",
+                      hogging.overlap.empty() ? "Their" : "While all were running, their", percent(mean),
+                      percent((1 + mean) * (1 - hogging.threshold) - 1),
+                      percent((1 + mean) * (1 + hogging.threshold) - 1))};
+}
+
+// Empty where the familiar test agrees.
+std::string familiar_test_remark(const Hogging& hogging) {
+  std::size_t differing = 0;
+  for (std::size_t index = 0; index < hogging.tenants.size(); ++index)
+    differing += hogging.tenants[index].verdict != hogging.judged()[index].relative_verdict ? 1 : 0;
+  if (differing == 0) return "";
+  return fmt::format(
+      "The familiar test, which is 'verdict' in JSON and CSV, would class {} otherwise. It allows {} to either side of "
+      "the whole run's mean slowdown, however large that is{}.",
+      text::counted(differing, "tenant"), hogging.threshold,
+      hogging.overlap.empty() ? "" : " and whenever the tenants ended");
 }
 
 }  // namespace
@@ -148,12 +156,13 @@ Report hogging_report(const SharedRun& run, const Hogging& hogging, RowLimit top
                        {"shared_mean", "shared"},
                        {"slowdown", "slowdown", format::Style::signed_percent},
                        {"excess"},
-                       {"verdict", "verdict"},
+                       {"verdict"},
                        {"relative_excess"},
-                       {"relative_verdict", "in proportion"},
+                       {"relative_verdict"},
                        {"overlap_slowdown", overlap ? "overlap slowdown" : "", format::Style::signed_percent},
                        {"overlap_verdict"},
-                       {"overlap_relative_verdict", overlap ? "overlap verdict" : ""}}};
+                       {"overlap_relative_verdict"},
+                       {"final_verdict", "verdict"}}};
   std::vector<double> distances;
   for (std::size_t index = 0; index < run.tenants.size(); ++index) {
     const TenantSlowdown& tenant = hogging.tenants[index];
@@ -165,15 +174,19 @@ Report hogging_report(const SharedRun& run, const Hogging& hogging, RowLimit top
       row.insert(row.end(), {early.slowdown, name_of(early.verdict), name_of(early.relative_verdict)});
     }
     row.resize(table.columns.size());
-    distances.push_back(std::abs(tenant.excess));
+    row.back() = name_of(hogging.judged()[index].relative_verdict);
+    distances.push_back(std::abs(hogging.judged()[index].excess));
   }
   Report report{"Hogging and starvation", hogging_verdict(run, hogging)};
   report.sections.push_back(worst_rows("Means of " + column_title(run.tenants[0]), headed_columns(table), distances,
                                        top, "farthest from the mean slowdown"));
+  std::string& remark = report.sections[0].remark;
+  remark = text::trimmed(remark + " " + familiar_test_remark(hogging));
   report.notes = hogging.notes;
+  note_pooled_experiments(run, report.notes);
   report.json = {{"column", run.tenants[0].column},
                  {"threshold", hogging.threshold},
-                 {"mean_slowdown", hogging.tenants[0].slowdown - hogging.tenants[0].excess},
+                 {"mean_slowdown", hogging.tenants[0].mean_slowdown()},
                  {"datasets", datasets_json(table, run.tenants)}};
   report.csv = table;
   return report;

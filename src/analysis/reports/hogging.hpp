@@ -19,6 +19,8 @@ struct TenantSlowdown {
   double excess = kUnknown;           // over the tenants' mean slowdown
   double relative_excess = kUnknown;  // (1 + slowdown) over the tenants' mean of that, less one
   Share verdict = Share::fair, relative_verdict = Share::fair;
+
+  double mean_slowdown() const { return slowdown - excess; }
 };
 
 struct Hogging {
@@ -27,6 +29,9 @@ struct Hogging {
   // The same while all the tenants were running. Empty when they ended together, or their times do not allow it.
   std::vector<TenantSlowdown> overlap;
   datasets::Notes notes;
+
+  // Their `relative_verdict` is the soundest that the data allow, and so the final one.
+  const std::vector<TenantSlowdown>& judged() const { return overlap.empty() ? tenants : overlap; }
 };
 
 // Throws InputError without baselines, for a baseline whose mean is not above zero, or for a negative threshold.

@@ -97,10 +97,7 @@ std::optional<SharedRun> load_simulated_tenants(const std::vector<std::string>& 
     }
     if (shared.values.empty()) continue;
     solo.name += " alone";
-    const double mean = datasets::moments_of(solo.values).mean();
-    const double throughput = datasets::moments_of(solo.throughput).mean();
-    solo.values = solo.throughput = {};
-    baselines[job.name] = {std::move(solo), mean, throughput};
+    baselines[job.name] = baseline_from(std::move(solo));
     run.tenants.push_back(std::move(shared));
   }
   if (run.tenants.empty())

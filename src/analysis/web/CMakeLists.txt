@@ -1,6 +1,6 @@
 find_package(simdjson REQUIRED)
-ranksweep_library(USES base hardware parallel layers training search text format tables store spec datasets advice reports
-  LINKS fmt::fmt simdjson::simdjson)
+ranksweep_library(USES base hardware parallel layers training accuracy search text format tables store spec datasets advice
+  reports LINKS fmt::fmt simdjson::simdjson)
 target_compile_options(rs_web PRIVATE -O1)
 set_source_files_properties(cell_winners.cpp PROPERTIES COMPILE_OPTIONS -O2)  # It visits every row many times.
 

@@ -10,6 +10,7 @@
 #include "io/spec/device_section.hpp"
 #include "io/spec/layout_section.hpp"
 #include "io/spec/model_section.hpp"
+#include "io/spec/record_section.hpp"
 #include "io/spec/training_section.hpp"
 #include "io/text/errors.hpp"
 
@@ -44,6 +45,18 @@ format::Value device_entry(hardware::Pool pool, const std::string& title, const 
   add_to_record(hardware::peak_keys(), pool.device, record);
   add_to_record(hardware::device_constants(), pool.device.profile, record);
   return format::Value::Object{{"title", title}, {"record", record}};
+}
+
+void add_track_record(const std::string& name, const hardware::TrackRecord& known, format::Value::Object& sections) {
+  format::Value::Object widths;
+  if (known.widths) add_to_record(spec::range_width_keys(), *known.widths, widths);
+  sections.emplace_back(name, widths);
+  for (std::size_t index = 0; index < known.runs.size(); ++index) {
+    const hardware::KnownRun& run = known.runs[index];
+    format::Value::Object record{{"device", run.device}, {"architecture", run.architecture}};
+    add_to_record(spec::known_run_keys(), run, record);
+    sections.emplace_back(name + std::to_string(index), record);
+  }
 }
 
 // Round figures for the reader to change.
@@ -123,6 +136,9 @@ std::string analyzer_page(const hardware::Profile& own, const std::string& own_n
     add_to_record(hardware::stack_constants(), spec::stack_profile(own, *enum_named<hardware::Stack>(name)), record);
     stacks.emplace_back(name, std::move(record));
   }
+  format::Value::Object track_records;
+  add_track_record("published", spec::built_in_record(), track_records);
+  add_track_record("own", own.record, track_records);
   return html_of(
       {.title = "Bottleneck analyzer",
        .styles = {"pages/page.css", "analyzer/analyzer.css"},
@@ -130,6 +146,7 @@ std::string analyzer_page(const hardware::Profile& own, const std::string& own_n
        .data = {{"models", models},
                 {"devices", devices},
                 {"stacks", stacks},
+                {"track_records", track_records},
                 {"keys", key_limits()},
                 {"defaults",
                  format::Value::Object{{"model", defaults_of<model::Model>(layers::model_keys())},

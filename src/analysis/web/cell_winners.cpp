@@ -14,8 +14,9 @@ constexpr double kNoMerit = -std::numeric_limits<double>::infinity();
 struct CodedAxis {
   store::ColumnReader reader;
   std::vector<double> values;
-  std::vector<std::uint8_t> codes;  // of the rows last read
-  bool is_constant = true;          // in those rows
+  std::vector<std::uint8_t> codes;   // of the rows last read
+  bool is_constant = true;           // in those rows
+  std::vector<std::size_t> leaders;  // of those rows, the one of most merit for each value
   bool overflowed = false;
 
   void read(std::int64_t first, std::vector<double>& buffer) {
@@ -35,6 +36,16 @@ struct CodedAxis {
       codes[row] = static_cast<std::uint8_t>(code);
     }
   }
+
+  void find_leaders(const std::vector<double>& merits, std::size_t best) {
+    if (is_constant) return leaders.assign(1, best);
+    leaders.assign(values.size(), codes.size());
+    for (std::size_t row = 0; row < codes.size(); ++row) {
+      std::size_t& leader = leaders[codes[row]];
+      if (leader == codes.size() || merits[row] > merits[leader]) leader = row;
+    }
+    std::erase(leaders, codes.size());
+  }
 };
 
 struct CellWinner {
@@ -46,20 +57,25 @@ struct CellWinner {
 using WinnerGrid = std::vector<std::vector<CellWinner>>;
 
 void contest(const CodedAxis& one, const CodedAxis& other, const std::vector<double>& merits, std::int64_t first,
-             std::size_t best, WinnerGrid& grid) {
+             WinnerGrid& grid) {
   grid.resize(one.values.size());
-  for (std::vector<CellWinner>& cells : grid) cells.resize(other.values.size());
-  const bool one_cell = one.is_constant && other.is_constant;
-  for (std::size_t row = one_cell ? best : 0; row < (one_cell ? best + 1 : merits.size()); ++row) {
-    CellWinner& winner = grid[one.codes[row]][other.codes[row]];
+  const auto enter = [&](std::size_t row) {
+    std::vector<CellWinner>& cells = grid[one.codes[row]];
+    if (cells.size() <= other.codes[row]) cells.resize(other.values.size());
+    CellWinner& winner = cells[other.codes[row]];
     if (merits[row] > winner.merit) winner = {merits[row], first + static_cast<std::int64_t>(row)};
+  };
+  if (one.is_constant || other.is_constant) {
+    std::ranges::for_each((one.is_constant ? other : one).leaders, enter);
+  } else {
+    for (std::size_t row = 0; row < merits.size(); ++row) enter(row);
   }
 }
 
 }  // namespace
 
-std::vector<std::int64_t> cell_winners(const store::StoredTable& results, const std::vector<std::string>& axes,
-                                       const std::vector<bool>& wanted) {
+CellWinners cell_winners(const store::StoredTable& results, const std::vector<std::string>& axes,
+                         const std::vector<bool>& wanted) {
   // Short pieces stay in the cache, and most of a setting's axes are constant in them.
   constexpr std::int64_t kPieceRows = 1024;
   std::vector<CodedAxis> coded;
@@ -81,9 +97,10 @@ std::vector<std::int64_t> cell_winners(const store::StoredTable& results, const 
     const std::size_t best = std::ranges::max_element(merits) - merits.begin();
     for (std::size_t one = 0; one < coded.size(); ++one) {
       if (!coded[one].overflowed) coded[one].read(first, buffer);
+      if (!coded[one].overflowed) coded[one].find_leaders(merits, best);
       for (std::size_t other = 0; other < one && !coded[one].overflowed; ++other) {
         if (coded[other].overflowed) continue;
-        contest(coded[one], coded[other], merits, first, best, grids[one * coded.size() + other]);
+        contest(coded[one], coded[other], merits, first, grids[one * coded.size() + other]);
       }
     }
   }
@@ -99,7 +116,11 @@ std::vector<std::int64_t> cell_winners(const store::StoredTable& results, const 
   }
   std::ranges::sort(rows);
   rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
-  return rows;
+  CellWinners winners{.rows = std::move(rows)};
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    if (!coded[axis].overflowed) winners.axes.push_back(axes[axis]);
+  }
+  return winners;
 }
 
 }  // namespace ranksweep::web

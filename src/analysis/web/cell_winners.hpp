@@ -14,9 +14,13 @@ constexpr double point_merit(bool fits, double tokens_per_s, double memory_utili
   return fits ? tokens_per_s : -memory_utilization;
 }
 
-// The row of most merit for each pair of values of each two `axes`, ascending and without repeats.
-// `wanted` has a flag for each row. An axis of very many values is left out.
-std::vector<std::int64_t> cell_winners(const store::StoredTable& results, const std::vector<std::string>& axes,
-                                       const std::vector<bool>& wanted);
+struct CellWinners {
+  std::vector<std::string> axes;   // without those of very many values
+  std::vector<std::int64_t> rows;  // of most merit, for each pair of values of each two axes; ascending
+};
+
+// `wanted` has a flag for each row.
+CellWinners cell_winners(const store::StoredTable& results, const std::vector<std::string>& axes,
+                         const std::vector<bool>& wanted);
 
 }  // namespace ranksweep::web

@@ -15,13 +15,15 @@
 namespace ranksweep::web {
 namespace {
 
-std::string last_name_of(std::string path) {
+std::string label_of(const std::string& input) {
+  auto [name, path] = datasets::named_path_of(input);
+  if (!name.empty()) return name;
   while (path.size() > 1 && path.back() == '/') path.pop_back();
   return path.substr(path.rfind('/') + 1);
 }
 
 std::string default_title(const std::vector<std::string>& inputs) {
-  const std::string first = last_name_of(inputs.front());
+  const std::string first = label_of(inputs.front());
   return inputs.size() == 1 ? first : fmt::format("{} and {} more", first, inputs.size() - 1);
 }
 
@@ -71,17 +73,18 @@ std::string html_report(const HtmlOptions& options, const std::string& command) 
   format::Value::Array views;
   std::vector<std::string> measured;
   for (const std::string& input : options.inputs) {
-    const bool is_result = datasets::is_result_file(input);
-    if (asks_for_statistics(options) || !(is_result || is_validation_result(input))) {
+    const std::string path = datasets::named_path_of(input).path;
+    const bool is_result = datasets::is_result_file(path);
+    if (asks_for_statistics(options) || !(is_result || is_validation_result(path))) {
       measured.push_back(input);
       continue;
     }
-    if (!is_result) refuse_where(input, options);
-    format::Value::Object view = is_result ? result_file_view(input, options, found) : validation_view(input, found);
+    if (!is_result) refuse_where(path, options);
+    format::Value::Object view = is_result ? result_file_view(path, options, found) : validation_view(path, found);
     if (is_result) {
-      if (const store::ResultFile file(input); store::has_fabric(file)) views.emplace_back(fabric_view(file, options));
+      if (const store::ResultFile file(path); store::has_fabric(file)) views.emplace_back(fabric_view(file, options));
     }
-    view.emplace_back("name", last_name_of(input));
+    view.emplace_back("name", label_of(input));
     views.emplace_back(std::move(view));
   }
   if (!measured.empty()) {

@@ -75,25 +75,44 @@ format::Value pairs_value(const reports::Significance& tests, const Charted& cha
   return pairs;
 }
 
-format::Value sharing_value(const reports::SharedRun& run, const Charted& charted, double threshold) {
-  const reports::Hogging hogging = reports::hogging_of(run, threshold);
+// The tenants' total for each iteration, beside what their baselines made alone.
+format::Value throughput_value(const reports::SharedRun& run, const Charted& charted, std::size_t bins) {
+  const auto lacks_it = [](const datasets::Dataset& tenant) { return tenant.throughput.empty(); };
+  if (std::ranges::any_of(run.tenants, lacks_it)) return {};
+  const reports::Tenancy tenancy = reports::tenancy_of(run);
+  std::vector<NamedSeries> series{{"Shared, in total", &tenancy.totals}};
   format::Value::Array tenants;
   for (const std::size_t position : charted) {
-    const reports::TenantSlowdown& tenant = hogging.tenants[position];
-    tenants.emplace_back(format::Value::Object{{"shared", tenant.shared_mean},
-                                               {"solo", run.solo[position].mean},
-                                               {"slowdown", tenant.slowdown},
-                                               {"excess", tenant.excess},
-                                               {"verdict", name_of(tenant.verdict)}});
+    const reports::Baseline& solo = run.solo[position];
+    tenants.emplace_back(format::Value::Object{{"shared", tenancy.shared[position]}, {"solo", solo.mean_throughput}});
+    if (std::ranges::count(series, solo.throughput.get(), &NamedSeries::values) == 0)
+      series.push_back({"Solo: " + solo.about.label(), solo.throughput.get()});
   }
-  const bool has_throughput =
-      std::ranges::none_of(run.tenants, [](const datasets::Dataset& tenant) { return tenant.throughput.empty(); });
-  return format::Value::Object{
-      {"tenants", tenants},
-      {"threshold", threshold},
-      {"hogging", report_value(reports::hogging_report(run, hogging))},
-      {"tenancy",
-       has_throughput ? report_value(reports::tenancy_report(run, reports::tenancy_of(run))) : format::Value()}};
+  return format::Value::Object{{"report", report_value(reports::tenancy_report(run, tenancy))},
+                               {"metric", metric_value("throughput", "tokens/s", series, bins)},
+                               {"tenants", tenants},
+                               {"summed", tenancy.summed_rate},
+                               {"solo", tenancy.solo_rate},
+                               {"wall", tenancy.wall_rate},
+                               {"in_turn", tenancy.in_turn_rate}};
+}
+
+format::Value sharing_value(const reports::SharedRun& run, const Charted& charted, const HtmlOptions& options) {
+  const reports::Hogging hogging = reports::hogging_of(run, options.threshold);
+  format::Value::Array tenants;
+  for (const std::size_t position : charted) {
+    const reports::TenantSlowdown& judged = hogging.judged()[position];
+    tenants.emplace_back(format::Value::Object{{"shared", hogging.tenants[position].shared_mean},
+                                               {"solo", run.solo[position].mean},
+                                               {"slowdown", judged.slowdown},
+                                               {"verdict", name_of(judged.relative_verdict)}});
+  }
+  return format::Value::Object{{"tenants", tenants},
+                               {"mean_slowdown", hogging.judged()[0].mean_slowdown()},
+                               {"in_overlap", !hogging.overlap.empty()},
+                               {"threshold", options.threshold},
+                               {"hogging", report_value(reports::hogging_report(run, hogging))},
+                               {"throughput", throughput_value(run, charted, options.bins)}};
 }
 
 format::Value fairness_view(const reports::SharedRun& run, const HtmlOptions& options) {
@@ -101,15 +120,14 @@ format::Value fairness_view(const reports::SharedRun& run, const HtmlOptions& op
   const reports::Significance tests = run.tenants.size() > kMostPaired
                                           ? reports::overall_significance_of(run.tenants, options.alpha)
                                           : reports::significance_of(run.tenants, options.alpha);
-  return format::Value::Object{
-      {"view", "fairness"},
-      {"metric", values_metric(run.tenants, charted, 1)},
-      {"reduction", charted_remark(run.tenants.size())},
-      {"fairness", report_value(reports::fairness_report(run))},
-      {"significance", report_value(reports::significance_report(run.tenants, tests))},
-      {"alpha", tests.alpha},
-      {"pairs", pairs_value(tests, charted)},
-      {"sharing", run.solo.empty() ? format::Value() : sharing_value(run, charted, options.threshold)}};
+  return format::Value::Object{{"view", "fairness"},
+                               {"metric", values_metric(run.tenants, charted, 1)},
+                               {"reduction", charted_remark(run.tenants.size())},
+                               {"fairness", report_value(reports::fairness_report(run))},
+                               {"significance", report_value(reports::significance_report(run.tenants, tests))},
+                               {"alpha", tests.alpha},
+                               {"pairs", pairs_value(tests, charted)},
+                               {"sharing", run.solo.empty() ? format::Value() : sharing_value(run, charted, options)}};
 }
 
 format::Value per_core_view(const std::vector<std::string>& inputs, const datasets::InputOptions& input,
@@ -146,12 +164,26 @@ void drop_first_step(datasets::Dataset& dataset) {
   }
 }
 
+bool holds_step_times(const datasets::Dataset& dataset) { return dataset.column.starts_with("step_time"); }
+
+// Each dataset's step times in order, as runs of step and time. `skipped` steps were left out when they were read.
+format::Value steps_value(const std::vector<datasets::Dataset>& datasets, std::int64_t skipped) {
+  format::Value::Array lines;
+  for (const std::size_t position : charted_datasets(datasets)) {
+    const datasets::Dataset& dataset = datasets[position];
+    if (dataset.in_time_order && holds_step_times(dataset) && dataset.values.size() > 1)
+      lines.emplace_back(
+          format::Value::Object{{"name", dataset.label()}, {"steps", line_value(dataset.values, skipped + 1)}});
+  }
+  return lines;
+}
+
 bool suits_per_core(const std::vector<datasets::Dataset>& datasets, const HtmlOptions& options) {
   if (options.show != "auto") return options.show == "per-core";
   const reports::PerCoreOptions& given = options.per_core;
   if (!given.devices.empty() || !given.cores.empty() || !given.gpus.empty() || !given.prices.empty()) return true;
   return options.baselines.inputs.empty() && std::ranges::all_of(datasets, [](const datasets::Dataset& dataset) {
-           return dataset.group.empty() && dataset.gpus > 0 && dataset.column.starts_with("step_time");
+           return dataset.group.empty() && dataset.gpus > 0 && holds_step_times(dataset);
          });
 }
 
@@ -166,8 +198,10 @@ format::Value::Array measured_views(const std::vector<std::string>& inputs, cons
   if (!warmup_given) input.warmup = 0;
   reports::SharedRun run = reports::load_shared_run(inputs, input, options.baselines, notes);
 
+  const bool is_per_core = suits_per_core(run.tenants, options);
+  const format::Value step_lines = steps_value(run.tenants, input.warmup);
   format::Value::Array views;
-  if (suits_per_core(run.tenants, options)) {
+  if (is_per_core) {
     datasets::InputOptions steps = input;
     if (!warmup_given) steps.warmup = 1;
     views.push_back(per_core_view(inputs, steps, options.per_core, notes));
@@ -195,7 +229,9 @@ format::Value::Array measured_views(const std::vector<std::string>& inputs, cons
                                            {"metrics", metrics},
                                            {"report", summary},
                                            {"reduction", reduction},
-                                           {"leads", leads}});
+                                           {"leads", leads},
+                                           {"steps", step_lines},
+                                           {"warmup", is_per_core && !warmup_given ? 1 : 0}});
   return views;
 }
 

@@ -120,4 +120,22 @@ format::Value metric_value(const std::string& column, const std::string& unit, c
   return format::Value::Object{{"column", column}, {"unit", unit}, {"datasets", std::move(datasets)}};
 }
 
+format::Value line_value(const datasets::Series& values, std::int64_t first) {
+  constexpr std::size_t kMostStretches = 500;
+  const std::size_t stretch = 1 + values.size() / kMostStretches;
+  format::Value::Array runs;
+  const auto add = [&](std::size_t index) { runs.insert(runs.end(), {first + index, rounded_value(values[index])}); };
+  add(0);
+  for (std::size_t start = 1; start < values.size(); start += stretch) {
+    std::size_t least = start, most = start;
+    for (std::size_t index = start; index < std::min(values.size(), start + stretch); ++index) {
+      if (values[index] < values[least]) least = index;
+      if (values[index] > values[most]) most = index;
+    }
+    add(std::min(least, most));
+    if (least != most) add(std::max(least, most));
+  }
+  return runs;
+}
+
 }  // namespace ranksweep::web

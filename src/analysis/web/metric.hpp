@@ -19,4 +19,8 @@ struct NamedSeries {
 format::Value metric_value(const std::string& column, const std::string& unit, const std::vector<NamedSeries>& series,
                            std::size_t bins);
 
+// Runs of number and value, numbered from `first`. Of a long series it keeps the first value, and the least and the
+// greatest of each stretch, so that no spike is lost.
+format::Value line_value(const datasets::Series& values, std::int64_t first);
+
 }  // namespace ranksweep::web

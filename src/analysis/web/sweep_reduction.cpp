@@ -9,6 +9,7 @@
 #include "analysis/reports/best.hpp"
 #include "analysis/web/cell_winners.hpp"
 #include "analysis/web/page_values.hpp"
+#include "io/datasets/stored_columns.hpp"
 #include "io/text/errors.hpp"
 #include "io/text/text.hpp"
 
@@ -26,12 +27,14 @@ class RowBudget {
   RowNumbers rows() const { return {rows_.begin(), rows_.end()}; }
   std::string account() const { return text::joined(taken_, "; "); }
 
-  void take(RowNumbers rows, const std::string& what) {
+  // Returns whether there was room for all.
+  bool take(RowNumbers rows, const std::string& what) {
     std::erase_if(rows, [&](std::int64_t row) { return rows_.contains(row); });
     const std::size_t room = left();
-    if (room == 0 && !rows.empty()) return;
+    if (room == 0 && !rows.empty()) return false;
     for (const std::size_t index : evenly_spaced(rows.size(), room)) rows_.insert(rows[index]);
     taken_.push_back(rows.size() <= room ? what : "as far as there was room, " + what);
+    return rows.size() <= room;
   }
 
   // Steps of the golden ratio cover the rows evenly, and do not fall in step with the axes' periods.
@@ -58,11 +61,17 @@ class RowBudget {
   std::vector<std::string> taken_;
 };
 
+constexpr std::int64_t kRowsAtOnce = 1 << 18;
+
 std::vector<bool> matching_rows(const store::ResultFile& file, std::int64_t rows, const std::string& where) {
   std::vector<bool> wanted(rows, where.empty());
   if (where.empty()) return wanted;
-  for (const std::int64_t row : datasets::best_rows(file, {.top = 0, .where = where, .include_unfit = true}))
-    wanted[row] = true;
+  datasets::best_rows(file, {.top = 1, .where = where, .include_unfit = true});  // It says why, if no row matches.
+  datasets::StoredColumns chooser(file.table("/results"), std::vector<std::string>(), where);
+  for (std::int64_t first = 0; first < rows; first += kRowsAtOnce) {
+    chooser.select(first, std::min(rows, first + kRowsAtOnce));
+    for (const std::int64_t row : chooser.passed()) wanted[row] = true;
+  }
   return wanted;
 }
 
@@ -89,6 +98,50 @@ bool count_points(const store::StoredTable& results, const std::vector<bool>& wa
   }
   return priced;
 }
+
+// Finds the fastest other point of a leader's setting, with other degrees if there is one.
+class RunnersUp {
+ public:
+  RunnersUp(const store::StoredTable& results, const std::vector<bool>& wanted) : wanted_(wanted) {
+    for (const char* name : {"setting", "fits", "tokens_per_s", "tp", "pp", "cp", "ep"})
+      readers_.push_back(results.column(name));
+  }
+
+  // The leader itself when it has none.
+  std::int64_t of(std::int64_t leader) {
+    const Cells lead = cells_at(leader);
+    std::int64_t first = leader, found = leader;
+    // The rows go by setting.
+    while (first > 0 && cell_at(kSetting, first - 1) == lead[kSetting]) --first;
+    std::pair<bool, double> best(false, 0);
+    for (std::int64_t row = first; row < std::ssize(wanted_) && cell_at(kSetting, row) == lead[kSetting]; ++row) {
+      if (!wanted_[row] || row == leader || cell_at(kFits, row) == 0) continue;
+      const Cells own = cells_at(row);
+      const std::pair merit(!std::equal(own.begin() + kDegrees, own.end(), lead.begin() + kDegrees), own[kRate]);
+      if (merit > best) std::tie(best, found) = std::pair(merit, row);
+    }
+    return found;
+  }
+
+ private:
+  static constexpr std::size_t kSetting = 0, kFits = 1, kRate = 2, kDegrees = 3;
+  using Cells = std::array<double, 7>;
+
+  double cell_at(std::size_t column, std::int64_t row) {
+    double value = 0;
+    readers_[column].read(row, {&value, 1});
+    return value;
+  }
+
+  Cells cells_at(std::int64_t row) {
+    Cells cells{};
+    for (std::size_t column = 0; column < cells.size(); ++column) cells[column] = cell_at(column, row);
+    return cells;
+  }
+
+  const std::vector<bool>& wanted_;
+  std::vector<store::ColumnReader> readers_;
+};
 
 }  // namespace
 
@@ -117,12 +170,26 @@ KeptPoints reduce_sweep(const store::ResultFile& file, const std::string& where,
   if (kept.fitting > 0) {
     const std::int64_t top = std::max<std::int64_t>(1, most / (kept.settings > 1 ? 100 : 10));
     budget.take(fastest(top, {}), fmt::format("the {} fastest", text::with_commas(top)));
-    budget.take(front("peak_memory_gib", {}), "the front of throughput against memory");
-    budget.take(front(priced ? "cost_per_billion_tokens" : "gpus", {}),
-                priced ? "the front against cost" : "the front against GPUs");
-    if (kept.settings > 1) budget.take(fastest(1, {"setting"}), "the fastest of each setting");
+    const auto models = std::ssize(results.find("model")->categories);
+    if (models <= std::min(most, datasets::kMostBestRows)) {
+      RowNumbers leaders = fastest(1, {"model"});
+      RunnersUp runners_up(results, wanted);
+      for (std::size_t index = 0, count = leaders.size(); index < count; ++index) {
+        if (const std::int64_t next = runners_up.of(leaders[index]); next != leaders[index]) leaders.push_back(next);
+      }
+      kept.has_each_model = budget.take(leaders, "each model's fastest and its runner-up");
+    }
+    constexpr std::int64_t kRoomForFronts = 100, kMostFronts = 100;
+    kept.has_fronts = models <= std::clamp<std::int64_t>(most / kRoomForFronts, 1, kMostFronts);
+    const std::vector<std::string> groups(kept.has_fronts ? 1 : 0, "model");
+    kept.has_fronts &= budget.take(front("peak_memory_gib", groups), "the fronts of throughput against memory");
+    kept.has_fronts &= budget.take(front(priced ? "cost_per_billion_tokens" : "gpus", groups),
+                                   priced ? "those against cost" : "those against GPUs");
+    kept.has_each_setting = kept.settings == 1 || (kept.settings <= datasets::kMostBestRows &&
+                                                   budget.take(fastest(1, {"setting"}), "the fastest of each setting"));
   }
-  budget.take(cell_winners(results, axes, wanted), "the best for each pair of values of any two axes");
+  const CellWinners winners = cell_winners(results, axes, wanted);
+  if (budget.take(winners.rows, "the best for each pair of values of any two axes")) kept.cell_axes = winners.axes;
   // Half of what is left goes to the runners-up.
   const std::int64_t each = static_cast<std::int64_t>(budget.left()) / 2 / kept.settings;
   if (kept.fitting > 0 && kept.settings > 1 && each > 1) {

@@ -15,6 +15,11 @@ struct KeptPoints {
   std::int64_t fitting = 0;        // of those
   std::int64_t settings = 0;       // that those belong to
   std::string how;                 // a sentence; empty when every point is kept
+  // Where it is not empty: what the rows are sure to include.
+  bool has_fronts = false;             // of each model
+  bool has_each_model = false;         // its fastest point, and that point's runner-up
+  bool has_each_setting = false;       // its fastest point
+  std::vector<std::string> cell_axes;  // the best point for each pair of values of any two of these
 };
 
 // At most `most` rows: the best and the fronts first, then an even sample. `axes` are the columns that a map can span.

@@ -153,13 +153,17 @@ std::vector<int> named_ranks(const store::StoredTrace& trace, const std::string&
   return ranks;
 }
 
-// Stragglers, then the first rank of each stage, then the others. Also gives how many the first two groups are.
+// Stragglers, ranks with a slow link, the first rank of each stage, then the others, and how many come before those.
 std::pair<std::vector<int>, std::size_t> ranks_by_interest(const store::TraceSummary& summary) {
   constexpr std::size_t kMostStragglers = 2;
   std::vector<int> ranks;
   for (std::size_t index = 0; index < std::min(kMostStragglers, summary.slowest.size()); ++index) {
     const store::RankTimes& slow = summary.ranks[summary.slowest[index]];
     if (slow.slowness >= store::kStandsOut) ranks.push_back(slow.rank);
+  }
+  for (std::size_t index = 0; index < std::min(kMostStragglers, summary.slow_links.size()); ++index) {
+    const int rank = summary.slow_links[index].rank;
+    if (std::ranges::binary_search(summary.ranks, rank, {}, &store::RankTimes::rank)) ranks.push_back(rank);
   }
   std::set<int> stages;
   for (const store::RankTimes& rank : summary.ranks) {
@@ -168,6 +172,19 @@ std::pair<std::vector<int>, std::size_t> ranks_by_interest(const store::TraceSum
   const std::size_t foremost = ranks.size();
   for (const store::RankTimes& rank : summary.ranks) ranks.push_back(rank.rank);
   return {ranks, foremost};
+}
+
+// By rank: why it is worth a look. It has the worst few.
+std::map<int, std::string> troubles_of(const store::TraceSummary& summary) {
+  constexpr std::size_t kMostOfAKind = 8;
+  std::map<int, std::string> troubles;
+  for (std::size_t index = 0; index < std::min(kMostOfAKind, summary.slow_links.size()); ++index)
+    troubles[summary.slow_links[index].rank] = "slow link";
+  for (std::size_t index = 0; index < std::min(kMostOfAKind, summary.slowest.size()); ++index) {
+    const store::RankTimes& slow = summary.ranks[summary.slowest[index]];
+    if (slow.slowness >= store::kStandsOut) troubles[slow.rank] = "straggler";
+  }
+  return troubles;
 }
 
 struct TimelineChoice {
@@ -199,6 +216,9 @@ TimelineChoice choose_timeline(const store::StoredTrace& trace, const store::Tra
     choice.exact.insert(rank);
   }
   choice.shown = choice.exact;
+  for (const auto& [rank, trouble] : troubles_of(summary)) {
+    if (trace.is_written(rank)) choice.shown.insert(rank);
+  }
   for (const std::size_t index : evenly_spaced(summary.ranks.size(), kMostOutlines)) {
     choice.shown.insert(summary.ranks[index].rank);
   }
@@ -214,13 +234,15 @@ format::Value timeline_value(const store::ResultFile& file, const store::TraceSu
   const std::size_t outlines = choice.shown.size() - choice.exact.size();
   const std::size_t slices = std::min(kMostSlicesOfARank, kMostSlices / std::max<std::size_t>(outlines, 1));
 
+  std::map<int, std::string> troubles = troubles_of(summary);
   EventWriter writer;
   format::Value::Array rows;
   std::vector<timeline::StepEvents> steps(choice.steps);
   for (const int rank : choice.shown) {
     for (int step = 0; step < choice.steps; ++step) trace.read(rank, step, steps[step]);
     const std::int64_t end_ns = end_of(steps.back());
-    format::Value::Object row{{"rank", rank}, {"stage", trace.ranks().pp[rank]}, {"end_ns", end_ns}};
+    format::Value::Object row{
+        {"rank", rank}, {"stage", trace.ranks().pp[rank]}, {"end_ns", end_ns}, {"trouble", troubles[rank]}};
     if (choice.exact.contains(rank)) {
       row.emplace_back("lanes", writer.lanes_of(steps));
     } else {

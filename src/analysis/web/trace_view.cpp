@@ -58,6 +58,8 @@ format::Value::Object trace_view(const store::ResultFile& file, const HtmlOption
   for (const store::StageSummary& stage : summary.stages) {
     stages.emplace_back(format::Value::Object{{"stage", stage.stage}, {"time", split_value(stage.time)}});
   }
+  format::Value::Array links;
+  for (const store::SlowLink& link : summary.slow_links) links.emplace_back(store::slow_link_name(link));
   format::Value::Object view{{"view", "trace"},
                              {"trace", summary.trace},
                              {"traces", store::count_traces(file)},
@@ -72,6 +74,7 @@ format::Value::Object trace_view(const store::ResultFile& file, const HtmlOption
                              {"stages", stages},
                              {"straggling", store::kStandsOut},
                              {"slowness", slowness_value(summary)},
+                             {"slow_links", links},
                              {"slowest", table_value(store::slowest_ranks_table(summary, kSlowestListed))},
                              {"groups", table_value(store::group_traffic_table(summary))},
                              {"traffic", traffic_value(summary)}};

@@ -204,6 +204,11 @@ std::vector<std::int64_t> best_rows(const store::ResultFile& file, const BestQue
   return BestScan(file, query).rows(notes);
 }
 
+std::int64_t kept_best(const store::ResultFile& file) {
+  const auto kept = file.attribute("keep_best");
+  return kept && std::holds_alternative<std::int64_t>(*kept) ? std::get<std::int64_t>(*kept) : 0;
+}
+
 std::string default_pareto(const store::ResultFile& file) {
   const store::StoredTable results = file.table("/results");
   const auto any_cell = [&](std::string_view name, auto holds) {

@@ -33,6 +33,9 @@ inline constexpr std::int64_t kMostBestRows = 100'000;
 // Rows of /results, best first, with ties going to the lower row. Throws InputError, with the cause, when none is left.
 std::vector<std::int64_t> best_rows(const store::ResultFile& file, const BestQuery& query, Notes* notes = nullptr);
 
+// N of `keep: {best: N}`; 0 for a file that holds every point.
+std::int64_t kept_best(const store::ResultFile& file);
+
 // The columns for `pareto` when the user names none: time against cost where there are prices, else against GPUs where
 // those vary, else against memory.
 std::string default_pareto(const store::ResultFile& file);

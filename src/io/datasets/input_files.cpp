@@ -84,9 +84,7 @@ void match_pattern(const std::string& folder, std::span<const std::string> parts
 }
 
 std::vector<InputFile> files_of_input(const std::string& input, const InputOptions& options, Notes& notes) {
-  const std::size_t equals = input.find('=');
-  const bool named = equals != std::string::npos && equals > 0 && equals < input.find('/') && !is_there(input);
-  const std::string path = named ? input.substr(equals + 1) : input;
+  const auto [name, path] = named_path_of(input);
   const bool lone = is_there(path) && !is_folder(path);
   Paths paths;
   if (lone) {
@@ -108,7 +106,7 @@ std::vector<InputFile> files_of_input(const std::string& input, const InputOptio
   std::set<std::string> matched;  // A pattern such as **/* reaches a file in several ways.
   for (const std::string& found : paths) {
     if (matched.insert(found).second)
-      files.push_back({found, "", plain_name_of(found, options.name_from), named, !lone});
+      files.push_back({found, "", plain_name_of(found, options.name_from), !name.empty(), !lone});
   }
   return files;
 }
@@ -160,6 +158,12 @@ void drop_second_copies(std::vector<InputFile>& files, Notes& notes) {
 
 }  // namespace
 
+NamedPath named_path_of(const std::string& input) {
+  const std::size_t equals = input.find('=');
+  const bool named = equals != std::string::npos && equals > 0 && equals < input.find('/') && !is_there(input);
+  return named ? NamedPath{input.substr(0, equals), input.substr(equals + 1)} : NamedPath{"", input};
+}
+
 void note_input_files(const std::vector<std::string>& inputs) {
   Notes repeated_when_read;
   for (const std::string& input : inputs) {
@@ -173,7 +177,7 @@ std::vector<InputFile> find_input_files(const std::vector<std::string>& inputs, 
   std::set<std::string> seen;
   for (const std::string& input : inputs) {
     std::vector<InputFile> found = files_of_input(input, options, notes);
-    const std::string label = found[0].named ? input.substr(0, input.find('=')) : "";
+    const std::string label = named_path_of(input).name;
     if (!label.empty()) drop_second_copies(found, notes);
     for (InputFile& file : found) {
       if (file.named) file.plain_name = found.size() == 1 ? label : label + "/" + file.plain_name;

@@ -17,6 +17,13 @@ struct InputFile {
   RunFacts facts;          // the named groups of --name-regex
 };
 
+// An input is PATH or NAME=PATH.
+struct NamedPath {
+  std::string name;  // empty when none is given
+  std::string path;
+};
+NamedPath named_path_of(const std::string& input);
+
 // Returns at least one file, or throws InputError. A run that a folder holds twice is listed once.
 std::vector<InputFile> find_input_files(const std::vector<std::string>& inputs, const InputOptions& options,
                                         Notes& notes);

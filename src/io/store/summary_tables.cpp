@@ -37,6 +37,11 @@ format::Table table_of_ranks(const TraceSummary& summary, std::size_t count, boo
 
 }  // namespace
 
+std::string slow_link_name(const SlowLink& link) {
+  return link.node < 0 ? fmt::format("the link of rank {}", link.rank)
+                       : fmt::format("the network link of node {}", link.node);
+}
+
 std::vector<std::string> trace_verdict(const TraceSummary& summary) {
   const bool all_written = std::ssize(summary.ranks) == summary.job_ranks;
   std::vector<std::string> sentences{fmt::format(
@@ -57,6 +62,14 @@ std::vector<std::string> trace_verdict(const TraceSummary& summary) {
         fmt::format("Rank {} is the slowest: it computes for {:.2f} times as long as its stage's median.", slowest.rank,
                     slowest.slowness));
   }
+  constexpr std::size_t kMostNamed = 3;
+  for (std::size_t index = 0; index < std::min(kMostNamed, summary.slow_links.size()); ++index) {
+    const SlowLink& link = summary.slow_links[index];
+    sentences.push_back(
+        fmt::format("Transfers over {} take {:.3g} times as long.", slow_link_name(link), link.slowdown));
+  }
+  if (summary.slow_links.size() > kMostNamed)
+    sentences.push_back(fmt::format("{} links are slow in all.", summary.slow_links.size()));
   if (!all_written) {
     sentences.emplace_back(
         "The averages and each stage's median cover only the written ranks, so a straggler among few of them is "
@@ -99,6 +112,9 @@ format::Table slowest_ranks_table(const TraceSummary& summary, std::size_t most)
 
 format::Value::Object trace_summary_json(const TraceSummary& summary) {
   constexpr std::size_t kSlowestListed = 10;
+  format::Table links{{{"rank"}, {"node"}, {"slowdown"}}};
+  for (const auto& [rank, node, slowdown] : summary.slow_links)
+    links.rows.push_back({node < 0 ? rank : format::Value(), node < 0 ? format::Value() : node, slowdown});
   return {{"trace", summary.trace},
           {"gpus", summary.job_ranks},
           {"steps", summary.steps},
@@ -111,7 +127,8 @@ format::Value::Object trace_summary_json(const TraceSummary& summary) {
           {"stages", format::to_value(stage_times_table(summary))},
           {"traffic", format::to_value(group_traffic_table(summary))},
           {"slowest_ranks", format::to_value(slowest_ranks_table(summary, kSlowestListed))},
-          {"ranks", format::to_value(rank_times_table(summary))}};
+          {"ranks", format::to_value(rank_times_table(summary))},
+          {"slow_links", format::to_value(links)}};
 }
 
 }  // namespace ranksweep::store

@@ -53,6 +53,7 @@ class TraceSummariser {
     std::ranges::stable_sort(summary_.traffic, std::greater{}, &GroupTraffic::wire_bytes);
     average_stages();
     rank_by_slowness();
+    list_slow_links();
     return std::move(summary_);
   }
 
@@ -153,6 +154,16 @@ class TraceSummariser {
     std::ranges::stable_sort(summary_.slowest, std::greater{}, [&](std::size_t index) {
       return std::pair(summary_.ranks[index].slowness, summary_.ranks[index].time.compute);
     });
+  }
+
+  void list_slow_links() {
+    const timeline::RankRows& ranks = trace_.ranks();
+    for (int rank = 0; rank < summary_.job_ranks; ++rank) {
+      if (ranks.link_slowdown[rank] > 1) summary_.slow_links.push_back({rank, -1, ranks.link_slowdown[rank]});
+      if (ranks.network_slowdown[rank] > 1 && (rank == 0 || ranks.node[rank - 1] != ranks.node[rank]))
+        summary_.slow_links.push_back({rank, ranks.node[rank], ranks.network_slowdown[rank]});
+    }
+    std::ranges::stable_sort(summary_.slow_links, std::greater{}, &SlowLink::slowdown);
   }
 
   StoredTrace trace_;

@@ -52,6 +52,13 @@ struct PairTraffic {
   double bytes = 0;
 };
 
+// One that the spec slowed: a rank's own links, or its node's way to the network.
+struct SlowLink {
+  int rank = 0;  // of a node, the first
+  int node = -1;
+  double slowdown = 1;
+};
+
 // It covers the ranks that were written.
 struct TraceSummary {
   std::int64_t trace = 0;
@@ -66,11 +73,13 @@ struct TraceSummary {
   std::vector<StageSummary> stages;
   std::vector<GroupTraffic> traffic;  // most wire bytes first
   std::vector<PairTraffic> pairs;     // by src_rank, then dst_rank; only those that talk
+  std::vector<SlowLink> slow_links;   // of any rank, the slowest first
 };
 
 TraceSummary summarise_trace(const ResultFile& file, std::int64_t trace);
 
 // The summary, ready to print. `most` limits the rows of a table; 0 lists all.
+std::string slow_link_name(const SlowLink& link);
 std::vector<std::string> trace_verdict(const TraceSummary& summary);
 format::Table stage_times_table(const TraceSummary& summary);
 format::Table group_traffic_table(const TraceSummary& summary);

@@ -112,7 +112,7 @@ def detect_resource_hogging_normalized(analyzer: DataAnalyzer, baseline_analyzer
                                        baselines: Mapping[str, str] | None = None) -> dict[str, Any]:
     """The JSON of `hogging`, with `hogging_models`, `starved_models`, `fair_models` and a `figure`.
 
-    The three lists go by the familiar absolute threshold. Each of `datasets` also has the sounder `relative_verdict`.
+    The three lists go by the familiar absolute threshold. Each of `datasets` also has the sounder `final_verdict`.
 
     >>> found = detect_resource_hogging_normalized(shared, solo)
     >>> found["hogging_models"], found["starved_models"]

@@ -1,6 +1,9 @@
 #include "analysis/web/engine/engine.hpp"
 
+#include "analysis/web/engine/repair.hpp"
 #include "analysis/web/engine/request.hpp"
+#include "core/accuracy/range.hpp"
+#include "core/accuracy/reserve.hpp"
 #include "core/base/json_writer.hpp"
 #include "core/parallel/launch.hpp"
 #include "core/parallel/training_keys.hpp"
@@ -76,8 +79,36 @@ void add_pool(const parallel::Point& point, const training::DetailedEstimate& de
   json.member("usable_memory_gib", gpus.device.usable_memory / kGiB).close();
 }
 
-void add_estimate(const parallel::Point& point, JsonWriter& json) {
+void add_outlook(const AnalyzerRequest& request, const training::DetailedEstimate& detailed, JsonWriter& json) {
+  const accuracy::Range range =
+      accuracy::range_of(accuracy::describe_run(request.point), request.published, request.own);
+  const accuracy::Reserve reserve = accuracy::reserve_of(request.point, detailed);
+  std::string unmeasured;
+  for (const std::string& part : range.unmeasured) unmeasured += (unmeasured.empty() ? "" : " or ") + part;
+  json.key("outlook").open_object().member("step_time_low_s", range.low * detailed.estimate.step_time);
+  json.member("step_time_high_s", range.high * detailed.estimate.step_time).member("unmeasured", unmeasured);
+  json.member("reserved_memory_gib", reserve.total() / kGiB).member("memory_verdict", name_of(reserve.verdict)).close();
+}
+
+// `typed` is the point before it was normalised.
+void add_illegality(const Rule& rule, const parallel::Point& point, const parallel::Point& typed, JsonWriter& json) {
+  json.member("rule", rule.name).member("asks", rule.text);
+  json.member("illegal", training::explain_rule(rule, point.setting(), point.layout)).key("named").open_object();
+  for (const auto& [name, value] : training::rule_figures(rule, point.setting(), point.layout))
+    json.key(name).value(value);
+  json.close().key("repairs").open_array();
+  for (const Repair& repair : repairs_of(typed)) {
+    json.open_object();
+    for (const auto& [key, text] : repair) json.key(key).value(text);
+    json.close();
+  }
+  json.close();
+}
+
+void add_estimate(const AnalyzerRequest& request, JsonWriter& json) {
+  const parallel::Point& point = request.point;
   const training::DetailedEstimate detailed = training::estimate_point(point);
+  add_outlook(request, detailed, json);
   const MemberWriter figures{json.key("figures").open_object()};
   search::visit_figure_columns(figures, 0, detailed.estimate);
   search::visit_host_columns(figures, detailed.estimate);
@@ -120,8 +151,10 @@ std::string problem_answer(std::string_view problem) {
 }  // namespace
 
 std::string answer_estimate(std::string_view request) {
-  auto [point, headroom, problem] = read_analyzer_request(request);
-  if (!problem.empty()) return problem_answer(problem);
+  AnalyzerRequest asked = read_analyzer_request(request);
+  if (!asked.problem.empty()) return problem_answer(asked.problem);
+  parallel::Point& point = asked.point;
+  const parallel::Point typed = point;
   const Rule* broken = training::check_layout(point.setting(), point.layout);
   JsonWriter json;
   json.open_object().key("setting").open_object();
@@ -130,22 +163,25 @@ std::string answer_estimate(std::string_view request) {
   add_keys(parallel::training_keys(), point.training, json);
   add_layout(point.layout, json.close());
   if (broken == nullptr) {
-    add_estimate(point, json);
+    add_estimate(asked, json);
   } else {
-    json.member("rule", broken->name);
-    json.member("illegal", training::explain_rule(*broken, point.setting(), point.layout));
+    add_illegality(*broken, point, typed, json);
   }
   return std::string(json.close().text());
 }
 
-std::string answer_best(std::string_view request) {
-  const auto [point, headroom, problem] = read_analyzer_request(request);
+std::string answer_best(std::string_view request, void (*progress)(double share)) {
+  const auto [point, published, own, headroom, problem] = read_analyzer_request(request);
   if (!problem.empty()) return problem_answer(problem);
   search::Sweep sweep{{point.model}, {point.cluster}, {point.training}};
   for (const parallel::LayoutKey& key : parallel::layout_keys()) sweep.layout[key].automatic = true;
   const search::Space space(std::move(sweep));
   if (space.size() == 0) return problem_answer(space.why_empty());
-  search::BestSearch search(space);
+  double shown = 0;
+  search::BestSearch search(space, [&] {
+    const double share = std::floor(100 * search.share_done()) / 100;
+    if (std::exchange(shown, share) != share) progress(share);
+  });
   std::vector<search::RankedPoint> best = search.best(0, {.headroom = headroom});
   JsonWriter json;
   const bool is_roomy = !best.empty();

@@ -8,6 +8,7 @@
 #include "core/layers/parameters.hpp"
 #include "core/layers/sizing.hpp"
 #include "core/parallel/training_keys.hpp"
+#include "io/spec/record_section.hpp"
 
 namespace ranksweep::web {
 namespace {
@@ -146,6 +147,17 @@ void take_training(RequestKeys& keys, parallel::Training& training) {
   for (const auto& constant : hardware::stack_constants()) keys.take(constant.name, training.profile.*constant.member);
 }
 
+void take_record(RequestKeys& keys, const std::string& name, hardware::TrackRecord& record) {
+  keys.enter(name);
+  if (keys.has("dense_low")) keys.take_all(spec::range_width_keys(), record.widths.emplace());
+  for (keys.enter(name + '0'); keys.has("gpus"); keys.enter(name + std::to_string(record.runs.size()))) {
+    hardware::KnownRun& run = record.runs.emplace_back();
+    keys.take("device", run.device);
+    keys.take("architecture", run.architecture);
+    keys.take_all(spec::known_run_keys(), run);
+  }
+}
+
 }  // namespace
 
 AnalyzerRequest read_analyzer_request(std::string_view text) {
@@ -156,6 +168,8 @@ AnalyzerRequest read_analyzer_request(std::string_view text) {
   if (request.problem.empty()) request.problem = take_cluster(keys, point.cluster);
   if (!request.problem.empty()) return request;
   take_training(keys, point.training);
+  take_record(keys, "published", request.published);
+  take_record(keys, "own", request.own);
   keys.enter("search");
   keys.take("headroom", request.headroom);
   keys.enter("layout");

@@ -10,12 +10,15 @@
 #include <string>
 #include <string_view>
 
+#include "core/hardware/track_record.hpp"
 #include "core/parallel/point.hpp"
 
 namespace ranksweep::web {
 
 struct AnalyzerRequest {
   parallel::Point point;
+  // From the sections "published" and "own", with a record's widths, and "published0" and so on, with its runs.
+  hardware::TrackRecord published, own;
   double headroom = 0;  // search.headroom: the share of usable memory that the best layout should leave free
   std::string problem;  // why there is no point; empty when there is
 };

@@ -11,7 +11,7 @@ import { pageData } from "pages/dom.js";
 /**
  * @type {{title: string, version: string, profile: string, engine: string, most_pools: number, headroom: number,
  *   keys: Record<string, Key>, models: Record<string, EngineRecord>, stacks: Record<string, EngineRecord>,
- *   devices: Record<string, {title: string, record: EngineRecord}>,
+ *   track_records: Record<string, EngineRecord>, devices: Record<string, {title: string, record: EngineRecord}>,
  *   defaults: Record<"model" | "training" | "layout", Record<string, string>>}}
  */
 export const catalogue = pageData();

@@ -3,8 +3,10 @@ import { catalogue } from "analyzer/catalogue.js";
 
 /** @typedef {import("pages/results.js").Result} Result */
 /**
- * @typedef {{problem?: string, setting: Result, layout: Result, illegal?: string, figures?: Result, stages: Result[],
- *   pools: Result[], gaps: string[], roomy?: boolean, fits?: boolean, points?: number}} Answer
+ * @typedef {{problem?: string, setting: Result, layout: Result, figures?: Result, outlook: Result, stages: Result[],
+ *   pools: Result[], gaps: string[], asks?: string, named: Record<string, string>, repairs: Record<string, string>[],
+ *   roomy?: boolean, fits?: boolean, points?: number, family: string, keys: Record<string, string>,
+ *   warnings: string[]}} Answer
  */
 
 /**
@@ -13,21 +15,31 @@ import { catalogue } from "analyzer/catalogue.js";
  */
 async function startEngine(code) {
   const module = await WebAssembly.compile(code);
-  // The C library imports a few system calls, which only a failing engine makes.
-  const refuse = () => {
+  /** @param {number} start */
+  const textAt = (start) => {
+    const memory = new Uint8Array(engine.memory.buffer);
+    return new TextDecoder().decode(memory.subarray(start >>> 0, memory.indexOf(0, start >>> 0)));
+  };
+  // Only a failing engine calls its other imports, such as the C library's system calls.
+  const fail = () => {
     throw new Error("the engine stopped");
   };
-  const calls = Object.fromEntries(WebAssembly.Module.imports(module).map(({ name }) => [name, refuse]));
+  const calls = {
+    ...Object.fromEntries(WebAssembly.Module.imports(module).map(({ name }) => [name, fail])),
+    fd_prestat_get: () => 8, // EBADF: it has no folders.
+    ranksweep_progress: (/** @type {number} */ share) => postMessage(share),
+    ranksweep_refuse: (/** @type {number} */ message) => {
+      throw Object.assign(new Error(textAt(message)), { name: "InputError" });
+    },
+  };
   /** @type {any} */
-  const engine = (await WebAssembly.instantiate(module, { wasi_snapshot_preview1: calls })).exports;
+  const engine = (await WebAssembly.instantiate(module, { wasi_snapshot_preview1: calls, env: calls })).exports;
   engine._initialize();
   return (question, request) => {
     const bytes = new TextEncoder().encode(request);
     const place = engine.ranksweep_request(bytes.length) >>> 0;
     new Uint8Array(engine.memory.buffer).set(bytes, place);
-    const start = engine[`ranksweep_${question}`]() >>> 0;
-    const memory = new Uint8Array(engine.memory.buffer);
-    return JSON.parse(new TextDecoder().decode(memory.subarray(start, memory.indexOf(0, start))));
+    return JSON.parse(textAt(engine[`ranksweep_${question}`]()));
   };
 }
 
@@ -43,7 +55,8 @@ const WORKER = URL.createObjectURL(
       postMessage(engine(question, request));
     } catch (error) {
       engine = undefined;
-      postMessage({ problem: "This is beyond what the browser can work out (" + error.message + ")." });
+      const failure = "This is beyond what the browser can work out (" + error.message + ").";
+      postMessage({ problem: error.name === "InputError" ? error.message : failure });
     }
   };`,
     ],
@@ -66,15 +79,19 @@ export class Engine {
     this.busy = false;
   }
 
-  /** @param {"estimate" | "best"} question @param {string} request @param {(answer: Answer) => void} answered */
-  ask(question, request, answered) {
+  /**
+   * @param {"estimate" | "best" | "config"} question @param {string} request
+   * @param {(answer: Answer) => void} answered @param {(share: number) => void} [progress]
+   */
+  ask(question, request, answered, progress) {
     this.cancel();
     this.busy = true;
     const worker = (this.worker ??= new Worker(WORKER));
     worker.onmessage = ({ data }) => {
       if (worker !== this.worker) return;
-      this.busy = false;
-      answered(data);
+      this.busy = typeof data === "number";
+      if (this.busy) progress?.(data);
+      else answered(data);
     };
     worker.postMessage([CODE, question, request]);
   }

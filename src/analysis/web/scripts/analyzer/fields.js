@@ -1,6 +1,6 @@
 // The analyzer's inputs. Each is a key of the spec, and what is typed lives under that name in the address's fragment.
 import { catalogue } from "analyzer/catalogue.js";
-import { exact } from "pages/format.js";
+import { exact, inWords, typedNumber } from "pages/format.js";
 
 /**
  * @typedef {object} Field
@@ -12,32 +12,32 @@ import { exact } from "pages/format.js";
  * @property {string} [usual] the value when none is typed
  * @property {string[]} [twins] other keys that take the same value
  * @property {boolean} [rare] whether it is folded away
- * @property {boolean} [typed] whether it is typed in even if it has choices, so that it can be left empty
+ * @property {boolean} [extra] whether it shows only once it has a value, or was asked for
  */
 
-// These keep the value of the listed model or the default. Every other key of a section has an input.
-const WITHOUT_INPUT = `max_positions gated_mlp tied_embeddings shared_expert_ffn dense_layers q_lora_rank kv_lora_rank
-  rope_head_dim norm positions qkv_bias linear_bias dropout qk_norm embedding_norm router_bias norms_per_layer
-  value_head_dim wide_qk_norm attention_gate keys_as_values attention_sinks shared_expert_gate sliding_kv_heads
-  sliding_head_dim index_heads index_head_dim linear_key_head_dim linear_value_head_dim mamba_head_dim mamba_groups
-  expert_groups top_groups grad_dtype gpu_mtbf checkpoint_time restart_time`.split(/\s+/);
+const ACRONYMS = /\b(cuda|gpu|mtp|mlp|ffn|qkv?|kv|[cdet]p|fp\d|bf16)\b/gi;
 
 /**
- * The fields that are laid out here, then a folded one for each of the section's other keys.
+ * The fields that are laid out here, then an extra one for each of the section's other keys.
  * @param {"model" | "training" | "layout"} section @param {Field[]} fields @returns {Field[]}
  */
 function withOtherKeys(section, fields) {
   const others = Object.entries(catalogue.defaults[section])
-    .filter(([key]) => !WITHOUT_INPUT.includes(key) && !fields.some((field) => field.key === key))
+    .filter(([key]) => !fields.some((field) => field.key === key))
     .map(([key, usual]) => ({
       key,
-      label: key[0].toUpperCase() + key.slice(1).replace(/_/g, " "),
+      label: inWords(key)
+        .replace(ACRONYMS, (word) => word.toUpperCase())
+        .replace(/lora/i, "LoRA"),
       rare: true,
+      extra: true,
       // A model's own value stands unless another is typed.
-      ...(section === "model" || !usual ? { typed: true } : { usual }),
+      ...(section !== "model" && usual && { usual }),
     }));
   return [...fields, ...others];
 }
+
+const EXTRA_SECONDS = { unit: "s", suffix: " s", rare: true, extra: true };
 
 /** @type {Field[]} */
 export const MODEL_FIELDS = withOtherKeys("model", [
@@ -62,6 +62,9 @@ export const TRAINING_FIELDS = withOtherKeys("training", [
   { key: "stack", label: "Stack", usual: "megatron-core", rare: true },
   { key: "tokens", label: "Tokens", unit: "billions", size: 1e9, suffix: "B", rare: true },
   { key: "flash_attention", label: "Flash attention", usual: "true", rare: true },
+  { key: "gpu_mtbf", label: "GPU MTBF", unit: "hours", size: 3600, suffix: " h", rare: true, extra: true },
+  { key: "checkpoint_time", label: "Checkpoint time", ...EXTRA_SECONDS },
+  { key: "restart_time", label: "Restart time", ...EXTRA_SECONDS },
 ]);
 
 const TFLOPS = { unit: "TFLOP/s", size: 1e12, suffix: " TFLOP/s", rare: true };
@@ -120,6 +123,15 @@ export const LAYOUT_FIELDS = withOtherKeys("layout", [
   { key: "ends_as_layers", label: "Ends as layers", usual: "false", rare: true },
 ]);
 
+export const POINT_FIELDS = [...MODEL_FIELDS, ...TRAINING_FIELDS, ...LAYOUT_FIELDS];
+
+// A key as the form names it, such as "Tensor (TP)". Any other word stays as it is.
+/** @param {string} key */
+export function labelOf(key) {
+  const { label = key, unit = "" } = POINT_FIELDS.find((field) => field.key === key) ?? {};
+  return /^[A-Z]+$/.test(unit) ? `${label} (${unit})` : label;
+}
+
 /** What is wrong with one input. */
 export class FieldProblem extends Error {
   /** @param {string} name of the input @param {string} message */
@@ -146,8 +158,8 @@ export function engineValue({ key, label, size = 1 }, name, text) {
     return words.indexOf(word);
   };
   if (list) return listedWords(text).map(position);
-  if (words.length > 0) return position(text);
-  const value = /^(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(text) ? Number(text) * size : NaN;
+  if (words.length > 0) return position(text.toLowerCase());
+  const value = typedNumber(text) * size;
   if (!(value >= least && value <= most) || (whole && !Number.isInteger(value))) {
     throw new FieldProblem(
       name,

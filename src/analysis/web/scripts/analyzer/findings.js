@@ -1,8 +1,9 @@
 // Shows the engine's answer: the verdict, then each pool's load, the breakdowns and the stages.
+import { whyIllegal } from "analyzer/illegal.js";
 import { box, card, el, muted, notes, swatch, tiles } from "pages/dom.js";
 import { compact, number, percent, seconds, whole } from "pages/format.js";
 import { INK } from "pages/palette.js";
-import { BOTTLENECKS, degreesOf, MEMORY_PARTS, TIME_PARTS, tilesOf } from "pages/results.js";
+import { BOTTLENECKS, degreesOf, MEMORY_PARTS, TIME_PARTS, tilesOf, warningsOf } from "pages/results.js";
 import { sortableTable } from "pages/table.js";
 
 /** @typedef {import("analyzer/engine.js").Answer} Answer */
@@ -159,22 +160,25 @@ function stageTable({ stages, pools }) {
 // The verdict first.
 /** @param {Answer} answer */
 export function findingsOf(answer) {
-  const { setting, layout, figures, illegal = "", problem } = answer;
+  const { setting, layout, figures, problem } = answer;
   if (problem) return [verdictCard("This cannot be estimated", true, "", el("p", { class: "lines" }, problem))];
   const about = `${compact(setting.parameters)} parameters on ${whole(setting.gpus)} GPUs`;
-  if (!figures) return [verdictCard("This layout is illegal", true, about, el("p", {}, `${illegal}.`))];
+  if (!figures) return [verdictCard("This layout is illegal", true, about, el("p", {}, whyIllegal(answer)))];
 
   const headline = figures.fits
     ? `Bottleneck: ${BOTTLENECKS[figures.bottleneck].label.toLowerCase()}`
     : "This does not fit in memory";
   const usable = fullestPool(answer).usable_memory_gib;
+  /** @type {Result} */
+  const point = { ...figures, ...answer.outlook };
   return [
     verdictCard(
       headline,
-      !figures.fits,
+      !figures.fits || point.memory_verdict === "out_of_memory",
       `${about} · ${degreesOf(layout)}`,
+      notes(warningsOf(point)),
       el("p", {}, figures.fits ? ADVICE[figures.bottleneck] : whyItDoesNotFit(answer, figures)),
-      tiles(tilesOf(figures)),
+      tiles(tilesOf(point)),
       notes(answer.gaps),
     ),
     card(

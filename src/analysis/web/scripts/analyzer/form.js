@@ -1,6 +1,13 @@
 // The analyzer's inputs. An empty one shows, in grey, the value that is in force.
 import { catalogue } from "analyzer/catalogue.js";
-import { DEVICE_FIELDS, LAYOUT_FIELDS, MODEL_FIELDS, POOL_FIELDS, TRAINING_FIELDS } from "analyzer/fields.js";
+import {
+  DEVICE_FIELDS,
+  LAYOUT_FIELDS,
+  MODEL_FIELDS,
+  POINT_FIELDS,
+  POOL_FIELDS,
+  TRAINING_FIELDS,
+} from "analyzer/fields.js";
 import { box, button, card, checkbox, el, field, fill, fold, select } from "pages/dom.js";
 import { withUnit } from "pages/format.js";
 
@@ -8,19 +15,29 @@ import { withUnit } from "pages/format.js";
 /** @typedef {import("pages/dom.js").Choice} Choice */
 
 /** @param {number} value @param {number} size */
-const inUnits = (value, size = 1) => String(Number((value / size).toPrecision(size === 1 ? 12 : 4)));
+const inUnits = (value, size = 1, digits = 12) => String(Number((value / size).toPrecision(size === 1 ? 12 : digits)));
+
+const MOST_UNFOLDED = 4;
 
 export class Form {
-  /** @param {import("analyzer/state.js").State} state @param {() => void} changed @param {HTMLElement} search */
-  constructor(state, changed, search) {
+  /**
+   * @param {import("analyzer/state.js").State} state @param {() => void} changed
+   * @param {{config: HTMLElement, search: HTMLElement, progress: HTMLElement}} parts that outlast a rebuild
+   */
+  constructor(state, changed, parts) {
     this.state = state;
     this.changed = changed;
-    this.search = search;
+    this.parts = parts;
+    this.lastTyped = "";
+    // The listed model that a typed size took the place of.
+    this.replaced = "";
     this.element = el("form", { class: "stack", "aria-label": "Configuration", novalidate: "" });
     this.element.addEventListener("submit", (event) => event.preventDefault());
-    // The folds that the reader opened.
+    // The folds that the reader opened or closed, and the extra fields that the reader asked for.
+    /** @type {Map<string, boolean>} */
+    this.opened = new Map();
     /** @type {Set<string>} */
-    this.opened = new Set();
+    this.added = new Set();
     this.build();
   }
 
@@ -29,36 +46,41 @@ export class Form {
     return this.element.querySelector(`[name="${name}"]`);
   }
 
+  // The same, with its fold opened.
+  /** @param {string} name */
+  reveal(name) {
+    this.input(name)?.closest("details")?.setAttribute("open", "");
+    return this.input(name);
+  }
+
   /** @param {Field} about @param {string} prefix @param {import("analyzer/catalogue.js").EngineRecord} template */
-  control({ key, label, unit, size, usual, typed }, prefix, template) {
+  control({ key, label, unit, size, usual }, prefix, template) {
     const name = prefix + key;
-    const { flag, choices, meaning, whole } = catalogue.keys[key];
+    const { flag, list, choices, meaning, whole } = catalogue.keys[key];
     const text = this.state.get(name);
     /** @param {string} value */
     const set = (value) => {
       this.state.set(name, value.trim());
-      if (key === "parameters") this.leaveListedModel();
+      this.lastTyped = name;
+      if (key === "parameters") this.followTypedSize();
       this.changed();
     };
-    if (flag && !typed)
+    if (flag && usual)
       return checkbox(name, label, (text || usual) === "true", (on) => set(String(on) === usual ? "" : String(on)));
-    if (choices.length > 0 && !typed) {
-      return field(
-        label,
-        select(
-          name,
-          choices.map((choice) => [choice, choice]),
-          text || (usual ?? ""),
-          (choice) => set(choice === usual ? "" : choice),
-        ),
-      );
+    const words = flag ? ["false", "true"] : choices;
+    if (words.length > 0 && !list && !catalogue.keys[key].text) {
+      /** @type {Choice[]} */
+      const entries = [...(usual ? [] : [""]), ...words].map((word) => [word, word]);
+      const menu = select(name, entries, text || (usual ?? ""), (choice) => set(choice === usual ? "" : choice));
+      menu.title = meaning;
+      return field(label, menu);
     }
     const placeholder = usual ?? (key in template ? inUnits(template[key], size) : "");
     const input = el("input", {
       name,
       placeholder,
       title: choices.length > 0 ? `${meaning} (${choices.join(", ")})` : meaning,
-      inputmode: whole ? "numeric" : flag || choices.length > 0 ? "text" : "decimal",
+      inputmode: whole ? "numeric" : list || catalogue.keys[key].text ? "text" : "decimal",
       autocomplete: "off",
     });
     input.value = text;
@@ -66,18 +88,38 @@ export class Form {
     return field(withUnit(label, unit), input);
   }
 
+  // Most of a spec's keys wait in this menu, which keeps the form short.
+  /** @param {string} summary of their fold @param {Field[]} fields */
+  extrasMenu(summary, fields) {
+    /** @type {Choice[]} */
+    const choices = fields.map(({ key, label }) => [key, `${label}: ${catalogue.keys[key].meaning}`]);
+    choices.sort(([, one], [, other]) => one.localeCompare(other));
+    const menu = select(`more of ${summary}`, [["", `${choices.length} more…`], ...choices], "", () => {});
+    const add = () => menu.value && this.rebuild(menu.value, () => this.added.add(menu.value));
+    return box("extras", field("Another setting", menu), button("Add", add));
+  }
+
   // The usual fields, then the rare ones in a fold.
   /** @param {string} summary @param {Field[]} fields @param {HTMLElement[]} leading */
   controls(summary, fields, leading = [], prefix = "", template = {}) {
+    const given = fields.filter(({ key, rare }) => rare && this.state.get(prefix + key));
+    for (const { key } of given) this.added.add(key);
+    const waiting = fields.filter(({ key, extra }) => extra && !this.added.has(key));
     const [usual, rare] = [false, true].map((wanted) =>
-      fields.filter((each) => Boolean(each.rare) === wanted).map((each) => this.control(each, prefix, template)),
+      fields
+        .filter((each) => Boolean(each.rare) === wanted && !waiting.includes(each))
+        .map((each) => this.control(each, prefix, template)),
     );
-    const details = fold(summary, box(prefix ? "inputs pairs" : "inputs", ...rare));
-    details.open =
-      this.opened.has(prefix + summary) ||
-      template === catalogue.devices.custom.record ||
-      fields.some((each) => each.rare && this.state.get(prefix + each.key));
-    details.addEventListener("toggle", () => this.opened[details.open ? "add" : "delete"](prefix + summary));
+    const details = fold(
+      summary,
+      box(prefix ? "inputs pairs" : "inputs", ...rare),
+      waiting.length > 0 && this.extrasMenu(summary, waiting),
+    );
+    const isCustom = template === catalogue.devices.custom.record;
+    // A config sets dozens, and those need not fill the form.
+    const hasFew = given.length > 0 && given.length <= MOST_UNFOLDED;
+    details.open = this.opened.get(prefix + summary) ?? (isCustom || hasFew);
+    details.firstChild?.addEventListener("click", () => this.opened.set(prefix + summary, !details.open));
     return [box("inputs", ...leading, ...usual), details];
   }
 
@@ -86,7 +128,7 @@ export class Form {
   rebuild(focus, change) {
     change();
     this.build();
-    this.input(focus)?.focus();
+    this.reveal(focus)?.focus();
     this.changed();
   }
 
@@ -99,7 +141,10 @@ export class Form {
         this.rebuild(name, () => {
           this.state.set(name, choice);
           for (const each of cleared) this.state.set(each, "");
-          if (name === "model" && this.state.hasOwnModel()) this.state.set("parameters", "7");
+          if (name !== "model") return;
+          this.replaced = "";
+          for (const each of cleared) this.added.delete(each);
+          if (this.state.hasOwnModel()) this.state.set("parameters", "7");
         }),
       ),
     );
@@ -120,15 +165,21 @@ export class Form {
       choices,
       MODEL_FIELDS.map(({ key }) => key),
     );
-    return card("Model", null, ...this.controls("More of the shape", MODEL_FIELDS, [menu]));
+    return card("Model", this.parts.config, ...this.controls("More of the shape", MODEL_FIELDS, [menu]));
   }
 
-  /** A size that is typed over a listed model asks for a model of that size in its family. */
-  leaveListedModel() {
-    const [listed, menu] = [catalogue.models[this.state.get("model")], this.input("model")];
-    if (!listed || !menu) return;
-    menu.value = catalogue.keys.family.choices[listed.family];
-    this.state.set("model", menu.value);
+  /** A size that is typed over a listed model asks for one of that size in its family, until it is cleared again. */
+  followTypedSize() {
+    const { state } = this;
+    const listed = catalogue.models[state.get("model")];
+    if (listed && state.get("parameters")) {
+      this.replaced = state.get("model");
+      state.set("model", catalogue.keys.family.choices[listed.family]);
+    } else if (this.replaced && !state.get("parameters")) {
+      state.set("model", this.replaced);
+      this.replaced = "";
+    }
+    Object.assign(this.input("model") ?? {}, { value: state.get("model") });
   }
 
   clusterCard() {
@@ -178,25 +229,37 @@ export class Form {
       this.element,
       this.modelCard(),
       this.clusterCard(),
-      card("Training", null, ...this.controls("Stack and length of the run", TRAINING_FIELDS)),
-      card("Layout", this.search, ...this.controls("Schedule and placement", LAYOUT_FIELDS)),
+      card("Training", null, ...this.controls("Stack, precision and more", TRAINING_FIELDS)),
+      card("Layout", this.parts.search, this.parts.progress, ...this.controls("Schedule and more", LAYOUT_FIELDS)),
     );
   }
 
   // Shows what the engine filled in.
   /** @param {import("pages/results.js").Result} resolved */
   showResolved(resolved) {
-    for (const { key, size, usual } of [...MODEL_FIELDS, ...LAYOUT_FIELDS]) {
-      const value = resolved[key];
-      const shown = typeof value !== "number" ? String(value ?? "") : value > 0 ? inUnits(value, size) : "";
-      if (!usual) this.input(key)?.setAttribute("placeholder", shown);
+    for (const { key, size, usual } of POINT_FIELDS) {
+      const [value, input] = [resolved[key], this.input(key)];
+      const shown = typeof value !== "number" ? String(value ?? "") : value > 0 ? inUnits(value, size, 4) : "";
+      if (usual || !input) continue;
+      if (input instanceof HTMLSelectElement) input.options[0].text = input.value ? "(unchanged)" : `(${shown})`;
+      else input.setAttribute("placeholder", shown);
     }
   }
 
-  // Marks the input that is wrong, or none.
-  /** @param {string | undefined} name */
-  showInvalid(name) {
-    for (const input of this.element.querySelectorAll("[name]"))
-      input.setAttribute("aria-invalid", String(input.getAttribute("name") === name));
+  /** @param {string[]} wrong the inputs to mark @param {string[]} unused those whose value has no effect */
+  mark(wrong, unused = []) {
+    for (const hint of this.element.querySelectorAll(".hint")) hint.remove();
+    for (const input of this.element.querySelectorAll("[name]")) {
+      const name = input.getAttribute("name") ?? "";
+      input.setAttribute("aria-invalid", String(wrong.includes(name)));
+      input.classList.toggle("unused", unused.includes(name));
+    }
+    for (const name of wrong) this.reveal(name);
+  }
+
+  // Below that input's group, until the next `mark`.
+  /** @param {string} name @param {...import("pages/dom.js").Child} contents */
+  hint(name, ...contents) {
+    this.input(name)?.closest(".inputs")?.after(box("hint", ...contents));
   }
 }

@@ -4,12 +4,15 @@ import {
   DEVICE_FIELDS,
   engineValue,
   FieldProblem,
+  labelOf,
   LAYOUT_FIELDS,
   listedWords,
   MODEL_FIELDS,
+  POINT_FIELDS,
   POOL_FIELDS,
   TRAINING_FIELDS,
 } from "analyzer/fields.js";
+import { typedNumber } from "pages/format.js";
 
 /** @typedef {import("analyzer/fields.js").Field} Field */
 /** @typedef {import("analyzer/catalogue.js").EngineRecord} EngineRecord */
@@ -18,7 +21,7 @@ import {
 
 const EXAMPLE = "model=llama-3-70b&pool1=h100-sxm&pool1.gpus=512&tp=4&pp=8&vpp=2&zero=1&sequence_parallel=true";
 const EXPERT_KEYS = Object.keys(catalogue.keys).filter((key) => catalogue.keys[key].needs === "experts");
-const PEAKS = ["bf16", "fp16", "fp8", "int8", "fp32"];
+const PEAKS = ["bf16", "fp16", "fp8", "int8", "fp4", "fp32"];
 
 /** @param {SpecKeys} keys */
 const flowMap = (keys) =>
@@ -46,6 +49,13 @@ export class State {
   set(name, text) {
     if (text === "") this.typed.delete(name);
     else this.typed.set(name, text);
+  }
+
+  // A default is left out of the address.
+  /** @param {Record<string, unknown>} values of the model's, the training's or the layout's keys */
+  assign(values) {
+    for (const { key, usual } of POINT_FIELDS)
+      if (key in values) this.set(key, String(values[key]) === usual ? "" : String(values[key]));
   }
 
   /** "pool1", "pool2" and so on. */
@@ -78,7 +88,7 @@ export class State {
     const poolKeys = [...POOL_FIELDS, ...DEVICE_FIELDS].map(({ key }) => `.${key}`);
     const names = [
       "model",
-      ...[...MODEL_FIELDS, ...TRAINING_FIELDS, ...LAYOUT_FIELDS].map(({ key }) => key),
+      ...POINT_FIELDS.map(({ key }) => key),
       ...this.pools().flatMap((pool) => ["", ...poolKeys].map((key) => pool + key)),
     ];
     return [...this.typed.keys()].filter((name) => !names.includes(name));
@@ -97,7 +107,7 @@ export class State {
       const value = engineValue(field, prefix + field.key, text);
       for (const key of [field.key, ...(field.twins ?? [])]) {
         record[key] = value;
-        const plain = /^[\d.]/.test(text) && Number.isFinite(Number(text)) ? Number(text) : text;
+        const plain = Number.isNaN(typedNumber(text)) ? text.toLowerCase() : typedNumber(text);
         if (typeof value === "string") spec[key] = JSON.stringify(value);
         else spec[key] = Array.isArray(value) ? `[${listedWords(text).join(", ")}]` : plain + (field.suffix ?? "");
       }
@@ -117,8 +127,7 @@ export class State {
     const spec = this.read(MODEL_FIELDS, record);
     if (!record.experts) {
       const idle = EXPERT_KEYS.find((key) => key in spec);
-      if (idle)
-        throw new FieldProblem(idle, "Top k and the expert width need experts. Give their number, or clear this.");
+      if (idle) throw new FieldProblem(idle, `Settings such as ${labelOf(idle)} need experts. Give some, or clear it.`);
       for (const key of EXPERT_KEYS) delete record[key];
     }
     if (own) return { record, yaml: flowMap({ family: name, ...spec }) };
@@ -142,6 +151,10 @@ export class State {
     const usualOf = ({ key, size = 1, usual }) =>
       usual ?? (custom && record[key] ? String(record[key] / size) : undefined);
     const device = this.read(DEVICE_FIELDS, record, `${pool}.`, usualOf);
+    // The runs that were measured on a device say less of one with other figures.
+    const listed = catalogue.devices[name].record;
+    if (!custom && DEVICE_FIELDS.some(({ key }) => Math.abs(record[key] - listed[key]) > 1e-9 * listed[key]))
+      record.name += " (changed)";
     const peaks = PEAKS.filter((key) => key in device).map((key) => [key, device[key]]);
     for (const key of PEAKS) delete device[key];
     if (peaks.length > 0) device.compute = flowMap(Object.fromEntries(peaks));
@@ -163,12 +176,13 @@ export class State {
     for (const { key, usual } of LAYOUT_FIELDS)
       if (layoutSpec[key] === usual && key !== "tp" && key !== "pp") delete layoutSpec[key];
     for (const { key, usual, rare } of TRAINING_FIELDS)
-      if (rare && trainingSpec[key] === usual && key !== "stack") delete trainingSpec[key];
+      if (rare && !this.get(key) && usual && key !== "stack") delete trainingSpec[key];
 
     const sections = {
       model: model.record,
       training,
       layout,
+      ...catalogue.track_records,
       ...Object.fromEntries(pools.map(({ record }, index) => [`pool${index}`, record])),
     };
     const request = Object.entries(sections).flatMap(([section, record]) =>

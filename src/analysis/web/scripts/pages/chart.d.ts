@@ -16,6 +16,7 @@ declare class Chart {
   readonly height: number;
   readonly chartArea: { left: number; right: number; top: number; bottom: number; width: number; height: number };
   readonly scales: { x: ChartScale; y: ChartScale };
+  getDatasetMeta(dataset: number): { data: { x: number; y: number; base: number }[] };
   getElementsAtEventForMode(event: object, mode: string, options: object): { datasetIndex: number; index: number }[];
   destroy(): void;
 }

@@ -1,10 +1,11 @@
 // How each dataset's values are spread: histogram, density, box plots and bars, of the metric that the reader chooses.
-import { box, field, muted, section, select, setChoices } from "pages/dom.js";
+import { box, field, muted, section, select, setChoices, tiles } from "pages/dom.js";
 import { Figure } from "pages/figure.js";
 import { counted, inWords, number, whole, withUnit } from "pages/format.js";
 import { bars, BOX_CAPTION, boxes } from "pages/marks.js";
 import { BLUE, seriesLook } from "pages/palette.js";
 import { LINE } from "pages/plot.js";
+import { stepsFigure } from "pages/steps.js";
 import { answer, reportCard } from "pages/verdict.js";
 
 /** @typedef {import("pages/plot.js").Plot} Plot */
@@ -84,22 +85,23 @@ function histogramPlot(metric, datasets) {
   };
 }
 
+// With `toPeaks`, a narrow curve does not flatten the others.
 /** @param {Metric} metric @param {Dataset[]} chosen @returns {Plot | string} */
-function densityPlot(metric, chosen) {
+export function densityPlot(metric, chosen, toPeaks = false) {
   const datasets = chosen.filter(({ density }) => density);
   if (datasets.length === 0) return "Values that do not vary have no density.";
   const looks = looksOf(datasets, metric.datasets);
   const curves = datasets.map(({ density }) =>
     density?.curve.map((y, index, { length }) => ({
       x: density.low + ((density.high - density.low) * index) / (length - 1),
-      y,
+      y: toPeaks ? y / Math.max(...density.curve) : y,
     })),
   );
   const ends = datasets.flatMap(({ density }) => (density ? [density.low, density.high] : []));
   const many = datasets.length > MOST_COLOURED;
   return {
-    x: { title: metricTitle(metric), min: Math.min(...ends), max: Math.max(...ends) },
-    y: { title: withUnit("Density", metric.unit && `per ${metric.unit}`), zero: true },
+    x: { title: metricTitle(metric), ...(toPeaks ? {} : { min: Math.min(...ends), max: Math.max(...ends) }) },
+    y: { title: withUnit("Density", toPeaks ? "over its peak" : metric.unit && `per ${metric.unit}`), zero: true },
     legend: datasets.length > 1 && !many ? looks : [],
     datasets: curves.map((data, index) => ({
       ...LINE,
@@ -124,21 +126,56 @@ const STATISTICS = [
   ["std", "Standard deviation"],
 ];
 
-/** @param {{metrics: Metric[], report: import("pages/verdict.js").Report, reduction: string, leads: boolean}} data */
-export function distributionsView({ metrics, report, reduction, leads }) {
+/** @type {[Statistic, string][]} */
+const PROFILE = [
+  ["mean", "Mean"],
+  ["p50", "Median"],
+  ["p95", "p95"],
+  ["p99", "p99"],
+  ["max", "Maximum"],
+];
+
+/** @param {Metric} metric @param {Dataset} dataset */
+const profilePlot = (metric, dataset) =>
+  bars(
+    PROFILE.map(([, label]) => label),
+    [{ label: dataset.name, values: PROFILE.map(([statistic]) => dataset[statistic]), color: BLUE }],
+    { title: `${metricTitle(metric)} of ${dataset.name}` },
+  );
+
+/** @param {Metric} metric @param {import("pages/verdict.js").Report} report */
+function summaryOf(metric, report) {
+  /** @param {number} value */
+  const inUnit = (value) => `${number(value)} ${metric.unit}`.trim();
+  const [lowest, ...others] = [...metric.datasets].sort((one, other) => one.mean - other.mean);
+  const highest = others.pop();
+  const headline = highest
+    ? `The means run from ${inUnit(lowest.mean)} (${lowest.name}) to ${inUnit(highest.mean)} (${highest.name})`
+    : `The mean is ${inUnit(lowest.mean)}, and 99% of the values are at most ${inUnit(lowest.p99)}`;
+  /** @type {import("pages/dom.js").Tile[]} */
+  const figures = PROFILE.map(([statistic, label]) => [label, number(lowest[statistic]), metric.unit]);
+  return answer(
+    highest ? report.title : `${report.title} · ${lowest.name}`,
+    { verdict: [headline], notes: report.notes },
+    !highest && tiles([["Values", whole(lowest.count)], ...figures]),
+  );
+}
+
+/**
+ * @param {{metrics: Metric[], report: import("pages/verdict.js").Report, reduction: string, leads: boolean,
+ *   steps: import("pages/steps.js").Line[], warmup: number}} data
+ */
+export function distributionsView({ metrics, report, reduction, leads, steps, warmup }) {
   const metric = () => metrics[Number(metricMenu.value)];
   const chosen = () =>
     metric().datasets.filter((_, index) => datasetMenu.value === "" || datasetMenu.value === String(index));
   const refresh = () => figures.forEach((figure) => figure.refresh());
-  const listDatasets = () =>
-    setChoices(
-      datasetMenu,
-      [
-        ["", "All"],
-        ...metric().datasets.map(({ name }, index) => /** @type {[string, string]} */ ([String(index), name])),
-      ],
-      "",
-    );
+  const listDatasets = () => {
+    /** @type {import("pages/dom.js").Choice[]} */
+    const choices = metric().datasets.map(({ name }, index) => [String(index), name]);
+    setChoices(datasetMenu, [["", "All"], ...choices], "");
+    setChoices(profileMenu, choices, "0");
+  };
   const metricMenu = select(
     "metric",
     metrics.map((each, index) => [String(index), metricTitle(each)]),
@@ -148,7 +185,11 @@ export function distributionsView({ metrics, report, reduction, leads }) {
       refresh();
     },
   );
-  const datasetMenu = select("dataset", [], "", refresh);
+  const datasetMenu = select("dataset", [], "", (index) => {
+    profileMenu.value = index || profileMenu.value;
+    refresh();
+  });
+  const profileMenu = select("profile_of", [], "", refresh);
   const statisticMenu = select("statistic", STATISTICS, "mean", refresh);
   listDatasets();
 
@@ -161,6 +202,7 @@ export function distributionsView({ metrics, report, reduction, leads }) {
       { title: `${metricTitle(metric())}, ${label.toLowerCase()}` },
     );
   };
+  const several = metrics[0].datasets.length > 1;
   const figures = [
     new Figure("Histogram", () => histogramPlot(metric(), chosen()), {
       caption: "Datasets are stacked. One alone gets bins over its own range.",
@@ -169,12 +211,16 @@ export function distributionsView({ metrics, report, reduction, leads }) {
       caption: "A Gaussian kernel density estimate, with Scott's bandwidth.",
     }),
     new Figure("Box plots", () => boxes(chosen(), metricTitle(metric())), { caption: BOX_CAPTION }),
-    new Figure("Datasets side by side", barPlot, { controls: [field("Statistic", statisticMenu)] }),
+    new Figure("Mean and tail", () => profilePlot(metric(), metric().datasets[Number(profileMenu.value)]), {
+      controls: several ? [field("Of", profileMenu)] : [],
+    }),
   ];
+  if (several)
+    figures.push(new Figure("Datasets side by side", barPlot, { controls: [field("Statistic", statisticMenu)] }));
   const menus = box(
     "controls",
     metrics.length > 1 && field("Metric", metricMenu),
-    metrics[0].datasets.length > 1 && field("Dataset", datasetMenu),
+    several && field("Dataset", datasetMenu),
   );
   const charts = section(
     "Distributions",
@@ -183,5 +229,6 @@ export function distributionsView({ metrics, report, reduction, leads }) {
     box("grid", ...figures.map(({ element }) => element)),
     reportCard(`Statistics: ${metricTitle(metrics[0])}`, report, !leads),
   );
-  return leads ? [answer(report.title, report.verdict), charts] : [charts];
+  const inTime = steps.length > 0 ? [section("Over time", stepsFigure(steps, metricTitle(metrics[0]), warmup))] : [];
+  return [...(leads ? [summaryOf(metrics[0], report)] : []), ...inTime, charts];
 }

@@ -48,11 +48,42 @@ export function setChoices(element, choices, chosen) {
   element.value = chosen;
 }
 
+const TYPING_PAUSE_MS = 1000;
+// What is being typed into a menu. It outlasts the element, which a change may replace.
+let typing = { name: "", text: "", time: 0 };
+
+/** @param {string} text */
+const bare = (text) => text.toLowerCase().replace(/[^\p{L}\p{N}.]/gu, "");
+
+// A browser stays on any entry that starts as typed. This prefers the one that is typed in full, by label or by value.
+/** @param {HTMLSelectElement} menu @param {KeyboardEvent} event */
+function typeInto(menu, event) {
+  const goesOn = typing.name === menu.name && event.timeStamp - typing.time < TYPING_PAUSE_MS;
+  if (event.key.length > 1 && event.key !== "Shift") typing.name = "";
+  if (event.key.length > 1 || event.ctrlKey || event.metaKey || event.altKey || (event.key === " " && !goesOn)) return;
+  event.preventDefault();
+  typing = { name: menu.name, text: (goesOn ? typing.text : "") + event.key, time: event.timeStamp };
+  const wanted = bare(typing.text);
+  /** @param {(name: string) => boolean} matches */
+  const having = (matches) =>
+    [...menu.options].filter(({ text, value }) => matches(bare(text)) || (/\D/.test(value) && matches(bare(value))));
+  let [found] = [...having((name) => name === wanted), ...having((name) => name.startsWith(wanted))];
+  // One letter, again and again, goes through the entries that start with it.
+  if (!found && new Set(wanted).size === 1) {
+    const entries = having((name) => name.startsWith(wanted[0]));
+    found = entries[(entries.findIndex(({ selected }) => selected) + 1) % entries.length];
+  }
+  if (!wanted || !found || found.selected) return;
+  found.selected = true;
+  menu.dispatchEvent(new Event("change"));
+}
+
 /** @param {string} name @param {Choice[]} choices @param {string} chosen @param {(value: string) => void} change */
 export function select(name, choices, chosen, change) {
   const element = el("select", { name });
   setChoices(element, choices, chosen);
   element.addEventListener("change", () => change(element.value));
+  element.addEventListener("keydown", (event) => typeInto(element, event));
   return element;
 }
 
@@ -72,13 +103,14 @@ export const card = (title, actions, ...children) =>
 /** @param {string} title @param {...Child} children */
 export const section = (title, ...children) => el("section", {}, el("h2", {}, title), box("stack", ...children));
 
-/** @typedef {[label: string, value: string, unit?: string]} Tile */
+/** @typedef {[label: string, value: string, unit?: string, remark?: string]} Tile */
 
 /** @param {Tile[]} figures */
 export function tiles(figures) {
   const list = el("dl", { class: "tiles" });
-  for (const [label, value, unit] of figures) {
-    list.append(el("div", {}, el("dt", {}, label), el("dd", {}, value, unit && " ", unit && el("small", {}, unit))));
+  for (const [label, value, unit, remark] of figures) {
+    const figure = el("dd", {}, value, unit && " ", unit && el("small", {}, unit));
+    list.append(el("div", {}, el("dt", {}, label), figure, remark && el("dd", { class: "remark" }, remark)));
   }
   return list;
 }
@@ -86,14 +118,15 @@ export function tiles(figures) {
 /** @param {string} summary @param {...Child} children */
 export const fold = (summary, ...children) => el("details", {}, el("summary", {}, summary), ...children);
 
-// Warnings. Many are folded, so that they do not bury the answer.
-/** @param {string[]} sentences */
-export function notes(sentences) {
-  if (sentences.length === 0) return undefined;
-  const list = el("ul", {}, ...sentences.map((sentence) => el("li", {}, sentence)));
-  const element = sentences.length > 3 ? fold(`${sentences.length} warnings`, list) : list;
-  element.classList.add("notes");
-  return element;
+// Warnings. Beyond the first few they are folded, so that they do not bury the answer.
+/** @param {Child[]} warnings */
+export function notes(warnings) {
+  const items = warnings
+    .filter(Boolean)
+    .map((each) => el("li", {}, each));
+  if (items.length === 0) return undefined;
+  const more = items.length > 4 ? items.splice(3) : [];
+  return box("notes", el("ul", {}, ...items), more.length > 0 && fold(`${more.length} more`, el("ul", {}, ...more)));
 }
 
 // A block of text that scrolls, by keyboard too.
@@ -119,6 +152,14 @@ export function copyButton(label, source, className = "") {
     className,
   );
   return element;
+}
+
+// A command to paste into a shell.
+/** @param {string[]} words */
+export function commandLine(words) {
+  const quoted = words.map((word) => (/^[\w+=.,/:@%-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`));
+  const text = el("pre", { class: "wrapped", tabindex: "0" }, quoted.join(" "));
+  return box("command", text, copyButton("Copy", text, "quiet"));
 }
 
 /** @param {Blob} contents @param {string} name */

@@ -82,7 +82,7 @@ export function fabricView(data) {
   const which = scenarios > 1 ? `Scenario ${scenario}, of ${scenarios} in the file; --trace chooses another` : "";
   const cut = jobs.length > MOST_JOBS ? ` These are the ${MOST_JOBS} that lose most.` : "";
   return [
-    answer(which, report.verdict),
+    answer(which, report),
     section(
       "Slowdowns",
       jobs.length > 1 &&

@@ -2,16 +2,13 @@
 import { metricTitle } from "pages/distributions.js";
 import { box, muted, section } from "pages/dom.js";
 import { still } from "pages/figure.js";
-import { exact, known, number, percent, percentTick, signedPercent } from "pages/format.js";
+import { exact, known, number, percent, percentTick } from "pages/format.js";
 import { bars, BOX_CAPTION, boxes, heatMap, ranges } from "pages/marks.js";
-import { BLUE, GREY, ramp, SKY, VERMILION } from "pages/palette.js";
+import { BLUE, ramp } from "pages/palette.js";
+import { sharingParts } from "pages/sharing.js";
 import { answer, reportCard } from "pages/verdict.js";
 
 /** @typedef {import("pages/verdict.js").Report} Report */
-/**
- * @typedef {{shared: number, solo: number, slowdown: number, excess: number, verdict: string}} Tenant
- */
-/** @typedef {{tenants: Tenant[], threshold: number, hogging: Report, tenancy: Report | null}} Sharing */
 /**
  * @typedef {object} FairnessData
  * @property {import("pages/distributions.js").Metric} metric
@@ -20,7 +17,7 @@ import { answer, reportCard } from "pages/verdict.js";
  * @property {Report} significance
  * @property {number} alpha
  * @property {{a: number, b: number, p_adjusted: number | null, cohens_d: number | null}[]} pairs
- * @property {Sharing | null} sharing
+ * @property {import("pages/sharing.js").Sharing | null} sharing
  */
 
 /** @param {FairnessData} data */
@@ -64,58 +61,6 @@ function pairsPlot({ metric: { datasets }, pairs, alpha }) {
   );
 }
 
-/** @type {Record<string, string>} */
-const VERDICT_COLOURS = { hogging: VERMILION, fair: GREY, starved: BLUE };
-
-/** @param {import("pages/distributions.js").Metric} metric @param {Sharing} sharing */
-function sharingSection(metric, { tenants, threshold, hogging, tenancy }) {
-  const names = metric.datasets.map(({ name }) => name);
-  const means = bars(
-    names,
-    [
-      { label: "Solo", color: SKY, values: tenants.map(({ solo }) => solo) },
-      { label: "Shared", color: BLUE, values: tenants.map(({ shared }) => shared) },
-    ],
-    { title: `${metricTitle(metric)}, mean` },
-    { tags: tenants.map(({ shared, solo }) => `${number(shared / solo)}×`) },
-  );
-  const mean = tenants[0].slowdown - tenants[0].excess;
-  const slowdowns = bars(
-    names,
-    [
-      {
-        label: "Slowdown",
-        color: tenants.map(({ verdict }) => VERDICT_COLOURS[verdict]),
-        values: tenants.map(({ slowdown }) => slowdown),
-      },
-    ],
-    { title: "Slowdown against solo", format: percentTick },
-    {
-      format: signedPercent,
-      tags: tenants.map(({ verdict }) => verdict),
-      legend: Object.entries(VERDICT_COLOURS).map(([label, color]) => ({ label, color })),
-      rules: [
-        { value: mean - threshold, label: `Fair: the mean ± ${exact(100 * threshold)} points` },
-        { value: mean + threshold, label: "" },
-      ],
-    },
-  );
-  return section(
-    "Shared against solo",
-    box(
-      "grid",
-      still("Shared and solo", means, "The figure is shared over solo."),
-      still(
-        "Slowdowns",
-        { ...slowdowns, height: means.height },
-        "A hog is slowed less than the others, and a starved tenant more.",
-      ),
-    ),
-    reportCard(`Hogging: ${metricTitle(metric)}`, hogging, false),
-    tenancy && reportCard("Does sharing pay?", tenancy),
-  );
-}
-
 /** @param {FairnessData} data */
 export function fairnessView(data) {
   const { metric, fairness, significance, sharing, reduction } = data;
@@ -151,10 +96,9 @@ export function fairnessView(data) {
       still("Spread of each dataset", boxes(datasets, metricTitle(metric)), BOX_CAPTION),
       still("Variation within each dataset", variation),
       still("Pairwise p-values", pairsPlot(data), "Two-sided t tests, with Bonferroni's correction."),
-      reportCard("Fairness figures", fairness, false),
+      reportCard("Fairness figures", fairness, sharing !== null),
       reportCard("Tests", significance),
     ),
   );
-  const summary = answer(fairness.title, [...(sharing?.hogging.verdict ?? []), ...fairness.verdict]);
-  return sharing ? [summary, sharingSection(metric, sharing), panels] : [summary, panels];
+  return [...(sharing ? sharingParts(metric, sharing) : [answer(fairness.title, fairness)]), panels];
 }

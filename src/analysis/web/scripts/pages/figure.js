@@ -1,6 +1,6 @@
 // A chart in its card: it follows the page's width, explains what is under the pointer, and saves as SVG or PNG.
 import { box, button, download, el, fill, muted } from "pages/dom.js";
-import { drawPlot } from "pages/plot.js";
+import { drawPlot, heightOf } from "pages/plot.js";
 import { SvgContext } from "pages/svg_context.js";
 
 /** @typedef {import("pages/plot.js").Plot} Plot */
@@ -18,7 +18,6 @@ function showTooltip(lines, { clientX, clientY }) {
   tooltip.style.top = `${clientY + 18 + height > innerHeight ? clientY - height - 12 : clientY + 18}px`;
 }
 
-const USUAL_HEIGHT = 320;
 const TITLE_HEIGHT = 50;
 
 export class Figure {
@@ -76,7 +75,7 @@ export class Figure {
     this.reason.textContent = typeof plot === "string" ? plot : "";
     if (typeof plot === "string") return;
     this.canvas.width = this.width;
-    this.canvas.height = plot.height ?? USUAL_HEIGHT;
+    this.canvas.height = heightOf(plot, this.width);
     this.canvas.style.width = `${this.canvas.width}px`;
     this.canvas.style.height = `${this.canvas.height}px`;
     this.drawn = { plot, chart: drawPlot(this.canvas, plot, devicePixelRatio) };
@@ -109,7 +108,7 @@ export class Figure {
     const width = Math.max(this.width, 720);
     const plot = this.plotOf(width);
     if (typeof plot === "string") return;
-    const height = (plot.height ?? USUAL_HEIGHT) + TITLE_HEIGHT;
+    const height = heightOf(plot, width) + TITLE_HEIGHT;
     const name = `${this.title
       .toLowerCase()
       .replace(/[^a-z0-9]+/g, "-")

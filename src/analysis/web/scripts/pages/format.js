@@ -86,6 +86,34 @@ export function shortened(text, most) {
   return `${letters.slice(0, Math.ceil(most / 2) - 1).join("")}…${letters.slice(-Math.floor(most / 2)).join("")}`;
 }
 
+// Breaks at new lines, and between words. Where that takes too many lines, the last one is shortened.
+/** @param {string} text @param {number} letters of a line */
+export function wrapped(text, letters, mostLines = 4) {
+  /** @type {string[]} */
+  const lines = [];
+  for (const paragraph of text.split("\n")) {
+    lines.push("");
+    for (const word of paragraph.match(new RegExp(`[^ _]{1,${letters - 1}}[ _]*|[ _]+`, "gu")) ?? []) {
+      if (lines[lines.length - 1].length + word.trimEnd().length > letters) lines.push("");
+      lines[lines.length - 1] += word;
+    }
+  }
+  if (lines.length > mostLines) lines.push(shortened(lines.splice(mostLines - 1).join(""), letters));
+  return lines.map((line) => line.trim());
+}
+
+// A number as people type it, such as 4,096, 4 096 or 1,5. It is NaN for anything else.
+/** @param {string} text */
+export function typedNumber(text) {
+  const grouped = /^[1-9]\d{0,2}([,_'\s]\d{3})+(\.\d*)?$/.test(text.trim());
+  const plain = grouped ? text.replace(/[,_'\s]/g, "") : text.trim().replace(",", ".");
+  return /^(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(plain) ? Number(plain) : NaN;
+}
+
+// "a, b and c"
+/** @param {string[]} words */
+export const listed = (words) => words.slice(0, -1).join(", ") + (words.length > 1 ? " and " : "") + words.slice(-1);
+
 // The least and the greatest known value.
 /** @param {Iterable<Figure>} values @returns {[number, number]} */
 export function extent(values) {

@@ -32,6 +32,8 @@ export function bars(labels, series, x, { format = number, tags, legend, rules =
     if (values.length === 0) return NaN;
     return x.stacked || beside === 1 ? values.reduce((sum, value) => sum + value) : Math.max(...values);
   });
+  // Without tags, each bar has its own figure.
+  const own = tags || beside === 1 ? [] : series.map(({ values }) => values.map(format));
   const ends = tags ?? (beside === 1 ? totals.map(format) : []);
   const reach = extent([0, ...totals, ...rules.map(({ value }) => value)]);
   const entries =
@@ -45,9 +47,15 @@ export function bars(labels, series, x, { format = number, tags, legend, rules =
       ...entries,
       ...rules.filter(({ label }) => label).map(({ label }) => ({ label, color: INK, shape: "line" })),
     ],
-    padding: { right: 10 + 6.4 * Math.max(0, ...ends.map((end) => end.length)) },
+    padding: { right: 10 + 6.4 * Math.max(0, ...[...ends, ...own.flat()].map((end) => end.length)) },
     datasets: series.map(({ values, color }) => ({ data: values, backgroundColor: color, maxBarThickness: 22 })),
-    paint({ ctx, scales, chartArea }) {
+    paint(chart) {
+      const { ctx, scales, chartArea } = chart;
+      own.forEach((texts, index) =>
+        chart.getDatasetMeta(index).data.forEach(({ x: tip, y, base }, row) => {
+          paintText(ctx, texts[row], Math.max(tip || 0, base) + 6, y, "left");
+        }),
+      );
       for (const { value } of rules) {
         const at = scales.x.getPixelForValue(value);
         paintLine(
@@ -176,7 +184,7 @@ export function boxes(rows, title) {
   );
 }
 
-/** @typedef {import("pages/plot.js").Hit & {color: string, text: string, brief?: string}} Cell */
+/** @typedef {import("pages/plot.js").Hit & {color: string, text: string, brief?: string, ringed?: boolean}} Cell */
 
 /**
  * A grid of coloured cells. Each shows its text where there is room, or else its brief form.
@@ -202,6 +210,14 @@ export function heatMap(x, y, cellAt, legend) {
           const [across, down] = [scales.x.getPixelForValue(column), scales.y.getPixelForValue(row)];
           ctx.fillStyle = cell.color;
           ctx.fillRect(across - width / 2 + gap, down - height / 2 + gap, width - 2 * gap, height - 2 * gap);
+          if (cell.ringed) {
+            const [left, top] = [across - width / 2 + 1, down - height / 2 + 1];
+            const [right, bottom] = [left + width - 2, top + height - 2];
+            const corners = [left, right, right, left, left].map(
+              (edge, corner) => /** @type {[number, number]} */ ([edge, corner >> 1 === 1 ? bottom : top]),
+            );
+            paintLine(ctx, corners, INK, 3);
+          }
           const text = [cell.text, cell.brief].find((each) => each && 6.6 * each.length + 5 < width);
           if (text && height >= 13) paintText(ctx, text, across, down, "center", textOn(cell.color));
         }

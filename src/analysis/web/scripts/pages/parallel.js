@@ -2,7 +2,7 @@
 // labels have room at any width.
 import { el, field, fill, select } from "pages/dom.js";
 import { Figure } from "pages/figure.js";
-import { compact, known, shortened, spansDecades } from "pages/format.js";
+import { compact, known, number, shortened, spansDecades, typedNumber } from "pages/format.js";
 import { BLUE, faded, INK, MUTED, ORANGE } from "pages/palette.js";
 import { paintLine, paintText, SMALL_FONT } from "pages/plot.js";
 
@@ -29,7 +29,8 @@ class Rail {
   place(value) {
     const { levels } = this.column;
     if (levels.length > 0) return (levels.indexOf(value) + 0.5) / levels.length;
-    return Math.max(0, Math.min(1, ((this.log ? Math.log(value) : value) - this.from) / (this.to - this.from)));
+    const scaled = this.log ? Math.log(Math.max(0, value)) : value;
+    return Math.max(0, Math.min(1, (scaled - this.from) / (this.to - this.from)));
   }
 
   /** How far an axis's lines fan out around their value, so that their number shows. */
@@ -128,20 +129,35 @@ function rangeControls(points, columns) {
   let inputs = [];
   const column = () => points.column(menu.value);
   const scale = () => (menu.value === "mfu" ? 100 : 1);
-  const apply = () => {
-    const [one, other] = inputs.map((input, end) =>
-      input.value === "" ? column().extent[end] : Number(input.value) / scale(),
-    );
-    const [least, most] = [Math.min(one, other), Math.max(one, other)];
-    const [lowest, highest] = column().extent;
-    points.filter(column(), least <= lowest && most >= highest ? undefined : [least, most]);
+  const problem = el("p", { class: "problem", role: "alert" });
+  /** @param {string} message @param {boolean[]} wrong */
+  const complain = (message, wrong) => {
+    problem.textContent = message;
+    inputs.forEach((input, end) => input.setAttribute("aria-invalid", String(wrong[end])));
   };
-  const follow = () =>
-    inputs.forEach((input, end) => {
-      input.value = String(Number(((points.filters.get(column()) ?? column().extent)[end] * scale()).toPrecision(15)));
+  const apply = () => {
+    const { levels, extent } = column();
+    const open = [-Infinity, Infinity];
+    const range = inputs.map(({ value }, end) => {
+      if (levels.length > 0) return Number(value);
+      return value.trim() === "" ? open[end] : Number((typedNumber(value) / scale()).toPrecision(12));
     });
+    const [least, most] = range;
+    if (range.some(Number.isNaN)) return complain("Type a number, or nothing for no limit.", range.map(Number.isNaN));
+    if (least > most) return complain("“From” is above “To”, so the filter is as it was. Change one.", [true, true]);
+    const spansAll = range.every((limit, end) => limit === (levels.length > 0 ? extent : open)[end]);
+    return points.filter(column(), spansAll ? undefined : [least, most]);
+  };
+  const follow = () => {
+    complain("", [false, false]);
+    inputs.forEach((input, end) => {
+      const limit = points.filters.get(column())?.[end];
+      if (column().levels.length > 0) input.value = String(limit ?? column().extent[end]);
+      else input.value = known(limit) ? String(Number((limit * scale()).toPrecision(12))) : "";
+    });
+  };
   const build = () => {
-    inputs = ["filter_from", "filter_to"].map((name) => {
+    inputs = ["filter_from", "filter_to"].map((name, end) => {
       const { levels } = column();
       if (levels.length > 0)
         return select(
@@ -150,7 +166,7 @@ function rangeControls(points, columns) {
           "",
           apply,
         );
-      const input = el("input", { type: "number", step: "any", name });
+      const input = el("input", { inputmode: "decimal", name, placeholder: number(column().extent[end] * scale()) });
       input.addEventListener("change", apply);
       return input;
     });
@@ -161,7 +177,7 @@ function rangeControls(points, columns) {
   if (columns.length === 0) return [];
   build();
   points.onFilter.push(follow);
-  return [field("Filter on", menu), ends];
+  return [field("Filter on", menu), ends, problem];
 }
 
 /** @param {Points} points */
@@ -229,7 +245,10 @@ export function parallelCoordinates(points) {
     } = drag;
     drag = undefined;
     const undoes = !moved && (column.levels.length === 0 || String(points.filters.get(column)) === String(range));
-    points.filter(column, undoes ? undefined : range);
+    // A drag to the end of a figure's rail sets no limit there, since a page may lack the points beyond it.
+    if (column.levels.length === 0 && range[0] <= column.extent[0]) range[0] = -Infinity;
+    if (column.levels.length === 0 && range[1] >= column.extent[1]) range[1] = Infinity;
+    points.filter(column, undoes || !range.some(known) ? undefined : range);
   });
   canvas.addEventListener("pointercancel", () => {
     drag = undefined;

@@ -36,7 +36,6 @@ export function perCoreView({ runs, report }) {
       { label: "Peak", color: BLUE, values: runs.map((run) => run.peak_memory_gib) },
     ].filter(({ values }) => values.some(known)),
     { title: "Memory of one GPU (GiB)" },
-    { tags: runs.map((run) => number(run.peak_memory_gib)) },
   );
   const steps = ranges(
     runs.map((run) => ({
@@ -76,5 +75,5 @@ export function perCoreView({ runs, report }) {
     ),
     anyHas("cores") && still("Cores", byDevice("cores", "Cores of one GPU", whole)),
   );
-  return [answer(report.title, report.verdict), section("Per core", panels, reportCard("Figures", report, false))];
+  return [answer(report.title, report), section("Per core", panels, reportCard("Figures", report, false))];
 }

@@ -1,5 +1,5 @@
 // Draws a Plot with Chart.js, on the page's canvas or on one that is being saved.
-import { exact, shortened } from "pages/format.js";
+import { exact, shortened, wrapped } from "pages/format.js";
 import { INK, MUTED, RULE } from "pages/palette.js";
 
 /**
@@ -56,10 +56,35 @@ function logTicks({ min, max }) {
   return ticks.filter((tick) => tick >= min && tick <= max);
 }
 
-/** @param {Axis} axis @param {number} width of the chart @param {boolean} across whether it is the x axis */
-function scaleOptions(axis, width, across) {
+const LINE_HEIGHT = 15;
+// Beyond this many rows or columns, only some are named.
+const MOST_NAMED = 80;
+
+/** @param {string} label @param {number} width of the chart */
+const rowLines = (label, width) => wrapped(label, Math.min(44, Math.max(17, Math.floor(width / 16))));
+
+/** @param {Plot} plot @param {number} width */
+const titleLines = ({ x, y }, width) => wrapped(x.title ?? "", Math.floor(width / (y.labels ? 13 : 8)));
+
+// The plot's own height, or more where the names of its rows or its legend need it.
+/** @param {Plot} plot @param {number} width */
+export function heightOf(plot, width) {
+  const rows = (plot.y.labels?.length ?? 0) <= MOST_NAMED ? (plot.y.labels ?? []) : [];
+  const lines = Math.max(1, ...rows.map((label) => rowLines(label, width).length));
+  const legendWidth = (plot.legend ?? []).reduce((sum, { label }) => sum + 34 + 6.4 * Math.min(40, label.length), 0);
+  const legendLines = Math.min(plot.legend?.length ?? 0, Math.ceil((1.25 * legendWidth) / width));
+  const around = (plot.x.labels ? 90 : 45) + LINE_HEIGHT * titleLines(plot, width).length + 24 * legendLines;
+  const marks = rows.length > 0 ? rows.length * (LINE_HEIGHT * lines + (lines > 1 ? 8 : 0)) : 200;
+  return Math.round(Math.max(plot.height ?? 320, around + marks));
+}
+
+/** @param {Plot} plot @param {number} width of the chart @param {boolean} across whether it is the x axis */
+function scaleOptions(plot, width, across) {
+  const axis = across ? plot.x : plot.y;
   const { labels, format = exact } = axis;
-  const letters = across ? 22 : Math.min(44, Math.max(21, Math.floor(width / 16)));
+  /** @param {string} label */
+  const named = (label) => (across ? shortened(label, 22) : rowLines(label, width));
+  const namesAll = labels && labels.length <= (across ? width / 28 : MOST_NAMED);
   const placed = axis.ticks || axis.log;
   return {
     type: labels ? "category" : axis.log ? "logarithmic" : "linear",
@@ -73,16 +98,24 @@ function scaleOptions(axis, width, across) {
     beginAtZero: axis.zero ?? false,
     reverse: axis.reverse ?? false,
     stacked: axis.stacked ?? false,
-    title: { display: Boolean(axis.title), text: axis.title, color: INK },
+    title: { display: Boolean(axis.title), text: across ? titleLines(plot, width) : axis.title, color: INK },
     grid: { display: !labels && !axis.bare, color: RULE, drawBorder: false, tickLength: 6, tickColor: RULE },
     afterBuildTicks: (/** @type {ChartScale & {ticks: object[]}} */ scale) => {
       if (placed) scale.ticks = (axis.ticks ?? logTicks(scale)).map((value) => ({ value }));
     },
+    // Chart.js gives names half the width at most, and cuts off the rest.
+    afterFit: (/** @type {{width: number, ctx: CanvasRenderingContext2D}} */ scale) => {
+      if (!labels || across) return;
+      scale.ctx.font = `12px ${Chart.defaults.font.family}`;
+      const widths = labels.flatMap((label) => rowLines(label, width)).map((line) => scale.ctx.measureText(line).width);
+      scale.width = Math.max(scale.width, Math.max(...widths) + (axis.title ? 36 : 12));
+    },
     ticks: {
-      callback: (/** @type {number} */ value) => (labels ? shortened(labels[value], letters) : format(value)),
+      callback: (/** @type {number} */ value) => (labels ? named(labels[value]) : format(value)),
       color: labels ? INK : MUTED,
       maxRotation: labels ? 60 : 0,
       maxTicksLimit: labels || placed ? undefined : across ? Math.max(6, Math.floor(width / 75)) : 9,
+      autoSkip: !namesAll,
       autoSkipPadding: across && !labels ? 14 : 1,
       padding: axis.inset ?? 3,
       includeBounds: false,
@@ -139,7 +172,7 @@ export function drawPlot(canvas, plot, pixelRatio, title = "") {
       devicePixelRatio: pixelRatio,
       indexAxis: plot.type === "bar" && plot.y.labels ? "y" : "x",
       layout: { padding: { left: left + margin, right: right + margin, top: top + margin, bottom: bottom + margin } },
-      scales: { x: scaleOptions(plot.x, canvas.width, true), y: scaleOptions(plot.y, canvas.width, false) },
+      scales: { x: scaleOptions(plot, canvas.width, true), y: scaleOptions(plot, canvas.width, false) },
       elements: { point: { hitRadius: 4 } },
       plugins: {
         tooltip: false,

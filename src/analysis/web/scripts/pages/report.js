@@ -48,7 +48,9 @@ const articles = page.views.map((data) => {
   return el("article", { "data-view": data.view }, heading, ...VIEWS[data.view](data));
 });
 const warnings = notes(page.notes);
-if (warnings) articles[0].querySelector(".answer")?.append(warnings);
+const lead = articles[0].querySelector(":scope > .answer");
+if (warnings && lead) lead.append(warnings);
+else if (warnings) articles[0].querySelector(".decisions")?.after(warnings);
 
 const main = el("main", {}, ...articles, origin);
 const headings = [...main.querySelectorAll("h2")];

@@ -94,22 +94,61 @@ export function optionsOf(point) {
     point.zero > 0 && `ZeRO ${point.zero}`,
     point.tp_overlap && "TP overlap",
     point.dp_overlap && "DP overlap",
+    point.ep_overlap && "EP overlap",
+    point.optimizer_offload && "optimizer offload",
+    point.ep > 1 && point.moe_dispatcher !== "alltoall" && point.moe_dispatcher,
+    point.recompute_layers > 0 && `${point.recompute_layers} layers recomputed`,
+    point.recompute_modules && `recomputes ${point.recompute_modules}`,
+    point.offload_layers > 0 && `${point.offload_layers} layers offloaded`,
   ]
     .filter(Boolean)
     .join(" · ");
 }
 
+/** @type {Record<string, string>} */
+export const MEMORY_VERDICTS = { fits: "fits", tight: "tight", out_of_memory: "will not run" };
+
+// Where four real runs in five would fall.
+/** @param {Result} point */
+export const rangeOf = (point) =>
+  known(point.step_time_low_s) ? `${seconds(point.step_time_low_s)} to ${seconds(point.step_time_high_s)}` : "";
+
+/** @param {Result} point */
+export const reserveOf = (point) =>
+  `With the context, NCCL's buffers and slack, it needs ${number(point.reserved_memory_gib)} GiB of ` +
+  `${number(point.peak_memory_gib / point.memory_utilization)}.`;
+
+// What a reader must know before trusting a point.
+/** @param {Result} point */
+export function warningsOf(point) {
+  const needs = reserveOf(point);
+  return [
+    point.unmeasured &&
+      `No measured run has ${point.unmeasured}, so the range of ${rangeOf(point)} a step is a rough guess. ` +
+        "'ranksweep calibrate' fits your own runs.",
+    point.memory_verdict === "tight" && `Memory is tight, so it may not run. ${needs}`,
+    point.fits && point.memory_verdict === "out_of_memory" && `Its tensors fit, but it will not run. ${needs}`,
+  ];
+}
+
 /** @param {Result} point */
 export function tilesOf(point) {
+  const verdict = point.fits ? MEMORY_VERDICTS[point.memory_verdict] : "";
   /** @type {import("pages/dom.js").Tile[]} */
   const figures = [
     ["Throughput", compact(point.tokens_per_s), "tokens/s"],
-    ["Step time", seconds(point.step_time_s)],
+    ["Step time", seconds(point.step_time_s), "", rangeOf(point) && `80% of runs: ${rangeOf(point)}`],
     ["MFU", percent(point.mfu)],
-    ["Peak memory", number(point.peak_memory_gib), "GiB"],
+    [
+      "Peak memory",
+      number(point.peak_memory_gib),
+      "GiB",
+      verdict && `${inWords(verdict)}: ${number(point.reserved_memory_gib)} GiB reserved`,
+    ],
   ];
   if (known(point.train_days)) figures.push(["Whole run", number(point.train_days), "days"]);
+  const inAll = known(point.cost) ? `${compact(point.cost)} for the whole run` : "";
   if (known(point.cost_per_billion_tokens))
-    figures.push(["Cost", number(point.cost_per_billion_tokens), "per 1B tokens"]);
+    figures.push(["Cost", number(point.cost_per_billion_tokens), "per 1B tokens", inAll]);
   return figures;
 }

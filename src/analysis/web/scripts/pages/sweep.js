@@ -1,59 +1,13 @@
-// A sweep: its best layout, then the ways to see why it is the best.
-import {
-  box,
-  button,
-  card,
-  checkbox,
-  codeBlock,
-  copyButton,
-  el,
-  field,
-  fill,
-  fold,
-  muted,
-  section,
-  select,
-  swatch,
-  tiles,
-} from "pages/dom.js";
-import { counted, percent, whole } from "pages/format.js";
+// A sweep: the decision, then the ways to see why it is the right one.
+import { box, button, card, checkbox, el, field, fill, fold, muted, section, select, swatch } from "pages/dom.js";
+import { counted, known, signedPercent, whole } from "pages/format.js";
 import { parallelCoordinates } from "pages/parallel.js";
-import { BOTTLENECKS, degreesOf, optionsOf, tilesOf } from "pages/results.js";
-import { breakdowns, tradeOffs } from "pages/sweep_charts.js";
+import { BOTTLENECKS, degreesOf, optionsOf } from "pages/results.js";
+import { breakdowns, costBars, leastCosts, tradeOffs } from "pages/sweep_charts.js";
+import { decisionCards, launchText, settingOf } from "pages/sweep_decision.js";
 import { bottleneckMap, scalingCurves } from "pages/sweep_slices.js";
 import { Points } from "pages/sweep_points.js";
 import { sortableTable } from "pages/table.js";
-
-/** @param {import("pages/results.js").Result} point */
-const settingOf = (point) =>
-  `${point.model} on ${point.cluster} · ` +
-  `${whole(point.global_batch)} sequences of ${whole(point.seq_len)} tokens · ${point.dtype}`;
-
-/** @param {Points} points */
-function answerCard(points) {
-  const element = box("card answer");
-  element.setAttribute("aria-live", "polite");
-  points.onFilter.push(() => {
-    const [best] = points.shown;
-    element.classList.toggle("bad", best === undefined || !points.fits(best));
-    if (best === undefined) return fill(element, el("p", { class: "headline" }, "No point passes these filters"));
-    const point = points.result(best);
-    const among =
-      points.filters.size > 0
-        ? `${points.data.reduction ? "that this page holds " : ""}within the filters`
-        : `of ${whole(points.data.points)}`;
-    const headline = point.fits ? `Fastest layout: ${degreesOf(point)}` : "No layout fits in memory";
-    const miss = `The nearest miss needs ${percent(point.memory_utilization)} of a GPU: ${degreesOf(point)} · `;
-    fill(
-      element,
-      muted(`${settingOf(point)} · best ${among}`),
-      el("p", { class: "headline" }, headline),
-      el("p", {}, !point.fits && miss, optionsOf(point)),
-      tiles([...tilesOf(point), ["Bottleneck", BOTTLENECKS[point.bottleneck].label]]),
-    );
-  });
-  return element;
-}
 
 // A menu for each axis of the setting.
 /** @param {Points} points */
@@ -82,7 +36,8 @@ function filterBar(points) {
   const { data } = points;
   points.onFilter.push(() => {
     const chips = [...points.filters].map(([column, [least, most]]) => {
-      const range = least === most ? column.spell(least) : `${column.spell(least)} to ${column.spell(most)}`;
+      const [from, to] = [least, most].map((end) => (known(end) ? column.spell(end) : ""));
+      const range = least === most ? from : !from ? `up to ${to}` : !to ? `from ${from}` : `${from} to ${to}`;
       const chip = button(`${column.title}: ${range} ×`, () => points.filter(column, undefined), "chip");
       chip.setAttribute("aria-label", `Remove the filter on ${column.title}, ${range}`);
       return chip;
@@ -94,6 +49,7 @@ function filterBar(points) {
     const census =
       `${counted(data.points, "point")} in ${counted(data.settings, "setting")}; ` +
       `${whole(data.fitting)} fit in memory.`;
+    const held = data.reduction ? `, out of ${whole(data.points)}: the charts and tables may lack better ones` : "";
     element.classList.toggle("active", chips.length > 0);
     const unfiltered = data.reduction
       ? fold(`${census} This page holds ${whole(data.held)}, the best among them.`, data.reduction)
@@ -102,7 +58,7 @@ function filterBar(points) {
     fill(
       element,
       chips.length > 0
-        ? muted(`${whole(points.shown.length)} of this page's ${counted(data.held, "point")}`)
+        ? muted(`${whole(points.shown.length)} of this page's ${counted(data.held, "point")}${held}`)
         : unfiltered,
       ...chips,
       chips.length > 1 && button("Clear all", clear, "quiet"),
@@ -132,8 +88,21 @@ function tableColumns(points) {
   const [grid, options] = [true, false].map((wanted) =>
     points.layoutAxes.filter(({ name }) => /^(tp|pp|dp|cp|ep)$/.test(name) === wanted),
   );
+  const cost = points.column("cost_per_billion_tokens");
+  let leastCostOf = leastCosts(points);
+  points.onFilter.push(() => (leastCostOf = leastCosts(points)));
+  /** @param {number} point */
+  const premium = (point) => cost.at(point) / leastCostOf(point) - 1;
+  /** @type {import("pages/table.js").Column<number>} */
+  const dearer = {
+    heading: "Over the model's cheapest",
+    cell: (point) => signedPercent(premium(point)),
+    key: premium,
+    numeric: true,
+  };
   return [
     ...[...points.keyAxes, ...grid, ...figures].map(plain),
+    ...(figures.includes(cost) ? [dearer] : []),
     { ...plain(bottleneck), cell: marked },
     ...options.map(plain),
   ];
@@ -177,38 +146,37 @@ function bestLayouts(points, listed) {
 
 /** @param {Points} points */
 function launchCard(points) {
-  const [about, text] = [muted(), codeBlock("")];
-  const copy = copyButton("Copy", text, "quiet");
-  text.classList.add("arguments");
+  const [about, text] = [muted(), el("div")];
   points.onPick.push(() => {
     const point = points.picked >= 0 ? points.result(points.picked) : undefined;
-    const launch = points.launchArguments(points.picked);
     about.textContent = point
       ? `Point ${point.point}: ${degreesOf(point)} · ${optionsOf(point)} · ${settingOf(point)}`
       : "";
-    const lines = (launch ?? (point && !point.fits ? "None: this point does not fit in memory." : "None.")).split("\n");
-    fill(
-      text,
-      ...lines.map((line) => el("span", line.startsWith("#") ? { class: "comment", title: line } : {}, `${line}\n`)),
-    );
-    copy.hidden = !launch;
+    fill(text, launchText(points, points.picked, "arguments"));
   });
-  return card("Megatron-LM arguments", copy, about, text);
+  return card("Megatron-LM arguments of the chosen point", null, about, text);
 }
 
 /** @param {import("pages/sweep_points.js").SweepData} data */
 export function sweepView(data) {
   const points = new Points(data);
   const spending = breakdowns(points);
-  const [first, second, ...more] = [...tradeOffs(points), scalingCurves(points), bottleneckMap(points)];
+  const hasAll = data.keep_best === 0;
+  const slices = hasAll || points.axes.length > 0 ? [scalingCurves(points), bottleneckMap(points)] : [];
   const parts = [
-    answerCard(points),
+    decisionCards(points),
     settingMenus(points),
     filterBar(points),
-    box("stack", box("grid", first, second), bestLayouts(points, spending.show), launchCard(points)),
+    box(
+      "stack",
+      bestLayouts(points, spending.show),
+      launchCard(points),
+      box("grid", ...tradeOffs(points), costBars(points)),
+    ),
     section("Time and memory", box("grid", ...spending.elements)),
-    section("Explore", box("grid", parallelCoordinates(points), box("stack", ...more))),
   ];
+  if (hasAll) parts.push(section("Explore", box("grid", parallelCoordinates(points), box("stack", ...slices))));
+  else if (slices.length > 0) parts.push(section("Explore", box("grid", ...slices)));
   points.applyFilters();
   return parts;
 }

@@ -10,11 +10,23 @@ import { lookOf } from "pages/results.js";
  * @property {number} fitting
  * @property {number} settings
  * @property {number} held by the page
- * @property {string} reduction
+ * @property {string} reduction empty when it holds them all
+ * @property {string} path
+ * @property {string} where
+ * @property {number} keep_best the points that the file keeps of each setting; 0 for all
+ * @property {number | null} legal_points
+ * @property {number | null} all_settings
+ * @property {boolean} has_fronts see KeptPoints, for these four
+ * @property {boolean} has_each_model
+ * @property {boolean} has_each_setting
+ * @property {string[]} cell_axes
  * @property {Record<"setting" | "shape" | "layout", string[]>} axes
  * @property {ColumnData[]} columns
  * @property {{lines: string[], points: number[][]} | null} launch
  */
+
+// The least and the most of each filtered column.
+/** @typedef {Map<PointColumn, [number, number]>} Filters */
 
 export class PointColumn {
   /** @param {ColumnData} data @param {boolean} isAxis */
@@ -85,9 +97,9 @@ export class Points {
     this.keyAxes = this.settingAxes.filter(
       (axis, index) => axis.name === "gpus" || !decide(this.settingAxes.slice(0, index), axis),
     );
-    this.axes = [...this.settingAxes, ...this.shapeAxes, ...this.layoutAxes];
-    // The least and the most of each filtered column.
-    /** @type {Map<PointColumn, [number, number]>} */
+    // A file of each setting's best says nothing of the layouts that it dropped.
+    this.axes = [...this.settingAxes, ...this.shapeAxes, ...(data.keep_best > 0 ? [] : this.layoutAxes)];
+    /** @type {Filters} */
     this.filters = new Map();
     this.all = [...Array(data.held).keys()];
     this.shown = this.all;
@@ -127,6 +139,18 @@ export class Points {
     return Object.fromEntries([...this.columns].map(([name, column]) => [name, column.plain(point)]));
   }
 
+  // What tells the point's setting from those of the others.
+  /** @param {number} point @param {number[]} others */
+  settingName(point, others) {
+    const axes = this.keyAxes.filter((axis) => others.some((other) => axis.at(other) !== axis.at(point)));
+    const names = axes.map((axis) =>
+      axis.name === "gpus"
+        ? `${axis.text(point)}\u00a0GPUs`
+        : `${axis.numeric || axis.flag ? `${axis.look.title.toLowerCase()} ` : ""}${axis.text(point)}`,
+    );
+    return names.join(" · ");
+  }
+
   /** @param {number} point */
   launchArguments(point) {
     return this.data.launch?.points[point]?.map((line) => this.data.launch?.lines[line]).join("\n");
@@ -148,11 +172,14 @@ export class Points {
     this.applyFilters();
   }
 
+  /** @param {[PointColumn, [number, number]][]} filters */
+  passing(filters) {
+    return (/** @type {number} */ point) =>
+      filters.every(([column, [least, most]]) => column.at(point) >= least && column.at(point) <= most);
+  }
+
   applyFilters() {
-    const filters = [...this.filters];
-    this.shown = this.all.filter((point) =>
-      filters.every(([column, [least, most]]) => column.at(point) >= least && column.at(point) <= most),
-    );
+    this.shown = this.all.filter(this.passing([...this.filters]));
     this.picked = this.shown[0] ?? -1;
     for (const tell of [...this.onFilter, ...this.onPick]) tell();
   }

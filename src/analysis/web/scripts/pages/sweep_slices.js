@@ -1,22 +1,21 @@
 // Charts of a sweep's fastest points over axes that the reader chooses: the bottleneck map and the scaling curves.
-import { field, select } from "pages/dom.js";
+import { box, button, el, field, fill, fold, muted, notes, select, tiles } from "pages/dom.js";
 import { Figure } from "pages/figure.js";
 import { compact, exact, extent, logRange, percentTick } from "pages/format.js";
 import { heatMap } from "pages/marks.js";
 import { markRadius, seriesLook } from "pages/palette.js";
 import { LINE } from "pages/plot.js";
-import { BOTTLENECKS } from "pages/results.js";
+import { BOTTLENECKS, degreesOf, optionsOf, tilesOf, warningsOf } from "pages/results.js";
 import { hitOf, NO_POINTS, NONE_FITS, rangeFor } from "pages/sweep_charts.js";
+import { launchText, settingOf } from "pages/sweep_decision.js";
 
 /** @typedef {import("pages/sweep_points.js").Points} Points */
 /** @typedef {import("pages/sweep_points.js").PointColumn} PointColumn */
 /** @typedef {import("pages/plot.js").Plot} Plot */
 
-/** @param {Points} points @param {Figure} figure */
-function following(points, figure) {
-  points.onFilter.push(() => figure.refresh());
-  return figure.element;
-}
+/** @param {Points} points */
+const acrossModels = (points) =>
+  points.column("model").varies ? "Unless a model is chosen or is an axis, that is the fastest model's. " : "";
 
 /**
  * A menu of axes, which starts at the first of `favourites` that is among them.
@@ -41,12 +40,22 @@ function shownLevels(points, axis) {
   return axis.levels.filter((level) => present.has(level));
 }
 
-/** @param {Points} points @param {PointColumn} across @param {PointColumn} down @returns {Plot | string} */
-function mapPlot(points, across, down) {
-  if (points.shown.length === 0) return NO_POINTS;
+// The map's rows, from the top, each with the best point of each of its cells.
+/** @param {Points} points @param {PointColumn} across @param {PointColumn} down */
+function cellsOf(points, across, down) {
   const best = points.bestBy((point) => `${across.at(point)} ${down.at(point)}`);
   const [columns, rows] = [shownLevels(points, across), shownLevels(points, down)];
   if (down.numeric) rows.reverse();
+  return { best, columns, rows, cells: rows.map((row) => columns.map((column) => best.get(`${column} ${row}`))) };
+}
+
+/**
+ * @param {Points} points @param {PointColumn} across @param {PointColumn} down @param {number} pressed
+ * @param {(point: number) => void} press @returns {Plot | string}
+ */
+function mapPlot(points, across, down, pressed, press) {
+  if (points.shown.length === 0) return NO_POINTS;
+  const { best, columns, rows, cells } = cellsOf(points, across, down);
   const [bottleneck, rate] = [points.column("bottleneck"), points.column("tokens_per_s")];
   const present = new Set([...best.values()].map((point) => bottleneck.text(point)));
   const legend = Object.entries(BOTTLENECKS)
@@ -56,11 +65,12 @@ function mapPlot(points, across, down) {
     { title: across.title, labels: columns.map((level) => across.spell(level)) },
     { title: down.title, labels: rows.map((level) => down.spell(level)) },
     (column, row) => {
-      const point = best.get(`${columns[column]} ${rows[row]}`);
+      const point = cells[row][column];
       if (point === undefined) return undefined;
       const { color, letter } = BOTTLENECKS[bottleneck.text(point)];
       const text = points.fits(point) ? `${letter} ${compact(rate.at(point))}` : letter;
-      return { ...hitOf(points, point), color, text, brief: letter };
+      const pick = () => press(point);
+      return { ...hitOf(points, point), color, text, brief: letter, ringed: point === pressed, pick };
     },
     legend,
   );
@@ -86,28 +96,75 @@ function mostTellingAxes(points) {
   return best.map(({ name }) => name);
 }
 
+// The nearest cell with a point, in the direction of an arrow key. From none, it is the first.
+/** @param {(number | undefined)[][]} cells @param {number} from @param {string} key */
+function neighbourOf(cells, from, key) {
+  const row = cells.findIndex((each) => each.includes(from));
+  if (row < 0) return cells.flat().find((point) => point !== undefined);
+  const line = /Left|Right/.test(key) ? [...cells[row]] : cells.map((each) => each[cells[row].indexOf(from)]);
+  if (/Left|Up/.test(key)) line.reverse();
+  return line.slice(line.indexOf(from) + 1).find((point) => point !== undefined);
+}
+
+/** @param {Points} points @param {number} point @param {PointColumn[]} axes */
+function cellDetails(points, point, axes) {
+  const result = points.result(point);
+  const narrow = () => {
+    for (const axis of axes) points.filters.set(axis, [axis.at(point), axis.at(point)]);
+    points.applyFilters();
+  };
+  return [
+    el("h3", {}, `${axes.map((axis) => `${axis.title} ${axis.text(point)}`).join(", ")}: ${degreesOf(result)}`),
+    muted(`${optionsOf(result)} · ${settingOf(result)}`),
+    notes(result.fits ? warningsOf(result) : ["Nothing in this cell fits in memory. This is its nearest miss."]),
+    tiles(tilesOf(result)),
+    result.fits && fold("Launch arguments", launchText(points, point)),
+    box("actions", button("Filter to this cell", narrow, "quiet")),
+  ];
+}
+
 /** @param {Points} points */
 export function bottleneckMap(points) {
-  const refresh = () => figure.refresh();
+  let pressed = -1;
+  const details = el("div", { class: "stack chosen", "aria-live": "polite" });
+  const axes = () => [across.chosen(), down.chosen()].flatMap((axis) => axis ?? []);
+  /** @param {number} point */
+  const press = (point) => {
+    pressed = point;
+    fill(details, ...(point >= 0 ? cellDetails(points, point, axes()) : []));
+    figure.refresh();
+    if (point >= 0) points.pick(point);
+  };
   const [first, second] = mostTellingAxes(points);
-  const across = axisMenu("map_x", "Across", points.axes, [first], refresh);
-  const down = axisMenu("map_y", "Down", points.axes, [second], refresh);
+  const across = axisMenu("map_x", "Across", points.axes, [first], () => press(-1));
+  const down = axisMenu("map_y", "Down", points.axes, [second], () => press(-1));
+  const { reduction, keep_best: kept, cell_axes: sureAxes } = points.data;
+  const empty = kept > 0 ? "An empty cell has no layout that fits." : "An empty cell has no legal point.";
+  const partly = sureAxes.length > 0 ? `${empty} With filters, it` : "It";
   const figure = new Figure(
     "Bottleneck map",
     () => {
-      const [x, y] = [across.chosen(), down.chosen()];
-      return x && y ? mapPlot(points, x, y) : "A map needs an axis that varies.";
+      const [x, y] = axes();
+      return x && y ? mapPlot(points, x, y, pressed, press) : "A map needs an axis that varies.";
     },
     {
       caption:
-        "Each cell is its fastest point: the bottleneck's letter, and tokens/s. " +
-        (points.data.reduction
-          ? "Without filters it is exact; with them, it draws on the points that this page holds."
-          : "An empty cell has no legal point."),
+        "Each cell is its fastest point: the bottleneck's letter, and tokens/s. Press one, or use the arrow keys. " +
+        acrossModels(points) +
+        (reduction ? `${partly} draws only on the points that this page holds.` : empty),
       controls: points.axes.length > 0 ? [across.element, down.element] : [],
     },
   );
-  return following(points, figure);
+  figure.canvas.tabIndex = 0;
+  figure.canvas.addEventListener("keydown", (event) => {
+    if (!event.key.startsWith("Arrow")) return;
+    event.preventDefault();
+    const [x, y] = axes();
+    press(neighbourOf(cellsOf(points, x, y).cells, pressed, event.key) ?? pressed);
+  });
+  figure.element.append(details);
+  points.onFilter.push(() => press(-1));
+  return figure.element;
 }
 
 /**
@@ -148,8 +205,8 @@ function scalingPlot(points, along, by, metric) {
     x: {
       title: along.title + thinned,
       log: least > 0 && most >= 4 * least,
-      min: least,
-      max: most,
+      min: least < most ? least : least - 1,
+      max: least < most ? most : most + 1,
       ticks,
       format: along.look.tick,
     },
@@ -181,7 +238,7 @@ export function scalingCurves(points) {
     ["gpus", "seq_len", "pp", "tp"].filter((name) => points.column(name).levels.length > 2),
     refresh,
   );
-  const favourites = ["device", "model", "tp", "recompute"].filter((name) => name !== along.menu.value);
+  const favourites = ["model", "device", "tp", "recompute"].filter((name) => name !== along.menu.value);
   const by = axisMenu("scaling_by", "A line for each", points.axes, favourites, refresh);
   by.menu.add(new Option("One line only", "", false, by.menu.value === along.menu.value));
   const metric = select(
@@ -201,9 +258,12 @@ export function scalingCurves(points) {
       return x ? scalingPlot(points, x, by.chosen(), metric.value) : "A curve needs a number that varies.";
     },
     {
-      caption: "Each mark is the fastest point that fits.",
+      caption:
+        `Each mark is the fastest point that fits${points.data.reduction ? ", of those on this page" : ""}. ` +
+        acrossModels(points),
       controls: numeric.length > 0 ? [along.element, by.element, field("Show", metric)] : [],
     },
   );
-  return following(points, figure);
+  points.onFilter.push(refresh);
+  return figure.element;
 }

@@ -11,6 +11,8 @@ import { whole } from "pages/format.js";
  * @property {boolean} [numeric]
  */
 
+const PHONE_WIDTH = 700;
+
 // Unknown values go last, either way.
 /** @param {any} one @param {any} other @param {number} sign */
 function compare(one, other, sign) {
@@ -56,8 +58,10 @@ export function sortableTable(label, columns, { page = 12, pick } = {}) {
 
   /** @param {Row} row */
   function line(row) {
-    const cells = columns.map((column) => el("td", { class: column.numeric ? "number" : "" }, column.cell(row)));
-    for (const cell of cells) if ((cell.textContent ?? "").length > 40) cell.title = cell.textContent ?? "";
+    const cells = columns.map(({ numeric, heading, cell }) =>
+      el("td", { class: numeric ? "number" : "", "data-heading": heading.trim() }, cell(row)),
+    );
+    for (const cell of cells) cell.classList.toggle("long", (cell.textContent ?? "").length > 24);
     const element = el("tr", pick ? { class: "pickable", tabindex: "0" } : {}, ...cells);
     element.addEventListener("click", () => pick?.(row));
     element.addEventListener("keydown", (event) => {
@@ -76,19 +80,33 @@ export function sortableTable(label, columns, { page = 12, pick } = {}) {
     if (pick) drawn.forEach((each, element) => element.setAttribute("aria-current", String(each === picked)));
   }
 
+  // On a phone, a table that is too wide shows each row as a block.
+  function fit() {
+    frame.classList.remove("stacked");
+    frame.classList.toggle("stacked", innerWidth <= PHONE_WIDTH && frame.scrollWidth > frame.clientWidth);
+  }
+
   function draw() {
     const key = columns[sortedBy]?.key;
     const ordered = key ? [...rows].sort((one, other) => compare(key(one), key(other), sign)) : rows;
     drawn.clear();
     fill(body, ...ordered.slice(0, shown).map(line));
     mark(picked);
+    fit();
     more.hidden = rows.length <= shown;
     more.textContent = `Show more (${whole(shown)} of ${whole(rows.length)})`;
   }
 
   const table = el("table", { "aria-label": label }, el("thead", {}, el("tr", {}, ...headings)), body);
+  const frame = box("scroll", table);
+  frame.classList.toggle("roomy", columns.some(({ heading }) => /\S{15}/.test(heading)));
+  let width = 0;
+  new ResizeObserver(() => {
+    if (width !== frame.clientWidth) requestAnimationFrame(fit);
+    width = frame.clientWidth;
+  }).observe(frame);
   return {
-    element: el("div", {}, box("scroll", table), more),
+    element: el("div", {}, frame, more),
     mark,
     /** @param {Row[]} next */
     show(next) {

@@ -1,9 +1,9 @@
-// The timeline of a trace, which zooms and pans by pointer, buttons and keys.
-import { box, button, field, select } from "pages/dom.js";
+// The timeline of a trace.
+import { field, select } from "pages/dom.js";
 import { Figure } from "pages/figure.js";
 import { exact, percentTick, seconds, timeUnit } from "pages/format.js";
-import { faded, INK } from "pages/palette.js";
 import { HUES, lanesOf, paintLane, WAITING } from "pages/timeline_lanes.js";
+import { Stretch, Zoom } from "pages/zoom.js";
 
 /** @typedef {import("pages/timeline_lanes.js").RankData} RankData */
 
@@ -12,20 +12,25 @@ const SHORTEST_WINDOW_NS = 1000;
 const MOST_ROWS = 32;
 const TALLEST = 640;
 
-// The sets of ranks that the menu offers.
+// The sets of ranks that the menu offers. Those that span the job all have the ranks in trouble.
 /** @param {RankData[]} rows @returns {[string, RankData[]][]} */
 function rankSets(rows) {
   const exactRows = rows.filter((row) => row.lanes);
-  const leaders = exactRows.filter((row, index) => exactRows.findIndex(({ stage }) => stage === row.stage) === index);
+  const sound = exactRows.filter(({ trouble }) => !trouble);
+  const leaders = sound.filter((row, index) => sound.findIndex(({ stage }) => stage === row.stage) === index);
   /** @type {[string, RankData[]][]} */
   const sets = [];
-  if (exactRows.length > 16 && leaders.length > 1 && leaders.length <= 2 * MOST_ROWS)
-    sets.push(["One of each stage", leaders]);
+  /** @param {string} label @param {RankData[]} some */
+  const add = (label, some) => {
+    const all = rows.filter((row) => row.trouble || some.includes(row));
+    sets.push([all.length > some.length ? `${label}, and the slow` : label, all]);
+  };
+  if (exactRows.length > 16 && leaders.length > 1 && leaders.length <= 2 * MOST_ROWS) add("One of each stage", leaders);
   if (exactRows.length > 0 && exactRows.length < rows.length && exactRows.length <= MOST_ROWS)
-    sets.push([`The ${exactRows.length} with every event`, exactRows]);
+    add(`The ${exactRows.length} with every event`, exactRows);
   const stride = Math.ceil(rows.length / MOST_ROWS);
   const spread = rows.filter((_, index) => index % stride === 0);
-  sets.push([stride > 1 ? `${spread.length}, spread over the job` : `All ${rows.length}`, spread]);
+  add(stride > 1 ? `${spread.length}, spread over the job` : `All ${rows.length}`, spread);
   for (let first = 0; first < rows.length && rows.length > 16; first += 16) {
     const some = rows.slice(first, first + 16);
     sets.push([`${some[0].rank} to ${some[some.length - 1].rank}`, some]);
@@ -34,12 +39,12 @@ function rankSets(rows) {
 }
 
 /**
- * @param {RankData[]} rows @param {import("pages/timeline_lanes.js").Kind[]} kinds @param {[number, number]} times
- * @param {number[]} marked the times being dragged over @param {number} width
+ * @param {RankData[]} rows @param {import("pages/timeline_lanes.js").Kind[]} kinds
+ * @param {Zoom} zoom @param {number} width
  * @returns {import("pages/plot.js").Plot}
  */
-function timelinePlot(rows, kinds, times, marked, width) {
-  const [from, to] = times;
+function timelinePlot(rows, kinds, zoom, width) {
+  const [{ from, to }] = zoom.stretches;
   const [unit, size] = timeUnit(to * NANOSECOND);
   const perUnit = size / NANOSECOND;
   const rowHeight = Math.min(42, TALLEST / rows.length);
@@ -48,23 +53,23 @@ function timelinePlot(rows, kinds, times, marked, width) {
   return {
     x: { title: `Time (${unit})`, min: from / perUnit, max: to / perUnit },
     y: {
-      labels: rows.map(({ rank, stage }) => (width > 600 ? `Rank ${rank} · stage ${stage}` : String(rank))),
+      labels: rows.map(({ rank, stage, trouble }) =>
+        [trouble, width > 600 ? `Rank ${rank} · stage ${stage}` : String(rank)].filter(Boolean).join(": "),
+      ),
       title: width > 600 ? "" : "Rank",
     },
     height: (width > 600 ? 95 : 160) + rowHeight * rows.length,
     legend,
     paint(chart) {
-      const { ctx, chartArea } = chart;
+      const { chartArea } = chart;
       const pitch = chartArea.height / rows.length;
       rows.forEach((row, index) => {
         const line = Math.round(chartArea.top + (index + 0.5) * pitch);
         lanesOf(row, kinds).forEach((spans, lane) =>
-          paintLane(chart, spans, lane, times, line, Math.floor(0.44 * pitch)),
+          paintLane(chart, spans, lane, [from, to], line, Math.floor(0.44 * pitch)),
         );
       });
-      const [one, other] = marked.map((time) => chart.scales.x.getPixelForValue(time / perUnit));
-      ctx.fillStyle = faded(INK, 0.25);
-      if (marked.length > 0) ctx.fillRect(one, chartArea.top, other - one, chartArea.height);
+      zoom.paintMark(chart);
     },
     probe({ scales, chartArea }, spot) {
       const place = ((spot.y - chartArea.top) / chartArea.height) * rows.length;
@@ -98,94 +103,18 @@ function timelinePlot(rows, kinds, times, marked, width) {
 /** @param {import("pages/timeline_lanes.js").TimelineData} data */
 export function timeline({ rows, kinds, reduction }) {
   const sets = rankSets(rows);
-  const end = Math.max(...rows.map((row) => row.end_ns));
-  let [from, to] = [0, end];
-  /** @type {number[]} */
-  let marked = [];
-
-  /** @param {number} start @param {number} length */
-  function show(start, length) {
-    const width = Math.min(end, Math.max(SHORTEST_WINDOW_NS, length));
-    from = Math.max(0, Math.min(start, end - width));
-    to = from + width;
-    figure.refreshSoon();
-  }
-  /** @param {number} factor */
-  const zoom = (factor, about = (from + to) / 2) => show(about - (about - from) * factor, (to - from) * factor);
-  /** @param {number} share */
-  const pan = (share) => show(from + share * (to - from), to - from);
-  /** @type {[label: string, name: string, keys: string[], act: () => void][]} */
-  const moves = [
-    ["+", "Zoom in", ["+", "=", "w"], () => zoom(0.4)],
-    ["−", "Zoom out", ["-", "s"], () => zoom(2.5)],
-    ["←", "Earlier", ["ArrowLeft", "a"], () => pan(-0.4)],
-    ["→", "Later", ["ArrowRight", "d"], () => pan(0.4)],
-    ["Reset", "Reset the zoom", ["0", "Home"], () => show(0, end)],
-  ];
-  const buttons = moves.map(([label, name, , act]) => {
-    const element = button(label, act, "square");
-    element.setAttribute("aria-label", name);
-    return element;
-  });
-
+  const zoom = new Zoom([new Stretch(0, Math.max(...rows.map((row) => row.end_ns)), SHORTEST_WINDOW_NS)]);
   const menu = select(
     "timeline_ranks",
     sets.map(([label], index) => [String(index), label]),
     "0",
     () => figure.refresh(),
   );
-  const figure = new Figure(
-    "Timeline",
-    (width) => timelinePlot(sets[Number(menu.value)][1], kinds, [from, to], marked, width),
-    {
-      caption:
-        "Each rank has compute above and communication below; a bar is as tall as its moment is busy. " +
-        `Drag over a stretch of time to zoom into it, or use Ctrl and the wheel, or the keys + − ← → 0. ${reduction}`,
-      controls: [field("Ranks", menu), box("actions", ...buttons)],
-    },
-  );
-
-  const { canvas } = figure;
-  /** @param {MouseEvent} event */
-  const timeAt = (event) => {
-    const { left, width } = figure.drawn?.chart.chartArea ?? { left: 0, width: 1 };
-    return from + (to - from) * Math.max(0, Math.min(1, (event.offsetX - left) / width));
-  };
-  canvas.tabIndex = 0;
-  canvas.classList.add("draggable");
-  canvas.addEventListener("keydown", (event) => {
-    const move = moves.find(([, , keys]) => keys.includes(event.key));
-    if (!move || event.ctrlKey || event.metaKey || event.altKey) return;
-    event.preventDefault();
-    move[3]();
+  const figure = new Figure("Timeline", (width) => timelinePlot(sets[Number(menu.value)][1], kinds, zoom, width), {
+    caption:
+      "Each rank has compute above and communication below; a bar is as tall as its moment is busy. " +
+      `Drag over a stretch of time to zoom into it, or use Ctrl and the wheel, or the keys + − ← → 0. ${reduction}`,
+    controls: [field("Ranks", menu), zoom.buttons],
   });
-  canvas.addEventListener(
-    "wheel",
-    (event) => {
-      const sideways = Math.abs(event.deltaX) > Math.abs(event.deltaY);
-      if (!event.ctrlKey && !sideways) return;
-      event.preventDefault();
-      if (sideways) pan(event.deltaX / figure.width);
-      else zoom(Math.exp(Math.max(-50, Math.min(50, event.deltaY)) / 100), timeAt(event));
-    },
-    { passive: false },
-  );
-  canvas.addEventListener("pointerdown", (event) => {
-    marked = [timeAt(event), timeAt(event)];
-    canvas.setPointerCapture(event.pointerId);
-  });
-  canvas.addEventListener("pointermove", (event) => {
-    if (marked.length === 0) return;
-    marked[1] = timeAt(event);
-    figure.refreshSoon();
-  });
-  for (const name of ["pointerup", "pointercancel"]) {
-    canvas.addEventListener(name, () => {
-      const [start, length] = [Math.min(...marked), Math.abs(marked[1] - marked[0])];
-      marked = [];
-      if (name === "pointerup" && length > (to - from) / 200) show(start, length);
-      else figure.refreshSoon();
-    });
-  }
-  return figure.element;
+  return zoom.drive(figure);
 }

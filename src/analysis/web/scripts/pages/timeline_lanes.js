@@ -4,7 +4,10 @@ import { paintText } from "pages/plot.js";
 
 /** @typedef {{name: string, detail: string, hue: number}} Kind */
 // See timeline.cpp for both encodings.
-/** @typedef {{rank: number, stage: number, end_ns: number, lanes?: number[][], outline?: string[]}} RankData */
+/**
+ * @typedef {{rank: number, stage: number, end_ns: number, trouble: string, lanes?: number[][],
+ *   outline?: string[]}} RankData
+ */
 /** @typedef {{kinds: Kind[], rows: RankData[], reduction: string}} TimelineData */
 // Times are in nanoseconds.
 /** @typedef {{start: number, end: number, kind: Kind, microbatch: number, layer: number, busy?: number}} Span */

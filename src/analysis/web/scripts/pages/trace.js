@@ -1,6 +1,6 @@
 // A trace: where its time goes, who talks to whom, and who holds the others up.
 import { box, card, section, tiles } from "pages/dom.js";
-import { still } from "pages/figure.js";
+import { Figure, still } from "pages/figure.js";
 import {
   bytes,
   compact,
@@ -21,6 +21,7 @@ import { degreesOf } from "pages/results.js";
 import { fixedTable } from "pages/table.js";
 import { timeline } from "pages/timeline.js";
 import { answer } from "pages/verdict.js";
+import { Stretch, Zoom } from "pages/zoom.js";
 
 /** @typedef {import("pages/plot.js").Plot} Plot */
 // Seconds of compute, of exposed communication, and idle.
@@ -41,6 +42,7 @@ import { answer } from "pages/verdict.js";
  * @property {{stage: number, time: Split}[]} stages
  * @property {number} straggling the slowness that makes a straggler
  * @property {number[]} slowness runs of rank, stage and compute time over its peers' median
+ * @property {string[]} slow_links their names
  * @property {import("pages/table.js").FixedTable} slowest
  * @property {import("pages/table.js").FixedTable} groups
  * @property {{block: number, cells: number[]}} traffic runs of source, destination and bytes
@@ -52,15 +54,16 @@ const triples = (numbers) =>
   Array.from({ length: numbers.length / 3 }, (_, run) => numbers.slice(3 * run, 3 * run + 3));
 
 // Ranks come in powers of two, so the ticks do too.
-/** @param {number} ranks @param {string} title */
-function rankAxis(ranks, title) {
-  const step = 2 ** Math.max(0, Math.ceil(Math.log2(ranks / 8)));
-  const ticks = Array.from({ length: Math.ceil(ranks / step) }, (_, index) => index * step);
-  return { title, min: -0.5, max: ranks - 0.5, ticks };
+/** @param {{from: number, to: number}} shown @param {string} title */
+function rankAxis({ from, to }, title) {
+  const step = 2 ** Math.max(0, Math.ceil(Math.log2((to - from) / 8)));
+  const ticks = Array.from({ length: 9 }, (_, index) => (Math.ceil(from / step) + index) * step + 0);
+  return { title, min: from, max: to, ticks: ticks.filter((tick) => tick <= to), format: String };
 }
 
-/** @param {TraceData} data @returns {Plot | string} */
-function trafficPlot({ ranks, traffic: { block, cells: runs } }) {
+/** @param {TraceData} data @param {Zoom} zoom @returns {Plot | string} */
+function trafficPlot({ traffic: { block, cells: runs } }, zoom) {
+  const [across, down] = zoom.stretches;
   const cells = triples(runs)
     .filter((cell) => cell[2] > 0)
     .sort((one, other) => one[2] - other[2]);
@@ -73,38 +76,57 @@ function trafficPlot({ ranks, traffic: { block, cells: runs } }) {
   const steps = most > least ? [0, 1 / 3, 2 / 3, 1].map((share) => least * (most / least) ** share) : [most];
   /** @param {number} first */
   const named = (first) => (block > 1 ? `ranks ${first}–${first + block - 1}` : `rank ${first}`);
-  /** @param {Chart} chart @param {number[]} cell */
-  const squareOf = ({ scales, chartArea }, [source, destination]) => ({
-    x: scales.x.getPixelForValue(destination + (block - 1) / 2),
-    y: scales.y.getPixelForValue(source + (block - 1) / 2),
-    width: Math.max(2, (chartArea.width * block) / ranks),
-    height: Math.max(2, (chartArea.height * block) / ranks),
-  });
+  /** @param {number} first @param {Stretch} stretch @param {ChartScale} scale */
+  const pixelsOf = (first, { from, to }, scale) => {
+    const [one, other] = [Math.max(from, first - 0.5), Math.min(to, first + block - 0.5)];
+    const [start, end] = [scale.getPixelForValue(one), scale.getPixelForValue(other)];
+    return [(start + end) / 2, one < other ? Math.max(2, end - start) : NaN];
+  };
+  // The cells in view.
+  /** @param {Chart} chart */
+  const squaresOf = ({ scales }) =>
+    cells.flatMap((cell) => {
+      const [[x, width], [y, height]] = [pixelsOf(cell[1], across, scales.x), pixelsOf(cell[0], down, scales.y)];
+      return width > 0 && height > 0 ? [{ cell, x, y, width, height }] : [];
+    });
   return {
-    x: rankAxis(ranks, "To rank"),
-    y: { ...rankAxis(ranks, "From rank"), reverse: true },
+    x: rankAxis(across, "To rank"),
+    y: { ...rankAxis(down, "From rank"), reverse: true },
     height: 440,
     legend: steps.map((size) => ({
       label: bytes(size) + (size === least && least > cells[0][2] ? " or less" : ""),
       color: shade(size),
     })),
     paint(chart) {
-      for (const cell of cells) {
-        const { x, y, width, height } = squareOf(chart, cell);
+      for (const { cell, x, y, width, height } of squaresOf(chart)) {
         chart.ctx.fillStyle = shade(cell[2]);
         chart.ctx.fillRect(x - width / 2, y - height / 2, width, height);
       }
+      zoom.paintMark(chart);
     },
     probe(chart, spot) {
-      const cell = cells
-        .filter((each) => {
-          const { x, y, width, height } = squareOf(chart, each);
-          return Math.abs(spot.x - x) <= Math.max(3, width / 2) && Math.abs(spot.y - y) <= Math.max(3, height / 2);
-        })
-        .pop();
+      const cell = squaresOf(chart)
+        .filter(({ x, width }) => Math.abs(spot.x - x) <= Math.max(3, width / 2))
+        .filter(({ y, height }) => Math.abs(spot.y - y) <= Math.max(3, height / 2))
+        .pop()?.cell;
       return cell && { lines: [bytes(cell[2]), `from ${named(cell[0])} to ${named(cell[1])}`] };
     },
   };
+}
+
+/** @param {TraceData} data */
+function trafficFigure(data) {
+  const { block } = data.traffic;
+  const zoom = new Zoom(
+    [0, 1].map(() => new Stretch(-0.5, data.ranks - 0.5, 4 * block)),
+    "traffic",
+  );
+  const caption =
+    "Bytes on the wire, on a logarithmic scale. A collective sends to its next member, as in a ring. " +
+    `Drag over a part to zoom into it.${block > 1 ? ` Ranks are merged in blocks of ${block}.` : ""}`;
+  return zoom.drive(
+    new Figure("Traffic between ranks", () => trafficPlot(data, zoom), { caption, controls: [zoom.buttons] }),
+  );
 }
 
 /** @param {TraceData} data */
@@ -141,7 +163,7 @@ function stragglerPlot({ ranks, slowness, straggling }) {
     { label: "Others", color: faded(BLUE, 0.7), shape: "circle", size: ranks > 200 ? 2 : 3.5 },
   ];
   return {
-    x: rankAxis(ranks, "Rank"),
+    x: rankAxis({ from: -0.5, to: ranks - 0.5 }, "Rank"),
     y: {
       title: "Compute time against its peers",
       span: [Math.min(least, -0.01), Math.max(1.12 * most, 0.01)],
@@ -172,20 +194,18 @@ function stragglerPlot({ ranks, slowness, straggling }) {
 
 /** @param {TraceData} data */
 export function traceView(data) {
-  const {
-    point,
-    mean,
-    duration_s: duration,
-    traffic: { block },
-  } = data;
+  const { point, mean, duration_s: duration, slow_links: links } = data;
   const which = data.traces > 1 ? ` · trace ${data.trace}, of ${data.traces} in the file; --trace chooses another` : "";
   const stragglers = triples(data.slowness).filter((rank) => rank[2] >= data.straggling);
-  const culprit =
-    stragglers.length > 1 ? ", and several ranks straggle" : stragglers.map(([rank]) => `, and rank ${rank} straggles`);
-  const headline = `A step takes ${seconds(duration / data.steps)} on ${counted(data.ranks, "rank")}${culprit}`;
+  const findings = [
+    `A step takes ${seconds(duration / data.steps)} on ${counted(data.ranks, "rank")}`,
+    ...(stragglers.length > 1 ? ["several ranks straggle"] : stragglers.map(([rank]) => `rank ${rank} straggles`)),
+    ...(links.length > 1 ? [`${links.length} links are slow`] : links.map((name) => `${name} is slow`)),
+  ];
+  const headline = findings.join(findings.length > 2 ? "; " : ", and ");
   const summary = answer(
     `${point.model} on ${point.cluster} · ${degreesOf(point)}${which}`,
-    [headline, ...data.verdict.slice(1)],
+    { verdict: [headline, ...data.verdict.slice(1)] },
     tiles([
       ["Steps", whole(data.steps)],
       ["Compute", percent(mean[0] / duration)],
@@ -195,7 +215,6 @@ export function traceView(data) {
       ["Events", compact(data.events)],
     ]),
   );
-  const merged = block > 1 ? ` Ranks are merged in blocks of ${block}.` : "";
   return [
     summary,
     section("Timeline", timeline(data.timeline)),
@@ -214,15 +233,7 @@ export function traceView(data) {
     ),
     section(
       "Traffic",
-      box(
-        "grid",
-        still(
-          "Traffic between ranks",
-          trafficPlot(data),
-          `Bytes on the wire, on a logarithmic scale. A collective sends to its next member, as in a ring.${merged}`,
-        ),
-        card("Traffic by group", null, fixedTable("Traffic by group", data.groups)),
-      ),
+      box("grid", trafficFigure(data), card("Traffic by group", null, fixedTable("Traffic by group", data.groups))),
     ),
   ];
 }

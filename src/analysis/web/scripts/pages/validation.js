@@ -129,7 +129,7 @@ function summaryOf(runs) {
         `over ${counted(timed.length, "run")}`;
   return answer(
     "Predicted against measured",
-    [headline],
+    { verdict: [headline] },
     tiles([
       ["Runs", whole(runs.length)],
       [

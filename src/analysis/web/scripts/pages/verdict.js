@@ -13,12 +13,22 @@ import { fixedTable } from "pages/table.js";
 /** @param {string[]} sentences */
 const paragraph = (sentences) => sentences.length > 0 && el("p", { class: "prose" }, sentences.join(" "));
 
-// The first sentence is the headline.
-/** @param {string} about @param {string[]} sentences @param {...import("pages/dom.js").Child} more */
-export const answer = (about, [first, ...others], ...more) =>
-  box("card answer", about && muted(about), el("p", { class: "headline" }, first), paragraph(others), ...more);
+// The first sentence is the headline, and the warnings stand right below it.
+/**
+ * @param {string} about @param {{verdict: string[], notes?: string[]}} finding
+ * @param {...import("pages/dom.js").Child} more
+ */
+export const answer = (about, { verdict: [first, ...others], notes: warnings = [] }, ...more) =>
+  box(
+    "card answer",
+    about && muted(about),
+    el("p", { class: "headline" }, first),
+    notes(warnings),
+    paragraph(others),
+    ...more,
+  );
 
-// The first table shows, and the others are folded below it.
+// The first table shows, and the others are folded below it. The verdict's warnings go where it goes.
 /** @param {string} title @param {Report} report */
 export function reportCard(title, report, withVerdict = true) {
   const tables = report.sections.flatMap(({ title: own, table, remark }, index) => {
@@ -29,5 +39,5 @@ export function reportCard(title, report, withVerdict = true) {
     ];
     return index > 0 && table.cells.length > 0 ? [fold(own || "Each dataset", ...parts)] : parts;
   });
-  return card(title, null, withVerdict && paragraph(report.verdict), ...tables, notes(report.notes));
+  return card(title, null, withVerdict && paragraph(report.verdict), withVerdict && notes(report.notes), ...tables);
 }
