@@ -136,7 +136,7 @@ def test_each_model_has_its_decision(browser, sweep_and_page):
     (second,) = report_json("best", file, "--top", 1, "--where", others)
     assert f"Runner-up: {degrees(second)}, with {1 - second['tokens_per_s'] / best['tokens_per_s']:.1%} less" in text
     cheapest = report_json("best", file, "--by", "cost_per_billion_tokens", "--where", "model == llama-3-8b")[0]
-    assert f"Cheapest: {degrees(cheapest)} on {cheapest['device']} · {cheapest['gpus']} GPUs" in text
+    assert f"Cheapest: {degrees(cheapest)} on {cheapest['gpus']} GPUs, with" in text
     assert f"{cheapest['cost_per_billion_tokens']:.3g}" in browser.texts_of("Cost of each setting")
     assert "Pareto front of each model" in browser.texts_of("Throughput against memory")
     assert "llama-3-8b · h100-sxm · 64\xa0GPUs" in browser.texts_of("Where the memory goes")

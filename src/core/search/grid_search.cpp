@@ -86,8 +86,8 @@ void GridSearch::order_options(const GridPoints& points) {
   std::ranges::sort(pipeline_order_);
 }
 
-// In packs, so few points are evaluated in less time than it takes to bound each.
-bool GridSearch::is_quick_whole(const GridPoints& points) const {
+// For so few points, ordering the options costs more than it saves, and those that the bounds leave fill a pack.
+bool GridSearch::suits_packs(const GridPoints& points) const {
   constexpr std::size_t kMostPoints = 16;  // of a batch
   const auto is_packed = [&](const parallel::PipelineOptions& options) {
     const schedules::Method& method = options.method();
@@ -97,25 +97,42 @@ bool GridSearch::is_quick_whole(const GridPoints& points) const {
          std::ranges::all_of(points.pipeline_options, is_packed);
 }
 
-void GridSearch::walk_whole(const GridPoints& points, double headroom, const std::function<Limits()>& limits,
-                            const Take& take) {
-  estimates_.resize(points.batch_size());
+void GridSearch::walk_in_packs(const GridPoints& points, double headroom, const std::function<Limits()>& limits,
+                               const Take& take) {
+  enter(points);
   for (std::size_t pipeline = points.pipeline_options.size(); pipeline-- > 0;) {
     const Limits within = limits();
-    estimator_.evaluate({points.grid, points.pipeline_options[pipeline], points.layer_options, points.data_options},
-                        headroom, estimates_.data());
-    std::int64_t number = points.number(pipeline, 0, 0);
-    for (const training::Estimate& estimate : estimates_) {
-      if (estimate.step_time <= within.seconds && estimate.utilization.memory <= within.memory_share)
-        take(number, estimate);
-      ++number;
+    const training::PipelineClass& own = own_classes_[pipeline];
+    double step_end = kUnbounded;
+    for (const parallel::DataOptions& data : points.data_options)
+      step_end = std::min(step_end, bounds_.least_step_end(own, data));
+    const training::LeastState state = least_state(points, own);
+    live_options_.clear();
+    live_places_.clear();
+    for (std::size_t place = 0; place < points.layer_options.size(); ++place) {
+      const parallel::LayerOptions& layer = points.layer_options[place];
+      if (least_passes(own, layer) + step_end > within.seconds) continue;
+      if (bounds_.least_memory_share(own, layer, state) > within.memory_share * kRoundingMargin) continue;
+      live_options_.push_back(layer);
+      live_places_.push_back(place);
+    }
+    if (live_places_.empty()) continue;
+    estimates_.resize(live_places_.size() * points.data_options.size());
+    estimator_.evaluate({points.grid, points.pipeline_options[pipeline], live_options_, points.data_options}, headroom,
+                        estimates_.data());
+    const training::Estimate* estimate = estimates_.data();
+    for (const std::size_t layer : live_places_) {
+      for (std::size_t data = 0; data < points.data_options.size(); ++data, ++estimate) {
+        if (estimate->step_time <= within.seconds && estimate->utilization.memory <= within.memory_share)
+          take(points.number(pipeline, layer, data), *estimate);
+      }
     }
   }
 }
 
 void GridSearch::walk(const GridPoints& points, double headroom, const std::function<Limits()>& limits,
                       const Take& take) {
-  if (is_quick_whole(points)) return walk_whole(points, headroom, limits, take);
+  if (suits_packs(points)) return walk_in_packs(points, headroom, limits, take);
   enter(points);
   order_options(points);
   parallel::Layout layout{points.grid};

@@ -41,12 +41,15 @@ class GridSearch {
   training::LeastState least_state(const GridPoints& points, const training::PipelineClass& pipeline);
   double least_passes(const training::PipelineClass& pipeline, const parallel::LayerOptions& layer);
   void order_options(const GridPoints& points);
-  bool is_quick_whole(const GridPoints& points) const;
-  void walk_whole(const GridPoints& points, double headroom, const std::function<Limits()>& limits, const Take& take);
+  bool suits_packs(const GridPoints& points) const;
+  void walk_in_packs(const GridPoints& points, double headroom, const std::function<Limits()>& limits,
+                     const Take& take);
 
   training::Estimator estimator_;
   bool has_like_layers_ = false;  // on one kind of device
   std::vector<training::Estimate> estimates_;
+  std::vector<parallel::LayerOptions> live_options_;  // of a batch, that the bounds leave
+  std::vector<std::size_t> live_places_;
   training::Bounds bounds_;
   std::vector<training::PipelineClass> classes_;      // one for each schedule on the grid in hand
   std::vector<training::PipelineClass> own_classes_;  // one for each choice of its pipeline options
