@@ -1,11 +1,11 @@
 # NVIDIA against AMD: the same job on two generations of each, in bf16 and fp8.
 #
 # More memory lets a model run with less tensor parallelism, which matters most on AMD's point-to-point links: compare
-# `tp` and `pp` among the winners. The prices are placeholders for your own. No measured training runs stand behind the
-# AMD figures, so take small differences as ties.
+# `tp` and `pp` among the winners. The prices are placeholders for your own. Measured runs on AMD are
+# fewer, and the model misses them by more, so take small differences as ties.
 #
 #   ranksweep run sweeps/nvidia-vs-amd.yaml -o vendors.h5
-#   ranksweep-report best vendors.h5 --group-by device,dtype --by cost_per_billion_tokens
+#   ranksweep-report best vendors.h5 --group-by device,dtype --by cost_per_billion_tokens --headroom 8%
 model: llama-3-70b
 devices:
   h100-sxm: {price: 2.5}
@@ -25,4 +25,3 @@ layout:
   recompute: auto
   zero: 1
   dp_overlap: true
-keep: {best: 3}

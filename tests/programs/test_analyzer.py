@@ -181,6 +181,25 @@ def test_an_illegal_input_is_marked_and_its_nearest_legal_value_offered(browser,
     assert "figures" in answer(browser) and browser.all("[aria-invalid=true]") == []
 
 
+@pytest.mark.parametrize("fragment, offer", [
+    ("model=deepseek-v3&pool1.gpus=256&pp=8&ep=64&tp=2", "Seq. parallel to on"),
+    ("model=deepseek-v3&pool1.gpus=512&pp=8&ep=16", "Set Split of layers to balanced"),
+    ("pool1.gpus=64&pool2=a100-sxm-80gb&pool2.gpus=24&tp=8&pp=4", "Placement of pools to replicas"),
+])
+def test_several_rules_are_met_at_once_and_the_degrees_kept(browser, fragment, offer):
+    visit(browser, fragment)
+    next(each for each in browser.all(".repairs button") if offer in each.text).send_keys("\n")
+    assert "figures" in answer(browser)
+
+
+def test_figures_that_a_menu_clears_can_be_had_back(browser):
+    before = visit(browser, f"model=llama-3-8b&{H100}&pool1.price=3&pool1.network=100")
+    browser.one("[name=pool1]").send_keys("\ue00c", "h200")
+    assert answer(browser)["setting"]["network"] == 400 and "cleared 2 typed figures" in browser.one(".hint").text
+    browser.press("Undo")
+    assert answer(browser) == before
+
+
 def test_the_search_shows_progress_and_can_be_stopped_and_undone(browser):
     before = visit(browser, "model=mixtral-8x7b&pool1=h100-sxm&pool1.gpus=64&global_batch=256&seq_len=4096&pp=8")
     browser.script("arguments[0].click(); arguments[0].click()", browser.button("Find the best layout"))
@@ -270,6 +289,7 @@ def test_pools_are_added_and_removed(browser):
     ("model=constructor", "input", "no model called"),
     (f"dtype={HOSTILE}", "input", HOSTILE),
     (f"model=llama-3-8b&{H100}&tp=8&tensor=2", "Bottleneck", "“tensor”, which is no input"),
+    ("pool1.gpus=512&tp=4&pp=8&vpp=2&zero=1&sequence_parallel=true", "will run out of memory", "Its tensors fit"),
 ])
 def test_it_says_what_is_wrong(browser, fragment, headline, reason):
     visit(browser, fragment)
@@ -291,7 +311,7 @@ def test_a_balanced_split_keeps_the_headroom_that_the_search_promised(browser):
     visit(browser, "model=llama-3-70b&pool1=h100-sxm&pool1.gpus=24&global_batch=96&seq_len=4096")
     browser.press("Find the best layout")
     assert answer(browser)["figures"]["memory_utilization"] <= 0.92
-    assert "can leave 8% of memory free" in browser.text("#findings")
+    assert "tensors leave 8% of memory free" in browser.text("#findings")
 
 
 def test_the_search_gives_the_nearest_miss_when_nothing_fits(browser):

@@ -137,8 +137,11 @@ def test_shared_and_solo_throughput_are_drawn_and_pooled_experiments_are_warned_
     assert {"500", "400", "900", "800"} <= set(browser.texts_of("Mean throughput"))
     assert "experiments" not in browser.text("article") + report("tenancy", first, *options).stderr
     browser.check_fits_a_phone()
-    browser.open(html(tmp_path, tmp_path / "all", *options))
-    assert "seem to come from 2 experiments" in browser.text(".headline + .notes")
+    for given in options, []:
+        browser.open(html(tmp_path, tmp_path / "all", *given))
+        assert "seem to come from 2 experiments" in browser.text(".headline + .notes")
+    swapped = report("tenancy", options[1], "--baseline", first, *options[2:])
+    assert "a and b ran over 5% faster shared" in swapped.stderr
     warning = report("tenancy", "all", *options, cwd=tmp_path).stderr
     assert "give one at a time as the input, starting with all/first\n" in warning
 
@@ -152,8 +155,10 @@ def test_one_dataset_has_an_answer_and_its_mean_and_tail_as_bars(browser, tmp_pa
 
 
 def test_unlike_steps_are_warned_of_beside_the_headline_and_steps_are_drawn(browser, tmp_path):
-    files = [write_benchmark(tmp_path / f"run{batch}.json", "NVIDIA H100 80GB HBM3", 2, batch) for batch in (64, 128)]
+    files = [write_benchmark(tmp_path / f"run{batch}.json", "NVIDIA H100 80GB HBM3", 2, batch)
+             for batch in (64, 128, 256)]
     browser.open(html(tmp_path, *files))
+    assert browser.text(".headline").startswith("run256 makes 4.00× the tokens/s of run64")
     assert "steps/s do not compare" in browser.one(".headline + .notes").text
     assert {"run64", "run128", "2.1"} <= set(texts := browser.texts_of("Step time against step")) and "30" not in texts
     browser.one("input[name=with_warmup]").send_keys(" ")

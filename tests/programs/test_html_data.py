@@ -99,6 +99,16 @@ def test_distributions_agree_with_numpy_and_scipy(tmp_path):
     assert density["curve"] == pytest.approx(expected, abs=1e-3 * expected.max())
 
 
+def test_a_long_logs_steps_keep_their_numbers_and_their_spike(tmp_path):
+    times = {step: 9000 if step == 4321 else 1000 + step % 7 for step in range(71, 6000)}
+    (tmp_path / "train.log").write_text("".join(
+        f" iteration {step}/ 9000 | elapsed time per iteration (ms): {time} |\n" for step, time in times.items()))
+    (line,) = views_of(html(tmp_path, tmp_path / "train.log"))[0]["steps"]
+    drawn = dict(zip(line["steps"][::2], line["steps"][1::2]))
+    assert drawn == pytest.approx({step: times[step] / 1000 for step in drawn})
+    assert {71, 4321} <= set(drawn) and len(drawn) <= 1001
+
+
 def test_one_far_value_does_not_squeeze_a_histogram(tmp_path):
     values = [*np.linspace(10, 11, 500), 900]
     (view,) = views_of(html(tmp_path, write_series(tmp_path / "one.csv", [("a", value) for value in values])))

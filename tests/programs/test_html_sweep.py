@@ -152,7 +152,18 @@ def test_a_layout_that_will_not_run_is_passed_over_and_named(browser, tmp_path):
     assert browser.one(".headline").text == f"Fastest layout that runs: {degrees(fastest)}"
     assert "--recompute-granularity full" in browser.text(".answer pre")
     warning = browser.one(".answer .notes").text
-    assert "but it will not run" in warning and f"it needs {fastest['reserved_memory_gib']:.1f} GiB" in warning
+    assert "but it will not run" in warning and f"reserve {fastest['reserved_memory_gib']:.1f} GiB" in warning
+    assert "incomplete" not in warning and "--recompute-granularity full" in browser.text("pre.arguments")
+    assert [row["Memory"] for row in browser.rows("Best layouts")] == ["will not run"]
+
+
+@pytest.mark.parametrize("keep, most, words", [("{best: 1}", 10, "the file dropped"), ("all", 3, "--headroom 8%")])
+def test_a_page_that_may_lack_the_fastest_that_runs_says_so(browser, tmp_path, keep, most, words):
+    ranksweep("run", "--model", "llama-3-70b", "--cluster", "[256 x h100-sxm, 128 x mi300x]", "--seq-len", 8192,
+              "--global-batch", 512, "--set", f"keep={keep}", "-o", tmp_path / "two.h5", "--set",
+              "layout={tp: 4, pp: 4, vpp: [2, 4], zero: 1, sequence_parallel: true, recompute: [none, full]}")
+    browser.open(html(tmp_path, tmp_path / "two.h5", "--max-points", most))
+    assert "on this page" in browser.text(".headline") and words in browser.one(".incomplete").text
 
 
 def test_many_models_have_a_row_each(browser, tmp_path):

@@ -138,7 +138,7 @@ def test_the_multi_tenant_answers_are_reproduced():
     tenants, experiments = (pd.read_csv(folder / f"expected_{name}.csv", index_col=0, float_precision="round_trip")
                             for name in ("tenants", "experiments"))
     assert (len(experiments), len(tenants)) == (26, 83)
-    solo = loaded(folder / "solo_*")
+    solo = loaded(folder / "solo_*" / "*" / "*")
     for name, row in experiments.iterrows():
         shared = rs.DataAnalyzer()
         shared.load_pattern(f"{folder / name}/**/events.jsonl", lambda path: path.parent.name)

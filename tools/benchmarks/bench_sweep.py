@@ -99,7 +99,7 @@ def two_ranks(session: Session) -> None:
 
 
 def shards(session: Session) -> None:
-    """Two processes that share nothing show what the machine's second core gives at best."""
+    """Two processes that share nothing show what the machine's second core, and its disk, give at best."""
     def wall_s(*commands: list[object]) -> float:
         folder = Path(tempfile.mkdtemp(dir=session.folder))
         with ThreadPoolExecutor() as pool:

@@ -2,6 +2,7 @@
 #include <atomic>
 #include <future>
 #include <mutex>
+#include <unordered_map>
 
 #include "analysis/advice/estimate_text.hpp"
 #include "cli/command.hpp"
@@ -74,6 +75,14 @@ bool ends_soon(const std::future<void>& work) {
   return work.wait_for(kBetweenLooks) == std::future_status::ready;
 }
 
+// Thousands of answers then hold each key once. The GIL guards the map, and its strings outlive the interpreter.
+py::handle shared_key(const std::string& key) {
+  static std::unordered_map<std::string, py::handle> known;
+  py::handle& shared = known[key];
+  if (!shared) shared = text_of(key).release();
+  return shared;
+}
+
 struct ToPython {
   py::object operator()(std::monostate /*null*/) const { return py::none(); }
   py::object operator()(const std::string& text) const { return text_of(text); }
@@ -84,7 +93,7 @@ struct ToPython {
   }
   py::object operator()(const format::Value::Object& members) const {
     py::dict dict;
-    for (const auto& [key, value] : members) dict[text_of(key)] = std::visit(*this, value.data);
+    for (const auto& [key, value] : members) dict[shared_key(key)] = std::visit(*this, value.data);
     return dict;
   }
   py::object operator()(const auto& number) const { return py::cast(number); }

@@ -38,8 +38,13 @@ std::optional<Frame> read_frame(const std::string& path, bool was_found) {
   with_notes([&](Notes& notes) {
     try {
       frame = datasets::read_frame(path, notes);
-    } catch (const datasets::NothingToRead& error) {
-      if (!was_found) throw;
+      // A pattern also brings the notes that lie among the measurements, which have no column of times.
+      Notes unused;
+      if (was_found && datasets::extension_of(path) == "txt") datasets::datasets_of({*frame}, "", unused);
+    } catch (const text::InputError& error) {
+      const bool is_empty = dynamic_cast<const datasets::NothingToRead*>(&error) != nullptr;
+      if (!was_found || !(is_empty || frame)) throw;
+      frame.reset();
       notes.push_back(std::string("skipped ") + error.what());
     }
   });

@@ -73,8 +73,7 @@ double headroom_to_run(const std::vector<JobAdvice>& jobs, const PlanGoal& goal)
   for (const JobAdvice& job : jobs) {
     if (job.layouts.empty()) continue;
     const accuracy::Reserve reserve = accuracy::reserve_of(job.layouts[0].point, job.layouts[0].detail);
-    if (reserve.verdict == accuracy::MemoryVerdict::out_of_memory)
-      headroom = std::max({headroom, goal.headroom + 0.01, std::ceil(100 * reserve.fixed / reserve.usable) / 100});
+    headroom = std::max(headroom, reserve.headroom_to_run(goal.headroom));
   }
   return headroom;
 }

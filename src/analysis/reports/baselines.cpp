@@ -205,6 +205,21 @@ void note_pooled_experiments(const SharedRun& run, datasets::Notes& notes) {
                            names.size(), name_list(names), text::shell_word(names.front())));
 }
 
+void note_doubtful_baselines(const SharedRun& run, datasets::Notes& notes) {
+  constexpr double kNoticeableGain = 0.05;
+  std::vector<std::string> quicker;
+  for (std::size_t index = 0; index < run.solo.size(); ++index) {
+    const datasets::Dataset& tenant = run.tenants[index];
+    const double ratio = datasets::moments_of(tenant.values).mean() / run.solo[index].mean;
+    if (tenant.is_rate ? ratio > 1 + kNoticeableGain : ratio < 1 - kNoticeableGain) quicker.push_back(tenant.label());
+  }
+  if (quicker.empty()) return;
+  notes.push_back(
+      fmt::format("{} ran over {:g}% faster shared than alone, so the solo run was probably disturbed or unlike it, "
+                  "and what rests on it is doubtful",
+                  name_list(quicker), 100 * kNoticeableGain));
+}
+
 double slowdown_of(const datasets::Dataset& tenant, double shared_mean, const Baseline& solo) {
   if (!(solo.mean > 0)) {
     throw text::InputError(

@@ -41,6 +41,9 @@ SharedRun matched_run(std::vector<datasets::Dataset> tenants, const std::vector<
 // Warns when the tenants' files lie as those of several experiments do, which never shared anything.
 void note_pooled_experiments(const SharedRun& run, datasets::Notes& notes);
 
+// Warns of a tenant that beats its own solo run.
+void note_doubtful_baselines(const SharedRun& run, datasets::Notes& notes);
+
 // Shared over solo, less one, for a time; one less shared over solo for a rate.
 double slowdown_of(const datasets::Dataset& tenant, double shared_mean, const Baseline& solo);
 

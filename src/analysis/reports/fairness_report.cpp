@@ -76,6 +76,7 @@ Report fairness_report(const SharedRun& run, RowLimit top) {
 
   const std::string column = column_title(tenants[0]);
   Report report{"Fairness of " + column, {fairness_verdict(fairness, "the means of " + column)}};
+  note_pooled_experiments(run, report.notes);
   const auto [least, most] = std::ranges::minmax_element(means);
   if (*most > *least) {
     report.verdict.push_back(fmt::format("Of {}, the highest is {} at {} and the lowest is {} at {}.",

@@ -183,6 +183,7 @@ Report hogging_report(const SharedRun& run, const Hogging& hogging, RowLimit top
   std::string& remark = report.sections[0].remark;
   remark = text::trimmed(remark + " " + familiar_test_remark(hogging));
   report.notes = hogging.notes;
+  note_doubtful_baselines(run, report.notes);
   note_pooled_experiments(run, report.notes);
   report.json = {{"column", run.tenants[0].column},
                  {"threshold", hogging.threshold},

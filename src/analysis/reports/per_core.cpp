@@ -121,10 +121,18 @@ bool steps_differ(const TrainingRun& run, const TrainingRun& other) {
   return std::islessgreater(run.tokens_per_step, other.tokens_per_step) || std::islessgreater(run.gpus, other.gpus);
 }
 
+bool compares_by_tokens(const TrainingRun& run, const TrainingRun& reference) {
+  return steps_differ(run, reference) && run.tokens_per_s() > 0 && reference.tokens_per_s() > 0;
+}
+
+double speed_over(const TrainingRun& run, const TrainingRun& reference) {
+  return compares_by_tokens(run, reference) ? run.tokens_per_s() / reference.tokens_per_s()
+                                            : run.steps_per_s() / reference.steps_per_s();
+}
+
 std::string comparison_of(const TrainingRun& run, const TrainingRun& reference) {
-  const bool by_tokens = steps_differ(run, reference) && run.tokens_per_s() > 0 && reference.tokens_per_s() > 0;
-  const double speed =
-      by_tokens ? run.tokens_per_s() / reference.tokens_per_s() : run.steps_per_s() / reference.steps_per_s();
+  const bool by_tokens = compares_by_tokens(run, reference);
+  const double speed = speed_over(run, reference);
   const double per_core = by_tokens ? run.tokens_per_s_per_core() / reference.tokens_per_s_per_core()
                                     : run.steps_per_s_per_core() / reference.steps_per_s_per_core();
   return fmt::format("{} makes {:.2f}× the {} of {}{}.", run.name, speed, by_tokens ? "tokens/s" : "steps/s",
@@ -137,11 +145,15 @@ Report per_core_report(const std::vector<TrainingRun>& runs, const PerCoreOption
   const TrainingRun& reference = reference_run(runs, options.reference);
   Report report{"Throughput per GPU core"};
   std::vector<std::string> unlike;
+  std::vector<const TrainingRun*> rivals;
   for (const TrainingRun& run : runs) {
     add_run(report.csv, run, reference);
-    if (&run != &reference && report.verdict.size() < 10) report.verdict.push_back(comparison_of(run, reference));
+    if (&run != &reference) rivals.push_back(&run);
     if (steps_differ(run, reference)) unlike.push_back(run.name);
   }
+  std::ranges::stable_sort(rivals, std::greater(), [&](const TrainingRun* run) { return speed_over(*run, reference); });
+  rivals.resize(std::min<std::size_t>(rivals.size(), 10));
+  for (const TrainingRun* run : rivals) report.verdict.push_back(comparison_of(*run, reference));
   if (runs.size() == 1) {
     report.verdict.push_back(fmt::format("{} takes {} a step. There is no other run to compare it with.",
                                          reference.name, text::human_seconds(reference.step_time_s)));

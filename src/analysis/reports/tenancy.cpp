@@ -104,6 +104,7 @@ datasets::Notes tenancy_notes(const SharedRun& run, const Tenancy& tenancy) {
     notes.emplace_back("some rows are not in order of time, so of the sums by iteration only the mean says anything");
   }
   add_share_notes(run, tenancy, notes);
+  note_doubtful_baselines(run, notes);
   note_pooled_experiments(run, notes);
   return notes;
 }

@@ -171,9 +171,15 @@ format::Value steps_value(const std::vector<datasets::Dataset>& datasets, std::i
   format::Value::Array lines;
   for (const std::size_t position : charted_datasets(datasets)) {
     const datasets::Dataset& dataset = datasets[position];
-    if (dataset.in_time_order && holds_step_times(dataset) && dataset.values.size() > 1)
-      lines.emplace_back(
-          format::Value::Object{{"name", dataset.label()}, {"steps", line_value(dataset.values, skipped + 1)}});
+    if (!dataset.in_time_order || !holds_step_times(dataset) || dataset.values.size() < 2) continue;
+    // Rows without a number of their own have their place, from 0.
+    const bool is_numbered =
+        dataset.iterations.size() == dataset.values.size() && dataset.iterations[0] > static_cast<double>(skipped);
+    const auto step_of = [&](std::size_t index) {
+      return is_numbered ? dataset.iterations[index] : 1.0 + skipped + index;
+    };
+    lines.emplace_back(
+        format::Value::Object{{"name", dataset.label()}, {"steps", line_value(dataset.values, step_of)}});
   }
   return lines;
 }

@@ -120,11 +120,13 @@ format::Value metric_value(const std::string& column, const std::string& unit, c
   return format::Value::Object{{"column", column}, {"unit", unit}, {"datasets", std::move(datasets)}};
 }
 
-format::Value line_value(const datasets::Series& values, std::int64_t first) {
+format::Value line_value(const datasets::Series& values, const std::function<double(std::size_t)>& number_of) {
   constexpr std::size_t kMostStretches = 500;
   const std::size_t stretch = 1 + values.size() / kMostStretches;
   format::Value::Array runs;
-  const auto add = [&](std::size_t index) { runs.insert(runs.end(), {first + index, rounded_value(values[index])}); };
+  const auto add = [&](std::size_t index) {
+    runs.insert(runs.end(), {rounded_value(number_of(index)), rounded_value(values[index])});
+  };
   add(0);
   for (std::size_t start = 1; start < values.size(); start += stretch) {
     std::size_t least = start, most = start;

@@ -1,6 +1,7 @@
 // One series of measurements, reduced to what its charts need.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -19,8 +20,8 @@ struct NamedSeries {
 format::Value metric_value(const std::string& column, const std::string& unit, const std::vector<NamedSeries>& series,
                            std::size_t bins);
 
-// Runs of number and value, numbered from `first`. Of a long series it keeps the first value, and the least and the
-// greatest of each stretch, so that no spike is lost.
-format::Value line_value(const datasets::Series& values, std::int64_t first);
+// Runs of number and value, where `number_of` takes an index. Of a long series it keeps the first value, and the least
+// and the greatest of each stretch, so that no spike is lost.
+format::Value line_value(const datasets::Series& values, const std::function<double(std::size_t)>& number_of);
 
 }  // namespace ranksweep::web

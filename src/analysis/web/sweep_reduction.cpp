@@ -168,8 +168,7 @@ KeptPoints reduce_sweep(const store::ResultFile& file, const std::string& where,
                                {.top = 0, .where = where, .group_by = groups, .pareto = "tokens_per_s," + against});
   };
   if (kept.fitting > 0) {
-    const std::int64_t top = std::max<std::int64_t>(1, most / (kept.settings > 1 ? 100 : 10));
-    budget.take(fastest(top, {}), fmt::format("the {} fastest", text::with_commas(top)));
+    budget.take(fastest(1, {}), "the fastest");
     const auto models = std::ssize(results.find("model")->categories);
     if (models <= std::min(most, datasets::kMostBestRows)) {
       RowNumbers leaders = fastest(1, {"model"});
@@ -178,6 +177,10 @@ KeptPoints reduce_sweep(const store::ResultFile& file, const std::string& where,
         if (const std::int64_t next = runners_up.of(leaders[index]); next != leaders[index]) leaders.push_back(next);
       }
       kept.has_each_model = budget.take(leaders, "each model's fastest and its runner-up");
+      const std::int64_t top = std::min(most / 10, datasets::kMostBestRows) / models;
+      if (top > 1 &&
+          budget.take(fastest(top, {"model"}), fmt::format("each model's {} fastest", text::with_commas(top))))
+        kept.top_of_model = top;
     }
     constexpr std::int64_t kRoomForFronts = 100, kMostFronts = 100;
     kept.has_fronts = models <= std::clamp<std::int64_t>(most / kRoomForFronts, 1, kMostFronts);
@@ -185,17 +188,18 @@ KeptPoints reduce_sweep(const store::ResultFile& file, const std::string& where,
     kept.has_fronts &= budget.take(front("peak_memory_gib", groups), "the fronts of throughput against memory");
     kept.has_fronts &= budget.take(front(priced ? "cost_per_billion_tokens" : "gpus", groups),
                                    priced ? "those against cost" : "those against GPUs");
-    kept.has_each_setting = kept.settings == 1 || (kept.settings <= datasets::kMostBestRows &&
-                                                   budget.take(fastest(1, {"setting"}), "the fastest of each setting"));
+    if (kept.settings <= datasets::kMostBestRows && budget.take(fastest(1, {"setting"}), "the fastest of each setting"))
+      kept.top_of_setting = 1;
   }
   const CellWinners winners = cell_winners(results, axes, wanted);
   if (budget.take(winners.rows, "the best for each pair of values of any two axes")) kept.cell_axes = winners.axes;
   // Half of what is left goes to the runners-up.
-  const std::int64_t each = static_cast<std::int64_t>(budget.left()) / 2 / kept.settings;
+  const std::int64_t each = std::min<std::int64_t>(budget.left() / 2, datasets::kMostBestRows) / kept.settings;
   if (kept.fitting > 0 && kept.settings > 1 && each > 1) {
     constexpr std::int64_t kUsualFront = 20;
     if (each >= kUsualFront) budget.take(front("peak_memory_gib", {"setting"}), "each setting's front against memory");
-    budget.take(fastest(each, {"setting"}), fmt::format("each setting's {} fastest", text::with_commas(each)));
+    if (budget.take(fastest(each, {"setting"}), fmt::format("each setting's {} fastest", text::with_commas(each))))
+      kept.top_of_setting = each;
   }
   budget.take_sample(wanted, kept.points);
 

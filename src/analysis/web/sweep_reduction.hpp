@@ -16,9 +16,10 @@ struct KeptPoints {
   std::int64_t settings = 0;       // that those belong to
   std::string how;                 // a sentence; empty when every point is kept
   // Where it is not empty: what the rows are sure to include.
-  bool has_fronts = false;             // of each model
-  bool has_each_model = false;         // its fastest point, and that point's runner-up
-  bool has_each_setting = false;       // its fastest point
+  bool has_fronts = false;        // of each model
+  bool has_each_model = false;    // its fastest point, and that point's runner-up
+  std::int64_t top_of_model = 0;  // so many of the fastest
+  std::int64_t top_of_setting = 0;
   std::vector<std::string> cell_axes;  // the best point for each pair of values of any two of these
 };
 

@@ -203,7 +203,8 @@ format::Value::Object sweep_view(const store::ResultFile& file, const HtmlOption
                            {"all_settings", attribute_count(file, "settings")},
                            {"has_fronts", kept.has_fronts},
                            {"has_each_model", kept.has_each_model},
-                           {"has_each_setting", kept.has_each_setting},
+                           {"top_of_model", kept.top_of_model},
+                           {"top_of_setting", kept.top_of_setting},
                            {"cell_axes", array_value(kept.cell_axes)}});
   view.emplace_back("columns", std::move(columns));
   view.emplace_back("launch", std::move(launch));

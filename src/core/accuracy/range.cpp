@@ -112,8 +112,12 @@ Range range_of(const KnownRun& job, const hardware::TrackRecord& published, cons
   range.low = std::exp(scale * (has_experts(job) ? widths.experts_low : widths.dense_low) - weighted_widths / all);
   range.high = std::exp(scale * (has_experts(job) ? widths.experts_high : widths.dense_high) + weighted_widths / all);
   range.unmeasured = unmeasured_parts(job, range.nearest);
-  std::ranges::stable_sort(range.nearest, {}, &NearRun::distance);
-  range.nearest.resize(std::min(kNamedRuns, range.nearest.size()));
+  const std::size_t named = std::min(kNamedRuns, range.nearest.size());
+  for (auto place = range.nearest.begin(); place != range.nearest.begin() + named; ++place) {
+    const auto next = std::ranges::min_element(place, range.nearest.end(), {}, &NearRun::distance);
+    std::rotate(place, next, next + 1);  // Runs that are equally near keep their order.
+  }
+  range.nearest.resize(named);
   return range;
 }
 

@@ -17,6 +17,12 @@ struct Reserve {
   MemoryVerdict verdict = MemoryVerdict::fits;  // of the whole job
 
   double total() const { return allocated + fixed + slack; }
+  // For a search that left `tried` free and found this: what to leave free next, in whole percent. It is `tried` when
+  // the job runs.
+  double headroom_to_run(double tried) const {
+    return verdict == MemoryVerdict::out_of_memory ? std::max(tried + 0.01, std::ceil(100 * fixed / usable) / 100)
+                                                   : tried;
+  }
 };
 
 Reserve reserve_of(const parallel::Point& point, const training::DetailedEstimate& detail);

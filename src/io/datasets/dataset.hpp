@@ -30,7 +30,7 @@ struct Dataset {
   std::int64_t missing_at_start = 0;
   Series throughput;  // tokens a second of each row; empty without a time, a batch and a sequence length
   // These two are filled only when InputOptions::with_timing is on.
-  Series iterations;  // of each row of `throughput`: its `iter`, or else its row number
+  Series iterations;  // of each row of `throughput` or of a log: its `iter`, or else its row number
   Series timestamps;  // of each of `values`; empty when the file has none
 
   // Each is empty or NaN where the file does not say.

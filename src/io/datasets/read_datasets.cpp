@@ -75,7 +75,7 @@ class DatasetReader {
     rows_ += batch.rows;
     const tables::Cell* const values = cells(batch, plan_.value);
     const tables::Cell* const times = cells(batch, plan_.time);
-    const bool has_more = plan_.throughput || plan_.timestamp;
+    const bool has_more = plan_.throughput || plan_.timestamp || numbers_steps();
     GrowingDataset* growing = nullptr;
     for (std::size_t row = 0, current = SIZE_MAX; row < batch.rows; ++row) {
       if (!kept.empty() && kept[row] == 0) continue;
@@ -100,11 +100,14 @@ class DatasetReader {
     }
   }
 
+  bool numbers_steps() const { return plan_.iteration && source_.kind == SourceKind::log; }
+
   void take_timing(const tables::Batch& batch, std::size_t row, double seconds, GrowingDataset& growing) {
     Dataset& dataset = growing.dataset;
     if (plan_.timestamp && !std::isnan(batch.columns[*plan_.timestamp][row])) {
       dataset.timestamps.push_back(batch.columns[*plan_.timestamp][row]);
     }
+    if (!plan_.throughput && numbers_steps()) dataset.iterations.push_back(batch.columns[*plan_.iteration][row]);
     if (!plan_.throughput) return;
     const double rate = batch.columns[*plan_.throughput][row];
     if (std::isnan(rate)) {

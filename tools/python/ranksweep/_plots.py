@@ -106,8 +106,11 @@ def solo_and_shared(axes: "Axes", hogging: Mapping[str, Any]) -> None:
     rows = np.arange(len(tenants))
     axes.barh(rows - 0.2, [each["solo_mean"] for each in tenants], 0.4, label="solo", color="C7")
     shared = axes.barh(rows + 0.2, [each["shared_mean"] for each in tenants], 0.4, label="shared", color="C0")
-    axes.bar_label(shared, [f"{each['slowdown']:+.0%}, {each['verdict']}" for each in tenants], padding=3)
+    labels = [f"{each['slowdown']:+.0%}, {each['final_verdict']}"
+              + (f"\n({each['verdict']} by the absolute test)" if each["verdict"] != each["final_verdict"] else "")
+              for each in tenants]
+    axes.bar_label(shared, labels, padding=3)
     _name_rows(axes, [each["name"] for each in tenants])
-    axes.margins(x=0.25)
+    axes.margins(x=0.45)
     axes.legend()
     axes.set(xlabel=_plain(f"mean {hogging['column']}"), title="Solo against shared, with each slowdown")

@@ -51,12 +51,14 @@ def compare_multi_vs_single_tenant(multi_tenant_analyzer: DataAnalyzer, single_t
     report = json.loads(text)
     used = dict.fromkeys(tenant["baseline"] for tenant in report["datasets"])
     rates = {"shared, in total": doubles(totals)} | {f"{name}, solo": doubles(solo[name].throughput()) for name in used}
-    means = {"shared, in total": report["summed_tokens_per_s"], "solo": report["solo_tokens_per_s"]}
+    means = {"shared, summed by iteration": report["summed_tokens_per_s"], "solo": report["solo_tokens_per_s"],
+             "shared, over the wall time": report["wall_tokens_per_s"], "alone in turn": report["in_turn_tokens_per_s"]}
     figure, (left, right) = _plots.panels(1, 2, (12, 4.5))
     _plots.distributions(left, rates, "tokens/s", "hist", 40)
-    _plots.bars(right, means, "mean tokens/s", f"{report['improvement_pct']:+.1f}%, summed by iteration")
-    return {"multi_tenant_mean": means["shared, in total"], "single_tenant_mean": means["solo"], **report,
-            "figure": figure}
+    _plots.bars(right, means, "mean tokens/s", f"{report['wall_improvement_pct']:+.1f}% over the wall time, "
+                f"{report['improvement_pct']:+.1f}% summed")
+    return {"multi_tenant_mean": report["summed_tokens_per_s"], "single_tenant_mean": report["solo_tokens_per_s"],
+            **report, "figure": figure}
 
 
 def compute_fairness_metrics(analyzer: DataAnalyzer, column: str = "latency_ms",

@@ -171,8 +171,10 @@ std::string answer_estimate(std::string_view request) {
 }
 
 std::string answer_best(std::string_view request, void (*progress)(double share)) {
-  const auto [point, published, own, headroom, problem] = read_analyzer_request(request);
-  if (!problem.empty()) return problem_answer(problem);
+  const AnalyzerRequest asked = read_analyzer_request(request);
+  if (!asked.problem.empty()) return problem_answer(asked.problem);
+  const parallel::Point& point = asked.point;
+  double headroom = asked.headroom;
   search::Sweep sweep{{point.model}, {point.cluster}, {point.training}};
   for (const parallel::LayoutKey& key : parallel::layout_keys()) sweep.layout[key].automatic = true;
   const search::Space space(std::move(sweep));
@@ -183,9 +185,20 @@ std::string answer_best(std::string_view request, void (*progress)(double share)
     if (std::exchange(shown, share) != share) progress(share);
   });
   std::vector<search::RankedPoint> best = search.best(0, {.headroom = headroom});
+  // As in `plan`, the headroom grows until the best layout runs.
+  while (!best.empty()) {
+    const parallel::Point leader = space.point(best.front().number);
+    const double more =
+        accuracy::reserve_of(leader, training::estimate_point(leader, headroom)).headroom_to_run(headroom);
+    if (more == headroom) break;
+    std::vector<search::RankedPoint> roomier = search.best(0, {.headroom = more});
+    if (roomier.empty()) break;
+    best = std::move(roomier);
+    headroom = more;
+  }
   JsonWriter json;
   const bool is_roomy = !best.empty();
-  json.open_object().member("roomy", is_roomy);
+  json.open_object().member("roomy", is_roomy).member("headroom", headroom);
   if (best.empty()) best = search.best(0, {});
   parallel::Point found = space.point(best.empty() ? search.nearest_miss(0) : best.front().number);
   if (is_roomy) keep_headroom(found, headroom, space.sweep());

@@ -10,6 +10,7 @@ namespace {
 
 constexpr int kFarthestStep = 1024;
 constexpr std::size_t kMostChanges = 5;
+constexpr int kMostTries = 20;
 
 using Accepts = std::function<bool(const Rule* still_broken)>;
 
@@ -43,12 +44,12 @@ struct Changed {
   KeyChange change;
   parallel::Point point;
   double distance = 0;
+  bool is_number = false;
 };
 
 template <typename Row, typename Owner>
 void try_key(const Row* key, Owner parallel::Point::* part, const parallel::Point& point, const Accepts& accepts,
              std::vector<Changed>& found) {
-  if (key == nullptr) return;
   const KeyValue own = key->get(point.*part);
   const auto first = std::ssize(found);
   parallel::Point changed = point;
@@ -56,18 +57,31 @@ void try_key(const Row* key, Owner parallel::Point::* part, const parallel::Poin
     for (const KeyValue& value : values) {
       key->set(changed.*part, value);
       if (!accepts(broken_rule(changed))) continue;
-      found.push_back({{key->name, cell_text(*key, value)}, changed, std::abs(value.number - own.number)});
+      found.push_back({{key->name, cell_text(*key, value)},
+                       changed,
+                       std::abs(value.number - own.number),
+                       key->measure == Measure::whole});
       break;
     }
   }
   std::ranges::stable_sort(found.begin() + first, found.end(), {}, &Changed::distance);
 }
 
+// The keys that the rule's text or its figures name. A choice such as a balanced split keeps the degrees, so it leads.
 std::vector<Changed> changes_for(const Rule& rule, const parallel::Point& point, const Accepts& accepts) {
+  std::string words = " " + std::string(rule.text) + " " + std::string(rule.figures) + " ";
+  std::ranges::replace(words, ',', ' ');
+  if (words.find("pool") != std::string::npos) words += "placement ";
   std::vector<Changed> found;
-  for (const auto& [name, value] : training::rule_figures(rule, point.setting(), point.layout)) {
-    try_key(find_key(parallel::layout_keys(), name), &parallel::Point::layout, point, accepts, found);
-    try_key(find_key(parallel::training_keys(), name), &parallel::Point::training, point, accepts, found);
+  for (const bool numbers : {false, true}) {
+    const auto try_named = [&](const auto& table, auto part) {
+      for (const auto& key : table) {
+        if ((key.measure == Measure::whole) == numbers && words.find(" " + std::string(key.name) + " ") != words.npos)
+          try_key(&key, part, point, accepts, found);
+      }
+    };
+    try_named(parallel::layout_keys(), &parallel::Point::layout);
+    try_named(parallel::training_keys(), &parallel::Point::training);
   }
   return found;
 }
@@ -95,28 +109,40 @@ std::vector<Changed> joint_changes(const Rule& rule, const parallel::Point& poin
   return changes;
 }
 
+// Meets one rule after another, and goes back where that leads nowhere. False when it finds no way.
+bool extend(Repair& chain, const parallel::Point& point, std::vector<const Rule*> met, int& tries_left) {
+  const Rule* rule = met.emplace_back(broken_rule(point));
+  if (rule == nullptr) return true;
+  if (chain.size() >= kMostChanges || --tries_left < 0) return false;
+  const auto is_legal = [](const Rule* broken) { return broken == nullptr; };
+  const auto is_new = [&](const Rule* broken) { return std::ranges::count(met, broken) == 0; };
+  const auto follow = [&](std::span<const Changed> changes) {
+    const std::size_t before = chain.size();
+    for (const Changed& each : changes) chain.push_back(each.change);
+    if (!changes.empty() && extend(chain, changes.back().point, met, tries_left)) return true;
+    chain.resize(before);
+    return false;
+  };
+  // One change that settles all is better than two, unless a choice can keep the degrees as they are.
+  std::vector<Changed> options = changes_for(*rule, point, is_new);
+  const auto numbers = std::ranges::find(options, true, &Changed::is_number);
+  std::vector<Changed> last = changes_for(*rule, point, is_legal);
+  options.insert(numbers, last.begin(), last.end());
+  return std::ranges::any_of(options, [&](const Changed& each) { return follow({&each, 1}); }) ||
+         follow(joint_changes(*rule, point));
+}
+
 }  // namespace
 
 std::vector<Repair> repairs_of(const parallel::Point& point) {
-  std::vector<const Rule*> met;
+  std::vector<Repair> repairs;
+  for (const Changed& each : changes_for(*broken_rule(point), point, [](const Rule* rule) { return rule == nullptr; }))
+    repairs.push_back({each.change});
   Repair chain;
-  for (parallel::Point reached = point; chain.size() < kMostChanges;) {
-    const Rule* rule = met.emplace_back(broken_rule(reached));
-    if (rule == nullptr) return {chain};
-    std::vector<Repair> repairs;
-    for (const Changed& last : changes_for(*rule, reached, [](const Rule* broken) { return broken == nullptr; })) {
-      repairs.emplace_back(chain).push_back(last.change);
-      if (!chain.empty()) break;
-    }
-    if (!repairs.empty()) return repairs;
-    std::vector<Changed> next =
-        changes_for(*rule, reached, [&](const Rule* broken) { return std::ranges::count(met, broken) == 0; });
-    next = next.empty() ? joint_changes(*rule, reached) : std::vector{next[0]};
-    if (next.empty()) break;
-    for (const Changed& each : next) chain.push_back(each.change);
-    reached = std::move(next.back().point);
-  }
-  return {};
+  int tries_left = kMostTries;
+  const bool is_found = extend(chain, point, {}, tries_left);
+  if (is_found && (chain.size() > 1 || repairs.empty())) repairs.push_back(chain);
+  return repairs;
 }
 
 }  // namespace ranksweep::web

@@ -14,8 +14,8 @@ struct KeyChange {
 };
 using Repair = std::vector<KeyChange>;
 
-// For each key that the broken rule names, the nearest legal values below and above its own. Where no one key will do,
-// it is one repair that meets a rule after another. `point` is illegal, and not normalised.
+// For each key that the broken rule names, the nearest legal values below and above its own. Then one repair of several
+// keys, where that keeps more of the degrees or no one key will do. `point` is illegal, and not normalised.
 std::vector<Repair> repairs_of(const parallel::Point& point);
 
 }  // namespace ranksweep::web

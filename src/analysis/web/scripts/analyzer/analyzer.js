@@ -65,6 +65,7 @@ function described(withLayout) {
 function load(fragment) {
   form.state = new State(fragment);
   form.replaced = form.lastTyped = "";
+  form.clearing = undefined;
   form.added.clear();
   form.build();
 }
@@ -73,6 +74,7 @@ function load(fragment) {
 /** @param {Record<string, unknown>} values @param {Omit<Step, "before">} step */
 function take(values, step, before = String(form.state.typed)) {
   const hadFocus = document.activeElement === search;
+  form.clearing = undefined;
   form.state.assign(values);
   form.build();
   (hadFocus ? search : form.input(step.at))?.focus({ preventScroll: true });
@@ -98,7 +100,7 @@ function showAnswer(answer, step) {
   const cards = findingsOf(answer);
   const { offered, inputs } = culprits(answer, form.state, form.lastTyped);
   const size = answer.setting && whatSetsTheSize(form.state, answer.setting.parameters);
-  form.showResolved({ ...answer.setting, ...answer.layout });
+  form.showResolved({ ...answer.setting, ...answer.layout, ...(answer.asks && { dp: "" }) });
   form.mark(inputs, size?.isUnused ? ["parameters"] : []);
 
   /** @param {Record<string, string>} repair */
@@ -151,9 +153,9 @@ function takeBest(answer) {
   endSearch();
   if (answer.problem) return show(findingsOf(answer), answer);
   const { layout, roomy, fits, points } = answer;
-  const [all, spare] = [`${whole(points)} legal layouts`, `${percentTick(catalogue.headroom)} of memory free`];
+  const [all, spare] = [`${whole(points)} legal layouts`, `${percentTick(answer.headroom)} of memory free`];
   const remark = roomy
-    ? `Of ${all}, the fastest that can leave ${spare}.`
+    ? `Of ${all}, the fastest whose tensors leave ${spare}.`
     : fits
       ? `The fastest of ${all}. None leaves ${spare}.`
       : `None of ${all} fits. This one comes nearest.`;

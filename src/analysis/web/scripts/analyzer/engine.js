@@ -5,8 +5,8 @@ import { catalogue } from "analyzer/catalogue.js";
 /**
  * @typedef {{problem?: string, setting: Result, layout: Result, figures?: Result, outlook: Result, stages: Result[],
  *   pools: Result[], gaps: string[], asks?: string, named: Record<string, string>, repairs: Record<string, string>[],
- *   roomy?: boolean, fits?: boolean, points?: number, family: string, keys: Record<string, string>,
- *   warnings: string[]}} Answer
+ *   roomy?: boolean, headroom: number, fits?: boolean, points?: number, family: string,
+ *   keys: Record<string, string>, warnings: string[]}} Answer
  */
 
 /**

@@ -115,7 +115,7 @@ export const LAYOUT_FIELDS = withOtherKeys("layout", [
   { key: "dp_overlap", label: "DP overlap", usual: "false" },
   { key: "schedule", label: "Schedule", usual: "1f1b", rare: true },
   { key: "split", label: "Split of layers", usual: "even", rare: true },
-  { key: "placement", label: "Pools take", usual: "stages", rare: true },
+  { key: "placement", label: "Placement of pools", usual: "stages", rare: true },
   { key: "cp_comm", label: "CP exchange", usual: "p2p", rare: true },
   { key: "etp", label: "Expert TP", rare: true },
   { key: "moe_dispatcher", label: "Dispatcher", usual: "alltoall", rare: true },

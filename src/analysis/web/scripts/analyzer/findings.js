@@ -53,7 +53,7 @@ export const verdictCard = (headline, bad, about, ...more) =>
 
 /** @param {Answer} answer @param {Result} figures */
 function whyItDoesNotFit(answer, figures) {
-  if (figures.memory_utilization <= 1) {
+  if (figures.host_memory_utilization > 1 && figures.memory_utilization <= 1) {
     return (
       `It offloads ${number(figures.offloaded_gib)} GiB to a node, which is ` +
       `${percent(figures.host_memory_utilization)} of its host memory. Offload less, or give the nodes more.`
@@ -62,9 +62,9 @@ function whyItDoesNotFit(answer, figures) {
   const pool = fullestPool(answer);
   const largest = MEMORY_PARTS.reduce((one, other) => (figures[other.name] > figures[one.name] ? other : one));
   return (
-    `Stage ${figures.fullest_stage} needs ${number(figures.peak_memory_gib)} GiB on each ${pool.device}, which has ` +
-    `${number(pool.usable_memory_gib)} GiB. The largest part is the ${largest.label.toLowerCase()}, at ` +
-    `${number(figures[largest.name])} GiB. ${ADVICE[largest.name]}`
+    `The tensors of stage ${figures.fullest_stage} need ${number(figures.peak_memory_gib)} GiB on each ` +
+    `${pool.device}, which has ${number(pool.usable_memory_gib)} GiB. The largest part is the ` +
+    `${largest.label.toLowerCase()}, at ${number(figures[largest.name])} GiB. ${ADVICE[largest.name]}`
   );
 }
 
@@ -165,19 +165,20 @@ export function findingsOf(answer) {
   const about = `${compact(setting.parameters)} parameters on ${whole(setting.gpus)} GPUs`;
   if (!figures) return [verdictCard("This layout is illegal", true, about, el("p", {}, whyIllegal(answer)))];
 
-  const headline = figures.fits
+  const runs = answer.outlook.memory_verdict !== "out_of_memory";
+  const headline = runs
     ? `Bottleneck: ${BOTTLENECKS[figures.bottleneck].label.toLowerCase()}`
-    : "This does not fit in memory";
+    : `This ${figures.fits ? "will run out of" : "does not fit in"} memory`;
   const usable = fullestPool(answer).usable_memory_gib;
   /** @type {Result} */
   const point = { ...figures, ...answer.outlook };
   return [
     verdictCard(
       headline,
-      !figures.fits || point.memory_verdict === "out_of_memory",
+      !runs,
       `${about} · ${degreesOf(layout)}`,
       notes(warningsOf(point)),
-      el("p", {}, figures.fits ? ADVICE[figures.bottleneck] : whyItDoesNotFit(answer, figures)),
+      el("p", {}, runs ? ADVICE[figures.bottleneck] : whyItDoesNotFit(answer, figures)),
       tiles(tilesOf(point)),
       notes(answer.gaps),
     ),
@@ -185,7 +186,7 @@ export function findingsOf(answer) {
       "Utilisation of each device",
       null,
       box("pool-loads", ...answer.pools.map(poolMeters)),
-      muted("Work over peak rate times step time, on the pool's busiest GPU or link. For memory, peak over usable."),
+      muted("Work over peak rate times step time, on the pool's busiest GPU or link. For memory, tensors over usable."),
     ),
     box(
       "grid",

@@ -9,7 +9,7 @@ import {
   TRAINING_FIELDS,
 } from "analyzer/fields.js";
 import { box, button, card, checkbox, el, field, fill, fold, select } from "pages/dom.js";
-import { withUnit } from "pages/format.js";
+import { counted, withUnit } from "pages/format.js";
 
 /** @typedef {import("analyzer/fields.js").Field} Field */
 /** @typedef {import("pages/dom.js").Choice} Choice */
@@ -21,7 +21,8 @@ const MOST_UNFOLDED = 4;
 
 export class Form {
   /**
-   * @param {import("analyzer/state.js").State} state @param {() => void} changed
+   * @param {import("analyzer/state.js").State} state
+   * @param {(step?: import("analyzer/analyzer.js").Step) => void} changed
    * @param {{config: HTMLElement, search: HTMLElement, progress: HTMLElement}} parts that outlast a rebuild
    */
   constructor(state, changed, parts) {
@@ -31,6 +32,9 @@ export class Form {
     this.lastTyped = "";
     // The listed model that a typed size took the place of.
     this.replaced = "";
+    // What a menu cleared, for as long as only that menu changes.
+    /** @type {import("analyzer/analyzer.js").Step | undefined} */
+    this.clearing = undefined;
     this.element = el("form", { class: "stack", "aria-label": "Configuration", novalidate: "" });
     this.element.addEventListener("submit", (event) => event.preventDefault());
     // The folds that the reader opened or closed, and the extra fields that the reader asked for.
@@ -62,6 +66,7 @@ export class Form {
     const set = (value) => {
       this.state.set(name, value.trim());
       this.lastTyped = name;
+      this.clearing = undefined;
       if (key === "parameters") this.followTypedSize();
       this.changed();
     };
@@ -129,7 +134,8 @@ export class Form {
     change();
     this.build();
     this.reveal(focus)?.focus();
-    this.changed();
+    if (this.clearing?.at !== focus) this.clearing = undefined;
+    this.changed(this.clearing);
   }
 
   // A template's menu, whose change clears what was typed over the last one.
@@ -139,6 +145,10 @@ export class Form {
       label,
       select(name, choices, this.state.get(name), (choice) =>
         this.rebuild(name, () => {
+          const lost = cleared.filter((each) => this.state.get(each)).length;
+          const remark = `That cleared ${counted(lost, "typed figure")}.`;
+          if (lost > 0 && this.clearing?.at !== name)
+            this.clearing = { remark, at: name, before: String(this.state.typed) };
           this.state.set(name, choice);
           for (const each of cleared) this.state.set(each, "");
           if (name !== "model") return;

@@ -7,6 +7,9 @@ import { listed } from "pages/format.js";
 
 const MOST_OFFERED = 4;
 
+/** @type {Record<string, string>} */
+const SPELT = { "": "nothing", true: "on", false: "off" };
+
 // What rules name beside keys.
 /** @type {Record<string, string>} */
 const OTHER_FIGURES = {
@@ -46,6 +49,6 @@ export function culprits({ named = {}, repairs = [] }, state, lastTyped) {
 
 /** @param {Record<string, string>} repair @param {(repair: Record<string, string>) => void} apply */
 export function repairButton(repair, apply) {
-  const changes = Object.entries(repair).map(([key, value]) => `${labelOf(key)} to ${value || "nothing"}`);
+  const changes = Object.entries(repair).map(([key, value]) => `${labelOf(key)} to ${SPELT[value] ?? value}`);
   return button(`Set ${listed(changes)}`, () => apply(repair), "repair");
 }

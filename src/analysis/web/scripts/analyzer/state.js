@@ -19,7 +19,7 @@ import { typedNumber } from "pages/format.js";
 // Spec keys with their values as YAML.
 /** @typedef {Record<string, string>} SpecKeys */
 
-const EXAMPLE = "model=llama-3-70b&pool1=h100-sxm&pool1.gpus=512&tp=4&pp=8&vpp=2&zero=1&sequence_parallel=true";
+const EXAMPLE = "model=llama-3-70b&pool1=h100-sxm&pool1.gpus=512&tp=8&pp=4&vpp=5&zero=1&sequence_parallel=true";
 const EXPERT_KEYS = Object.keys(catalogue.keys).filter((key) => catalogue.keys[key].needs === "experts");
 const PEAKS = ["bf16", "fp16", "fp8", "int8", "fp4", "fp32"];
 

@@ -115,7 +115,7 @@ export const rangeOf = (point) =>
 
 /** @param {Result} point */
 export const reserveOf = (point) =>
-  `With the context, NCCL's buffers and slack, it needs ${number(point.reserved_memory_gib)} GiB of ` +
+  `With the context, NCCL's buffers and slack, it would reserve ${number(point.reserved_memory_gib)} GiB of ` +
   `${number(point.peak_memory_gib / point.memory_utilization)}.`;
 
 // What a reader must know before trusting a point.
@@ -126,7 +126,7 @@ export function warningsOf(point) {
     point.unmeasured &&
       `No measured run has ${point.unmeasured}, so the range of ${rangeOf(point)} a step is a rough guess. ` +
         "'ranksweep calibrate' fits your own runs.",
-    point.memory_verdict === "tight" && `Memory is tight, so it may not run. ${needs}`,
+    point.memory_verdict === "tight" && `Memory is tight. ${needs} Slack can be given back, so it may or may not run.`,
     point.fits && point.memory_verdict === "out_of_memory" && `Its tensors fit, but it will not run. ${needs}`,
   ];
 }

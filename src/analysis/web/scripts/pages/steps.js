@@ -19,7 +19,7 @@ export function stepsFigure(lines, title, warmup) {
       .map(({ name, steps }, index) => ({
         ...seriesLook(index),
         label: name,
-        data: steps.flatMap((x, at) => (at % 2 === 0 && x > skipped ? [{ x, y: steps[at + 1] }] : [])),
+        data: steps.flatMap((x, at) => (at % 2 === 0 && at >= 2 * skipped ? [{ x, y: steps[at + 1] }] : [])),
       }))
       .filter((_, index) => menu.value === "" || menu.value === String(index));
     const times = shown.flatMap(({ data }) => data.map(({ y }) => y));
@@ -51,7 +51,7 @@ export function stepsFigure(lines, title, warmup) {
     figure.refresh();
   });
   const figure = new Figure("Step time against step", plot, {
-    caption: "Steps count from 1. Of a long run, it shows the fastest and the slowest step of each stretch.",
+    caption: "Of a long run, it shows the fastest and the slowest step of each stretch.",
     controls: [...(lines.length > 1 ? [field("Run", menu)] : []), ...(warmup > 0 ? [toggle] : [])],
   });
   return figure.element;

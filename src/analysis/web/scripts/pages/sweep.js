@@ -1,8 +1,22 @@
 // A sweep: the decision, then the ways to see why it is the right one.
-import { box, button, card, checkbox, el, field, fill, fold, muted, section, select, swatch } from "pages/dom.js";
+import {
+  box,
+  button,
+  card,
+  checkbox,
+  el,
+  field,
+  fill,
+  fold,
+  muted,
+  notes,
+  section,
+  select,
+  swatch,
+} from "pages/dom.js";
 import { counted, known, signedPercent, whole } from "pages/format.js";
 import { parallelCoordinates } from "pages/parallel.js";
-import { BOTTLENECKS, degreesOf, optionsOf } from "pages/results.js";
+import { BOTTLENECKS, degreesOf, MEMORY_VERDICTS, optionsOf, warningsOf } from "pages/results.js";
 import { breakdowns, costBars, leastCosts, tradeOffs } from "pages/sweep_charts.js";
 import { decisionCards, launchText, settingOf } from "pages/sweep_decision.js";
 import { bottleneckMap, scalingCurves } from "pages/sweep_slices.js";
@@ -89,10 +103,13 @@ function tableColumns(points) {
     points.layoutAxes.filter(({ name }) => /^(tp|pp|dp|cp|ep)$/.test(name) === wanted),
   );
   const cost = points.column("cost_per_billion_tokens");
+  const verdicts = points.columns.get("memory_verdict");
+  /** @param {number} point */
+  const verdictOf = (point) => MEMORY_VERDICTS[verdicts?.text(point) ?? ""] ?? "–";
   let leastCostOf = leastCosts(points);
   points.onFilter.push(() => (leastCostOf = leastCosts(points)));
   /** @param {number} point */
-  const premium = (point) => cost.at(point) / leastCostOf(point) - 1;
+  const premium = (point) => (points.runs(point) ? cost.at(point) / leastCostOf(point) - 1 : NaN);
   /** @type {import("pages/table.js").Column<number>} */
   const dearer = {
     heading: "Over the model's cheapest",
@@ -103,6 +120,7 @@ function tableColumns(points) {
   return [
     ...[...points.keyAxes, ...grid, ...figures].map(plain),
     ...(figures.includes(cost) ? [dearer] : []),
+    ...(verdicts ? [{ ...plain(verdicts), heading: "Memory", cell: verdictOf, key: verdictOf }] : []),
     { ...plain(bottleneck), cell: marked },
     ...options.map(plain),
   ];
@@ -146,13 +164,13 @@ function bestLayouts(points, listed) {
 
 /** @param {Points} points */
 function launchCard(points) {
-  const [about, text] = [muted(), el("div")];
+  const [about, text] = [muted(), box("stack")];
   points.onPick.push(() => {
     const point = points.picked >= 0 ? points.result(points.picked) : undefined;
     about.textContent = point
       ? `Point ${point.point}: ${degreesOf(point)} · ${optionsOf(point)} · ${settingOf(point)}`
       : "";
-    fill(text, launchText(points, points.picked, "arguments"));
+    fill(text, point?.fits && notes(warningsOf(point)), launchText(points, points.picked, "arguments"));
   });
   return card("Megatron-LM arguments of the chosen point", null, about, text);
 }

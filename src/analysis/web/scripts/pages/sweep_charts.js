@@ -115,13 +115,13 @@ export function tradeOffs(points) {
   });
 }
 
-// Gives the least cost among the shown points of a point's model.
+// Gives the least cost among the shown points of a point's model that run.
 /** @param {Points} points */
 export function leastCosts(points) {
   const [cost, model] = [points.column("cost_per_billion_tokens"), points.column("model")];
   const least = new Map();
   for (const point of points.shown) {
-    if (points.fits(point) && known(cost.at(point)))
+    if (points.runs(point) && known(cost.at(point)))
       least.set(model.at(point), Math.min(least.get(model.at(point)) ?? Infinity, cost.at(point)));
   }
   return (/** @type {number} */ point) => least.get(model.at(point)) ?? NaN;
@@ -137,8 +137,8 @@ export function costBars(points) {
     const leastOf = leastCosts(points);
     /** @param {number} point */
     const premium = (point) => cost.at(point) / leastOf(point) - 1;
-    const rows = [...points.bestBy((point) => setting.at(point)).values()]
-      .filter((point) => points.fits(point) && known(cost.at(point)))
+    const priced = points.shown.filter((point) => points.runs(point) && known(cost.at(point)));
+    const rows = [...points.bestBy((point) => setting.at(point), priced).values()]
       .sort((one, other) => premium(one) - premium(other))
       .slice(0, mostBars)
       .sort((one, other) => model.at(one) - model.at(other));
@@ -153,7 +153,7 @@ export function costBars(points) {
       describe: (/** @type {number} */ _, /** @type {number} */ row) => hitOf(points, rows[row]),
     };
   };
-  const caption = `Each one's fastest point, and how far it is over its model's cheapest, for ${mostBars} at most.`;
+  const caption = `Each one's fastest point on this page that runs, against its model's cheapest; ${mostBars} at most.`;
   const figure = new Figure("Cost of each setting", plot, { caption, wide: points.data.keep_best === 0 });
   points.onFilter.push(() => figure.refresh());
   return figure.element;

@@ -11,14 +11,20 @@ import {
   tilesOf,
   warningsOf,
 } from "pages/results.js";
-import { hasEachSetting, hasRunnersUp, incompleteNotice, isSure } from "pages/sweep_certainty.js";
+import { hasEachSetting, hasRunnersUp, incompleteNotice, isSure, lacksNoneBefore } from "pages/sweep_certainty.js";
 import { sortableTable } from "pages/table.js";
 
 /** @typedef {import("pages/sweep_points.js").Points} Points */
 /** @typedef {import("pages/results.js").Result} Result */
-// `all` are one model's shown points, the best first, as `best` ranks them; `sure` is about the first of those.
-// `shown` lacks those whose tensors fit but which will not run, unless no other fits.
-/** @typedef {{name: string, all: number[], shown: number[], sure: boolean}} Decision */
+/**
+ * @typedef {object} Decision
+ * @property {string} name of a model
+ * @property {number[]} all its shown points, the best first, as `best` ranks them
+ * @property {number[]} shown those of them that run, unless none does
+ * @property {boolean} sure that the first of those is the whole sweep's
+ * @property {boolean} mustRun whether the doubt is only about which points run
+ * @property {import("pages/sweep_points.js").Filters} filters with the one for the model
+ */
 
 const MOST_CARDS = 3;
 
@@ -41,7 +47,7 @@ export function launchText(points, point, className = "") {
 
 /** @param {Points} points @returns {Decision[]} */
 function decisionsOf(points) {
-  const [model, verdicts] = [points.column("model"), points.columns.get("memory_verdict")];
+  const model = points.column("model");
   const [least, most] = points.filters.get(model) ?? [0, Infinity];
   /** @type {number[][]} */
   const ofModel = model.labels.map(() => []);
@@ -51,9 +57,12 @@ function decisionsOf(points) {
       if (level < least || level > most) return [];
       const filters = new Map(points.filters);
       if (ofModel.length > 1) filters.set(model, [level, level]);
-      const running = all.filter((point) => points.fits(point) && verdicts?.text(point) !== "out_of_memory");
+      const running = all.filter((point) => points.runs(point));
       const shown = running.length > 0 ? running : all;
-      return [{ name: model.labels[level], all, shown, sure: isSure(points, filters) }];
+      const hasFastest = isSure(points, filters);
+      const isPassedOver = all.length > 0 && points.fits(all[0]) && !points.runs(all[0]);
+      const sure = hasFastest && (!isPassedOver || lacksNoneBefore(points, filters, running[0] ?? points.all.length));
+      return [{ name: model.labels[level], all, shown, sure, mustRun: hasFastest, filters }];
     })
     .filter(({ shown, sure }) => shown.length > 0 || !sure);
 }
@@ -70,10 +79,21 @@ function runnerUpOf(points, [best, ...others]) {
 /** @param {Result} point @param {Result} best */
 const lossOf = (point, best) => 1 - point.tokens_per_s / best.tokens_per_s;
 
+// Whether no faster point of that one's setting is missing.
+/** @param {Points} points @param {Decision} decision @param {number | undefined} point */
+function leadsItsSetting(points, { filters }, point) {
+  if (point === undefined) return false;
+  const own = new Map(filters);
+  for (const axis of points.keyAxes) own.set(axis, [axis.at(point), axis.at(point)]);
+  return lacksNoneBefore(points, own, point);
+}
+
 /** @param {Points} points @param {Decision} decision */
-const isRunnerUpSure = (points, { all, shown }) =>
-  !points.data.reduction ||
-  (hasRunnersUp(points) && all[0] === shown[0] && runnerUpOf(points, all) === runnerUpOf(points, shown));
+const isRunnerUpSure = (points, decision) =>
+  (hasRunnersUp(points) &&
+    decision.all[0] === decision.shown[0] &&
+    runnerUpOf(points, decision.all) === runnerUpOf(points, decision.shown)) ||
+  leadsItsSetting(points, decision, runnerUpOf(points, decision.shown));
 
 /** @param {Points} points @param {number[]} among */
 function cheapestOf(points, among) {
@@ -101,14 +121,14 @@ function alternatives(points, decision) {
     return fold(summary, muted(optionsOf(other)), notes(warningsOf(other)), launchText(points, point));
   };
 
-  const isWhole = !points.data.reduction;
+  const isWhole = !points.data.reduction && points.data.keep_best === 0;
   const [verdicts, setting] = [points.columns.get("memory_verdict"), points.column("setting")];
   const roomy = shown.find((point) => verdicts?.text(point) === "fits" && setting.at(point) === best.setting);
   const [runnerUp, cheapest] = [runnerUpOf(points, shown), cheapestOf(points, shown)];
   const lead = roomy === runnerUp ? "Runner-up, with memory to spare" : "Runner-up";
   return [
     offer(lead, isRunnerUpSure(points, decision), runnerUp),
-    roomy !== runnerUp && offer("Fastest with memory to spare", isWhole, roomy),
+    roomy !== runnerUp && offer("Fastest with memory to spare", leadsItsSetting(points, decision, roomy), roomy),
     offer("Cheapest", isWhole || (hasEachSetting(points) && cheapest === cheapestOf(points, all)), cheapest),
   ];
 }
@@ -117,9 +137,10 @@ function alternatives(points, decision) {
 function passedOver(points, { all, shown }) {
   if (all[0] === shown[0]) return undefined;
   const [fastest, chosen] = [points.result(all[0]), points.result(shown[0])];
+  const place = points.settingName(all[0], [shown[0]]);
   return (
-    `${degreesOf(fastest)} (${optionsOf(fastest)}) would be ${percent(-lossOf(fastest, chosen))} faster, and its ` +
-    `tensors fit, but it will not run. ${reserveOf(fastest)}`
+    `${degreesOf(fastest)} (${optionsOf(fastest)})${place && ` on ${place}`} would be ` +
+    `${percent(-lossOf(fastest, chosen))} faster. Its tensors fit, but it will not run. ${reserveOf(fastest)}`
   );
 }
 
@@ -128,20 +149,21 @@ function decisionCard(points, decision, named) {
   const { name, all, shown, sure } = decision;
   const point = shown.length > 0 ? points.result(shown[0]) : undefined;
   const isFastest = all[0] === shown[0];
-  const held = sure && (isFastest || !points.data.reduction) ? "" : " on this page";
+  const held = sure ? "" : " on this page";
   const finding = !point
     ? `No point${held} passes these filters`
     : point.fits
       ? `Fastest layout${held}${isFastest ? "" : " that runs"}: ${degreesOf(point)}`
       : `No layout${held} fits in memory`;
   const miss = point && `The nearest miss needs ${percent(point.memory_utilization)} of a GPU: ${degreesOf(point)} · `;
+  const notice = !sure && incompleteNotice(points, decision.mustRun);
   const element = box(
     point?.fits && point.memory_verdict !== "out_of_memory" ? "card answer" : "card answer bad",
     named && el("h3", {}, name),
     el("p", { class: "headline" }, finding),
     point && el("p", {}, !point.fits && miss, optionsOf(point)),
     point && muted(settingOf(point), points.filters.size > 0 && " · within the filters"),
-    notes([!sure && incompleteNotice(points), ...(point?.fits ? warningsOf(point) : []), passedOver(points, decision)]),
+    notes([notice, ...(point?.fits ? warningsOf(point) : []), passedOver(points, decision)]),
     point && tiles([...tilesOf(point), ["Bottleneck", BOTTLENECKS[point.bottleneck].label]]),
     point?.fits && fold("Launch arguments", launchText(points, shown[0])),
     ...(point?.fits ? alternatives(points, decision) : []),
@@ -202,7 +224,8 @@ function decisionTable(points, decisions) {
   table.show(decisions);
   pick(decisions[0]);
   const headline = el("p", { class: "headline" }, `The layout to run for each of ${decisions.length} models`);
-  const notice = decisions.some(({ sure }) => !sure) && incompleteNotice(points);
+  const doubts = decisions.filter(({ sure }) => !sure);
+  const notice = doubts.length > 0 && incompleteNotice(points, doubts.every(({ mustRun }) => mustRun));
   return [box("card answer", headline, notes([notice]), table.element, muted("Choose a row for the rest.")), chosen];
 }
 

@@ -16,9 +16,10 @@ import { lookOf } from "pages/results.js";
  * @property {number} keep_best the points that the file keeps of each setting; 0 for all
  * @property {number | null} legal_points
  * @property {number | null} all_settings
- * @property {boolean} has_fronts see KeptPoints, for these four
+ * @property {boolean} has_fronts see KeptPoints, for these five
  * @property {boolean} has_each_model
- * @property {boolean} has_each_setting
+ * @property {number} top_of_model
+ * @property {number} top_of_setting
  * @property {string[]} cell_axes
  * @property {Record<"setting" | "shape" | "layout", string[]>} axes
  * @property {ColumnData[]} columns
@@ -134,6 +135,12 @@ export class Points {
     return this.column("fits").at(point) !== 0;
   }
 
+  // A point whose tensors fit may still lack room for the context and the communicators.
+  /** @param {number} point */
+  runs(point) {
+    return this.fits(point) && this.columns.get("memory_verdict")?.text(point) !== "out_of_memory";
+  }
+
   /** @param {number} point @returns {import("pages/results.js").Result} */
   result(point) {
     return Object.fromEntries([...this.columns].map(([name, column]) => [name, column.plain(point)]));
@@ -158,10 +165,10 @@ export class Points {
 
   // The best shown point for each value of `keyOf`.
   /** @template Key @param {(point: number) => Key} keyOf */
-  bestBy(keyOf) {
+  bestBy(keyOf, among = this.shown) {
     /** @type {Map<Key, number>} */
     const best = new Map();
-    for (const point of this.shown) if (!best.has(keyOf(point))) best.set(keyOf(point), point);
+    for (const point of among) if (!best.has(keyOf(point))) best.set(keyOf(point), point);
     return best;
   }
 
@@ -180,7 +187,7 @@ export class Points {
 
   applyFilters() {
     this.shown = this.all.filter(this.passing([...this.filters]));
-    this.picked = this.shown[0] ?? -1;
+    this.picked = this.shown.find((point) => this.runs(point)) ?? this.shown[0] ?? -1;
     for (const tell of [...this.onFilter, ...this.onPick]) tell();
   }
 

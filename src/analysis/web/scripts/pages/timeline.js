@@ -54,9 +54,9 @@ function timelinePlot(rows, kinds, zoom, width) {
     x: { title: `Time (${unit})`, min: from / perUnit, max: to / perUnit },
     y: {
       labels: rows.map(({ rank, stage, trouble }) =>
-        [trouble, width > 600 ? `Rank ${rank} · stage ${stage}` : String(rank)].filter(Boolean).join(": "),
+        [trouble, width > 600 ? `Rank ${rank} · stage ${stage}` : `${rank} (${stage})`].filter(Boolean).join(": "),
       ),
-      title: width > 600 ? "" : "Rank",
+      title: width > 600 ? "" : "Rank (stage)",
     },
     height: (width > 600 ? 95 : 160) + rowHeight * rows.length,
     legend,
