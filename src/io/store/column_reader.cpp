@@ -68,6 +68,7 @@ struct ColumnReader::State {
       h5::check(H5Pget_chunk(creation, 1, &size));
       chunk_rows = static_cast<std::int64_t>(size);
       direct = has_shuffle_then_deflate(creation) && H5Tequal(type, memory_type) > 0;
+      h5::cache_indexes(file->handle, file.use_count());  // Each open column holds the file.
     } else if (rows > 0 && H5Dget_storage_size(dataset) == 0) {
       throw h5::Error("its rows were never written");
     }

@@ -79,6 +79,19 @@ Handle file_access() {
   return access;
 }
 
+void cache_indexes(hid_t file, std::size_t columns) {
+  constexpr std::size_t kBytesPerColumn = 32 << 10;  // two pages of an index, each of 1,024 chunks
+  constexpr std::size_t kMostBytes = 32 << 20;       // HDF5's own default
+  H5AC_cache_config_t cache{};
+  cache.version = H5AC__CURR_CACHE_CONFIG_VERSION;
+  check(H5Fget_mdc_config(file, &cache));
+  const std::size_t bytes = std::min(columns * kBytesPerColumn, kMostBytes);
+  if (bytes <= cache.max_size) return;
+  cache.set_initial_size = true;
+  cache.initial_size = cache.min_size = cache.max_size = bytes;
+  check(H5Fset_mdc_config(file, &cache));
+}
+
 hid_t native_type(ColumnType type) {
   const std::array types{H5T_NATIVE_INT8,   H5T_NATIVE_INT8,  H5T_NATIVE_UINT8,  H5T_NATIVE_INT16,
                          H5T_NATIVE_UINT16, H5T_NATIVE_INT32, H5T_NATIVE_UINT32, H5T_NATIVE_INT64,

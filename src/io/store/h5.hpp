@@ -57,6 +57,8 @@ struct OpenFile {
 
 // The properties for opening or creating a file. Call it before anything else in HDF5, which it sets up.
 Handle file_access();
+// Call it before going through this many columns side by side: their chunk indexes would else evict one another.
+void cache_indexes(hid_t file, std::size_t columns);
 
 hid_t native_type(ColumnType type);
 Handle vector_space(hsize_t size);

@@ -69,6 +69,7 @@ struct FileWriter::State {
     for (const auto& [name, value] : layout.attributes) h5::write_attribute(file, name, value);
     for (const auto& [name, text] : layout.texts) write_strings("/inputs/" + name, {text});
     for (const TableSchema& schema : layout.schemas) {
+      h5::cache_indexes(file, schema.columns.size());
       for (const Column& column : schema.columns) {
         if (h5::has_name_table(column)) write_strings(name_table_path(schema, column), column.categories);
       }

@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <filesystem>
+#include <fstream>
 #include <numeric>
 #include <random>
 
@@ -112,6 +114,46 @@ TEST_F(StoreTest, JoinsPiecesOfAnySize) {
   for (const std::string group : {"/whole/", "/cut/", "/open/"}) {
     for (const std::int64_t rows : lengths) expect_rows(file.table(group + std::to_string(rows)), rows);
   }
+}
+
+// By this process so far, as Linux counts them.
+std::int64_t bytes_read() {
+  std::string name;
+  std::int64_t bytes = 0;
+  std::ifstream("/proc/self/io") >> name >> bytes;
+  return bytes;
+}
+
+TEST_F(StoreTest, AWideLongTableKeepsItsChunkIndexesInMemory) {
+  if (bytes_read() == 0) GTEST_SKIP() << "this system does not count the bytes read";
+  constexpr std::int64_t kColumns = 200;
+  constexpr std::int64_t kChunks = 1024;  // a whole page of each index
+  constexpr std::int64_t kVisited = 100;
+  layout.schemas = {{.name = "rows", .chunk_rows = 1}};
+  for (int column = 0; column < kColumns; ++column)
+    layout.schemas[0].columns.push_back({std::to_string(column), ColumnType::i64});
+
+  std::int64_t before = bytes_read();
+  FileWriter writer(path, layout);
+  for (std::int64_t row = 0; row < kChunks; ++row)
+    writer.write({"/rows", 0, kChunks, row, 1}, std::vector<ColumnValues>(kColumns, {&row}));
+  writer.close();
+  const auto size = static_cast<std::int64_t>(std::filesystem::file_size(path));
+  EXPECT_LT(bytes_read() - before, size);
+
+  const StoredTable table = ResultFile(path).table("/rows");
+  std::vector<ColumnReader> readers;
+  readers.reserve(kColumns);
+  for (const Column& column : table.columns()) readers.push_back(table.column(column.name));
+  before = bytes_read();
+  std::vector<std::int64_t> value(1);
+  for (std::int64_t row = 0; row < kVisited; ++row) {
+    for (ColumnReader& reader : readers) {
+      reader.read(row, value);
+      ASSERT_EQ(value[0], row);
+    }
+  }
+  EXPECT_LT(bytes_read() - before, size);
 }
 
 TEST_F(StoreTest, RefusesGapsAndShortTables) {
