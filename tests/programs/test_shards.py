@@ -6,7 +6,7 @@ import signal
 import h5py
 import numpy as np
 import pytest
-from harness import ROOT, ranksweep, report
+from harness import RANKSWEEP, ROOT, call, ranksweep, report
 from scenarios import TWO_JOBS
 from sweeps import BENCH, MEDIUM, assert_same, bytes_in, contents, parts_of, started, wait_until
 
@@ -100,6 +100,20 @@ def test_sharded_work_resumes_after_tasks_and_a_kill(tmp_path):
     ranksweep(*command, ranks=3)
     assert len(shards_of(output)) == 4 and not parts_of(output).exists()
     for found, expected in zip(shards_of(output), shards_of(calm)):
+        assert_same(found, expected)
+
+
+@pytest.mark.parametrize("before", [None, "1/7"])
+@pytest.mark.parametrize("shards", [2, 5])
+def test_ranks_on_several_nodes_tell_each_other_where_the_blocks_are(tmp_path, shards, before):
+    calm, output = tmp_path / "calm" / "out.h5", tmp_path / "out.h5"
+    calm.parent.mkdir()
+    command = ["run", *MEDIUM, "--shards", shards, "-o"]
+    ranksweep(*command, calm)
+    if before:
+        ranksweep(*command, output, "--task", before)
+    call("mpirun", "-n", 3, "env", "OMPI_COMM_WORLD_LOCAL_SIZE=1", RANKSWEEP, *command, output)
+    for found, expected in zip(shards_of(output), shards_of(calm), strict=True):
         assert_same(found, expected)
 
 

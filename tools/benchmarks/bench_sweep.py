@@ -84,6 +84,12 @@ def limits_of_scale(session: Session) -> None:
     figure("merging a point, CPU time", merge.cpu_s / points * 1e9, "ns")
     figure("merging a point, wall time", merge.wall_s / points * 1e9, "ns")
     figure("merge", output.stat().st_size / merge.wall_s / 1e9, "GB/s")
+    vast = sweep_command(session, 1e9)
+    figure("counting a point, CPU time", run(*vast, "--dry-run").cpu_s / dry_run(vast)["legal_points"] * 1e9, "ns")
+    # A task leaves its shards whole, so this merge only moves and names them.
+    count, sharded = 4 if session.smoke else 500, session.folder / "sharded.h5"
+    run(RANKSWEEP, "run", SWEEPS / "quickstart.yaml", "-o", sharded, "--shards", count, "--task", "0/1")
+    figure("naming a shard, wall time", run(RANKSWEEP, "merge", sharded).wall_s / count * 1e6, "us")
 
 
 def two_ranks(session: Session) -> None:
@@ -108,7 +114,7 @@ def shards(session: Session) -> None:
         return max(each.result().wall_s for each in runs)
 
     launcher = ["mpirun", "--oversubscribe", "--bind-to", "core:overload-allowed", "-n"]
-    whole, half = ([*sweep_command(session, points), "--shards", 2, "--threads", 1] for points in (3e7, 1.5e7))
+    whole, half = ([*sweep_command(session, points), "--shards", 2, "--threads", 1] for points in (5e7, 2.5e7))
     rounds = [(wall_s([*launcher, 1, *whole]), wall_s([*launcher, 2, *whole]), wall_s(half, half))
               for _ in range(1 if session.smoke else 5)]
     figure("wall time on one rank", median(one for one, _, _ in rounds), "s")
@@ -137,7 +143,7 @@ def billion(session: Session) -> None:
 
 BENCHMARKS = [
     Benchmark("sweep", "closed forms, their best, and searched splits, against h5py and Calculon", against_peers),
-    Benchmark("limits", "what a request to rank 0 and the merge cost", limits_of_scale),
+    Benchmark("limits", "what the steps that no second rank shortens cost", limits_of_scale),
     Benchmark("two-ranks", "wall time on two ranks against one", two_ranks, heavy=True),
     Benchmark("shards", "the same with keep: all and --shards", shards, heavy=True),
     Benchmark("growth", "time and memory from 10^7 to 10^8 points", growth, heavy=True),

@@ -14,10 +14,16 @@ BlockIndex::BlockIndex(const Parts& parts, const SavedPlan& plan)
 }
 
 void BlockIndex::update() {
-  for (const std::string& path : parts_.logs()) {
-    auto& [kept_path, log] = *logs_.try_emplace(path).first;
-    scan(kept_path, log);
-  }
+  for (const std::string& path : parts_.logs()) scan(path, logs_[path]);
+}
+
+void BlockIndex::add(const std::string& log, const LoggedBlock& logged) {
+  if (has(logged.block)) return;
+  locations_[logged.block] = {
+      .log = &logs_.try_emplace(log).first->first, .first_page = logged.first_page, .pages = logged.pages};
+  ++blocks_done_;
+  items_done_ += logged.items;
+  bytes_ += logged.pages * store::kPageBytes;
 }
 
 std::optional<RecordHeader> BlockIndex::header_in(std::string_view bytes) const {
@@ -43,14 +49,7 @@ void BlockIndex::scan(const std::string& path, Log& log) {
     }
     // A record that runs past the end of the file is torn, or is still being written.
     if (offset + header->record_size() > size) return;
-    if (!has(header->block)) {
-      locations_[header->block] = {.log = &path,
-                                   .first_page = static_cast<std::uint32_t>(offset / store::kPageBytes),
-                                   .pages = static_cast<std::uint32_t>(header->record_size() / store::kPageBytes)};
-      ++blocks_done_;
-      items_done_ += header->items;
-      bytes_ += header->record_size();
-    }
+    add(path, LoggedBlock::at(offset, *header));
     offset += header->record_size();
     log = {.scanned = offset, .blocks = log.blocks + 1, .started = header->log_started, .ended = header->written};
   }

@@ -24,6 +24,8 @@ class BlockIndex {
 
   // Adds the records that were written since the last update.
   void update();
+  // Takes the word of the log's writer, and reads nothing.
+  void add(const std::string& log, const LoggedBlock& logged);
 
   bool has(std::int64_t block) const { return locations_[block].log != nullptr; }
   BlockLocation location(std::int64_t block) const { return locations_[block]; }

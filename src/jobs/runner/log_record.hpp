@@ -34,6 +34,21 @@ struct RecordHeader {
   }
 };
 
+// A record's place in its log. It travels between ranks as raw bytes.
+struct LoggedBlock {
+  std::int64_t block = 0;
+  std::int64_t items = 0;
+  std::uint32_t first_page = 0;
+  std::uint32_t pages = 0;
+
+  static LoggedBlock at(std::int64_t offset, const RecordHeader& header) {
+    return {.block = header.block,
+            .items = header.items,
+            .first_page = static_cast<std::uint32_t>(offset / store::kPageBytes),
+            .pages = static_cast<std::uint32_t>(header.record_size() / store::kPageBytes)};
+  }
+};
+
 struct BlockRecord {
   std::string_view pieces;
   std::string_view note;

@@ -31,6 +31,7 @@ void LogWriter::append(std::int64_t block, std::int64_t items, const BlockRecord
 
   const std::scoped_lock lock(mutex_);
   if (writing_.valid()) writing_.get();
+  blocks_.push_back(LoggedBlock::at(size_, header));
   const std::span<char> pages = buffer_.resize(header.record_size());
   char* end = pages.data();
   for (const std::string_view bytes : {header.bytes(), record.pieces, record.note}) {

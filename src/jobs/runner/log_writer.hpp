@@ -3,6 +3,7 @@
 
 #include <future>
 #include <mutex>
+#include <vector>
 
 #include "jobs/runner/log_record.hpp"
 #include "jobs/runner/parts.hpp"
@@ -18,6 +19,10 @@ class LogWriter {
   // `sync` waits for the disk, which is needless when a merge follows at once.
   void close(bool sync);
 
+  // Call these once it is closed.
+  const std::string& path() const { return path_; }
+  const std::vector<LoggedBlock>& blocks() const { return blocks_; }
+
  private:
   void write_record(std::span<const char> record, double now);
 
@@ -28,6 +33,7 @@ class LogWriter {
   std::mutex mutex_;
   std::optional<store::DiskFile> file_;  // made by the first block
   std::int64_t size_ = 0;
+  std::vector<LoggedBlock> blocks_;
   store::PageBuffer buffer_;
   std::future<void> writing_;  // last, because it uses the others until it is destroyed
 };

@@ -23,6 +23,8 @@ class Merge {
 
   // Starts copying on a thread of its own, which waits for the blocks that are still being computed.
   void start_early();
+  // Saves a scan of the logs for this block. It may not be called after `start_early`.
+  void learn(const std::string& log, const LoggedBlock& logged) { index_.add(log, logged); }
 
   // Call this, `finish` or both, once no more blocks will come. This one leaves a shard with a damaged block to
   // `finish`.

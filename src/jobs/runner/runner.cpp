@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sys/statvfs.h>
 
+#include <algorithm>
 #include <charconv>
 
 #include "io/output/rules.hpp"
@@ -82,6 +83,7 @@ class Attempt {
       compute(&world_);
     });
     if (!plan_.job.shards.empty()) {
+      if (merges_shards() && !world_.is_on_one_node()) tell_shards_mergers();
       world_.run_on_all_ranks([&] {
         if (merge_) merge_->end_own_shards();
       });
@@ -132,10 +134,12 @@ class Attempt {
     return takes_whole_shards() ? plan_.job.first_block(first_shard(task)) : plan_.job.blocks * task / share_.count;
   }
 
+  bool merges_shards() const { return takes_whole_shards() && !options_.no_merge; }
+
   // The ranks take the shards in turn.
   void start_merge() {
     std::vector<std::size_t> shards;
-    if (takes_whole_shards() && !options_.no_merge) {
+    if (merges_shards()) {
       for (std::int64_t shard = first_shard(share_.index) + world_.rank(); shard < first_shard(share_.index + 1);
            shard += world_.size())
         shards.push_back(shard);
@@ -144,6 +148,23 @@ class Attempt {
     if (shards.empty() && !makes_output) return;
     merge_.emplace(parts_, plan_, makes_output ? job_->start_reducer() : nullptr, std::move(shards));
     if (world_.is_on_one_node()) merge_->start_early();
+  }
+
+  // Tells each rank where its shards' blocks are, so that none has to scan the logs of all the others.
+  void tell_shards_mergers() {
+    const std::vector<Shard>& shards = plan_.job.shards;
+    std::vector<std::string> outgoing(world_.size());
+    for (const LoggedBlock& logged : log_->blocks()) {
+      const auto shard = std::ranges::upper_bound(shards, logged.block, {}, &Shard::end_block) - shards.begin();
+      std::string& bytes = outgoing[(shard - first_shard(share_.index)) % world_.size()];
+      if (bytes.empty()) store::pack_text(bytes, log_->path());
+      store::pack(bytes, logged);
+    }
+    for (const std::string& bytes : world_.exchange(outgoing)) {
+      if (bytes.empty() || !merge_) continue;
+      store::Unpacker unread(bytes);
+      for (const std::string log(unread.next_text()); !unread.done();) merge_->learn(log, unread.next<LoggedBlock>());
+    }
   }
 
   void queue_missing_blocks(const BlockIndex& index) {
@@ -186,7 +207,7 @@ class Attempt {
   }
 
   void compute(const World* other_ranks) {
-    LogWriter log(parts_, digest_);
+    LogWriter& log = log_.emplace(parts_, digest_);
     try {
       if (world_.is_root()) coordinate(log, other_ranks);
       const bool halted = world_.is_root() ? queue_.is_halted() : run_worker_rank(*job_, log, threads_, world_);
@@ -229,6 +250,7 @@ class Attempt {
   int threads_;
   Parts parts_;
   WorkQueue queue_;
+  std::optional<LogWriter> log_;
   // The merge overlaps the computing only on one node: across nodes, reading logs that grow would slow their writers.
   std::optional<Merge> merge_;
   std::int64_t own_blocks_ = 0;  // in this task's share, done or not

@@ -4,10 +4,12 @@
 #include <sched.h>
 
 #include <boost/mpi/collectives/all_reduce.hpp>
+#include <boost/mpi/collectives/all_to_all.hpp>
 #include <boost/mpi/collectives/broadcast.hpp>
 #include <boost/mpi/communicator.hpp>
 #include <boost/mpi/environment.hpp>
 #include <boost/mpi/operations.hpp>
+#include <boost/serialization/string.hpp>
 #include <cstdlib>
 #include <thread>
 
@@ -174,6 +176,13 @@ void World::run_on_all_ranks(const std::function<void()>& step) const {
 std::int64_t World::broadcast(std::int64_t value) const {
   if (size_ > 1) boost::mpi::broadcast(mpi_->ranks, value, 0);
   return value;
+}
+
+std::vector<std::string> World::exchange(const std::vector<std::string>& outgoing) const {
+  if (size_ == 1) return outgoing;
+  std::vector<std::string> incoming;
+  boost::mpi::all_to_all(mpi_->ranks, outgoing, incoming);
+  return incoming;
 }
 
 BlockBatch World::request_work(const WorkRequest& request) const {

@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <gtest/gtest.h>
 #include <unistd.h>
 
@@ -7,6 +8,8 @@
 
 #include "io/store/reader.hpp"
 #include "io/text/errors.hpp"
+#include "jobs/runner/block_index.hpp"
+#include "jobs/runner/log_writer.hpp"
 #include "jobs/runner/parts.hpp"
 #include "jobs/runner/runner.hpp"
 #include "jobs/runner/work_queue.hpp"
@@ -96,6 +99,29 @@ TEST_F(RunnerTest, TasksShareTheBlocksExactly) {
   run();
   EXPECT_EQ(tally.computed, kBlocks);
   expect_whole();
+}
+
+TEST_F(RunnerTest, ALogsWriterLocatesItsBlocksWithoutAScan) {
+  Parts parts(options.output);
+  parts.lock();
+  const SavedPlan plan{.job = CountingJob(tally, "").plan()};
+  BlockIndex told(parts, plan);
+  // Of one page, of several, and large enough to be written in the background.
+  const std::map<std::int64_t, std::string> pieces{
+      {3, "a"}, {9, std::string(kSmallestUncachedRecord, 'b')}, {17, std::string(9000, 'c')}, {39, "d"}};
+  LogWriter log(parts, plan.digest());
+  for (const auto& [block, bytes] : pieces) log.append(block, block, {.pieces = bytes});
+  log.close(false);
+  for (const LoggedBlock& logged : log.blocks()) told.add(log.path(), logged);
+
+  EXPECT_EQ(told.blocks_done(), 4);
+  EXPECT_EQ(told.items_done(), 3 + 9 + 17 + 39);
+  EXPECT_EQ(told.bytes(), store::DiskFile(log.path(), O_RDONLY).size());
+  store::PageBuffer buffer;
+  for (const auto& [block, bytes] : pieces) {
+    ASSERT_TRUE(told.has(block));
+    EXPECT_EQ(told.read(told.location(block), buffer).value_or(BlockRecord{}).pieces, bytes);
+  }
 }
 
 TEST(SavedPlan, NamesAChangedModel) {
