@@ -85,7 +85,9 @@ def limits_of_scale(session: Session) -> None:
     figure("merging a point, wall time", merge.wall_s / points * 1e9, "ns")
     figure("merge", output.stat().st_size / merge.wall_s / 1e9, "GB/s")
     vast = sweep_command(session, 1e9)
-    figure("counting a point, CPU time", run(*vast, "--dry-run").cpu_s / dry_run(vast)["legal_points"] * 1e9, "ns")
+    one, two = (run("mpirun", "--oversubscribe", "-n", ranks, *vast, "--dry-run") for ranks in (1, 2))
+    figure("counting a point, CPU time", one.cpu_s / dry_run(vast)["legal_points"] * 1e9, "ns")
+    figure("counting, speed-up on two ranks", one.wall_s / two.wall_s, "times")
     # A task leaves its shards whole, so this merge only moves and names them.
     count, sharded = 4 if session.smoke else 500, session.folder / "sharded.h5"
     run(RANKSWEEP, "run", SWEEPS / "quickstart.yaml", "-o", sharded, "--shards", count, "--task", "0/1")

@@ -12,7 +12,7 @@
 #include "jobs/runner/progress.hpp"
 #include "jobs/runner/signals.hpp"
 #include "jobs/sweep/chosen_job.hpp"
-#include "jobs/sweep/sweep_job.hpp"
+#include "jobs/sweep/counting.hpp"
 #include "ranksweep/options.hpp"
 
 namespace ranksweep {

@@ -1,4 +1,3 @@
-#include "jobs/runner/runner.hpp"
 #include "jobs/sweep/sweep_job.hpp"
 #include "ranksweep/options.hpp"
 
@@ -16,10 +15,7 @@ cli::Action define_run(cli::Command& command) {
   add_run_options(command, options->run);
   command.example("ranksweep run sweeps/quickstart.yaml -o results.h5");
   command.example("mpirun -n 4 ranksweep run sweeps/quickstart.yaml --set layout.tp=2,4,8 -o results.h5");
-  return [options] {
-    runner::run_job(options->run,
-                    [&] { return sweep::make_sweep_job(spec::load_spec(options->spec), options->run.shards); });
-  };
+  return [options] { sweep::run_sweep(options->run, [&] { return spec::load_spec(options->spec); }); };
 }
 
 const cli::CommandRegistration kRunCommand(10, "run", "Evaluate every legal point of a sweep into an HDF5 file",

@@ -18,23 +18,30 @@ void Census::add(const Rule* rule, std::int64_t points) {
   (known != illegal.end() ? *known : illegal.emplace_back(Broken{rule})).points += points;
 }
 
+void Census::put_most_first() {
+  std::ranges::sort(illegal, {}, [](const Broken& broken) { return std::pair(-broken.points, broken.rule->name); });
+}
+
 std::int64_t Census::illegal_points() const {
   std::int64_t sum = 0;
   for (const Broken& broken : illegal) sum += broken.points;
   return sum;
 }
 
-Space::Space(Sweep sweep, const std::function<void()>& counted) : sweep_(std::move(sweep)) {
+Space::Space(Sweep sweep) : sweep_(std::move(sweep)) {
   SettingPoints points(sweep_);
   first_points_.reserve(static_cast<std::size_t>(sweep_.setting_count()) + 1);
   first_points_.push_back(0);
   for (std::int64_t setting = 0; setting < sweep_.setting_count(); ++setting) {
     points.list(setting, &census_);
     first_points_.push_back(first_points_.back() + points.size());
-    counted();
   }
-  std::ranges::sort(census_.illegal, {},
-                    [](const Census::Broken& broken) { return std::pair(-broken.points, broken.rule->name); });
+  census_.put_most_first();
+}
+
+Space::Space(Sweep sweep, std::vector<std::int64_t> first_points, Census census)
+    : sweep_(std::move(sweep)), census_(std::move(census)), first_points_(std::move(first_points)) {
+  census_.put_most_first();
 }
 
 std::int64_t Space::setting_of(std::int64_t number) const {

@@ -3,7 +3,6 @@
 
 #include <array>
 #include <cstdint>
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -22,14 +21,16 @@ struct Census {
   std::int64_t duplicates = 0;  // combinations that mean a layout which is already counted
 
   void add(const Rule* rule, std::int64_t points);
+  void put_most_first();
   std::int64_t illegal_points() const;
 };
 
 // Threads may share one.
 class Space {
  public:
-  // `counted` is called after each setting.
-  explicit Space(Sweep sweep, const std::function<void()>& counted = [] {});
+  explicit Space(Sweep sweep);
+  // From a count that was made elsewhere.
+  Space(Sweep sweep, std::vector<std::int64_t> first_points, Census census);
 
   const Sweep& sweep() const { return sweep_; }
   std::int64_t size() const { return first_points_.back(); }

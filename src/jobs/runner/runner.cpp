@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 #include "io/output/rules.hpp"
 #include "io/text/errors.hpp"
@@ -55,6 +56,26 @@ void require_room(const Job& job, const std::string& output, double bytes_saved)
                   output, text::human_bytes(free_bytes), text::human_bytes(size)));
 }
 
+void require_agreement(const World& world, std::uint32_t digest) {
+  const std::int64_t root_digest = world.broadcast(digest);
+  world.run_on_all_ranks([&] {
+    if (root_digest == digest) return;
+    throw text::InputError("its spec, profile or program differs from rank 0's; every node must see the same files");
+  });
+}
+
+class LoneMaker final : public SharedMaker {
+ public:
+  explicit LoneMaker(const JobMaker& make_job) : make_job_(make_job) {}
+
+  std::uint32_t load() override { return 0; }
+  std::string survey(const Seat& /*seat*/) override { return ""; }
+  std::unique_ptr<Job> make(const std::vector<std::string>& /*shares*/) override { return make_job_(); }
+
+ private:
+  const JobMaker& make_job_;
+};
+
 // One try at a job, as each rank sees it. Only rank 0 locks the parts and makes the output.
 class Attempt {
  public:
@@ -70,11 +91,7 @@ class Attempt {
         queue_(world.size()) {}
 
   void run() {
-    const std::int64_t root_digest = world_.broadcast(digest_);
-    world_.run_on_all_ranks([&] {
-      if (root_digest == digest_) return;
-      throw text::InputError("its spec, profile or program differs from rank 0's; every node must see the same files");
-    });
+    require_agreement(world_, digest_);
     bool has_work = true;
     world_.run_on_all_ranks([&] { has_work = !world_.is_root() || prepare(); });
     if (world_.broadcast(has_work ? 1 : 0) == 0) return;
@@ -275,23 +292,35 @@ void check_can_run(const Job& job, const std::string& output, bool force) {
 }
 
 void run_job(const RunOptions& options, const JobMaker& make_job) {
+  LoneMaker maker(make_job);
+  run_job(options, maker);
+}
+
+void run_job(const RunOptions& options, SharedMaker& maker) {
   if (!options.dry_run) catch_stop_signals();
   const World world;
   if (!world.is_root()) {
     text::silence_warnings();
     silence_progress();
   }
+  Seat seat{.rank = world.rank(), .ranks = world.size()};
+  std::uint32_t digest = 0;
+  world.run_on_all_ranks([&] {
+    if (options.output.empty() && !options.dry_run)
+      throw text::InputError("name the file to write, as in -o results.h5, or pass --dry-run");
+    seat.threads = thread_count(options.threads);
+    digest = store::checksum(model_digest(), maker.load());
+  });
+  require_agreement(world, digest);
+  std::string share;
+  world.run_on_all_ranks([&] { share = maker.survey(seat); });
+  std::vector<std::string> shares = world.gather(std::exchange(share, {}));
   std::optional<Attempt> attempt;
   world.run_on_all_ranks([&] {
-    if (options.dry_run) {
-      if (world.is_root()) format::print(make_job()->describe(options.format));
-      return;
-    }
-    if (options.output.empty())
-      throw text::InputError("name the file to write, as in -o results.h5, or pass --dry-run");
-    thread_count(options.threads);
-    attempt.emplace(options, world, make_job());
+    if (!options.dry_run) attempt.emplace(options, world, maker.make(shares));
+    if (options.dry_run && world.is_root()) format::print(maker.make(shares)->describe(options.format));
   });
+  shares.clear();
   if (attempt) attempt->run();
 }
 

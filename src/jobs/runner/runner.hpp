@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "io/format/table.hpp"
 #include "jobs/runner/job.hpp"
@@ -31,6 +32,26 @@ using JobMaker = std::function<std::unique_ptr<Job>()>;
 // computes, shows progress, merges and prints the summary. Load the spec inside `make_job`, so that its errors and
 // warnings appear once and not once a rank.
 void run_job(const RunOptions& options, const JobMaker& make_job);
+
+// A process's place among those that share some work.
+struct Seat {
+  int rank = 0;
+  int ranks = 1;
+  int threads = 1;
+};
+
+// Makes a job that takes long to make, with the work shared between the ranks.
+class SharedMaker {
+ public:
+  virtual ~SharedMaker() = default;
+  // Loads the inputs, and returns a checksum of them. The ranks go on only if theirs agree.
+  virtual std::uint32_t load() = 0;
+  // Does one rank's share, and returns what the others need of it.
+  virtual std::string survey(const Seat& seat) = 0;
+  virtual std::unique_ptr<Job> make(const std::vector<std::string>& shares) = 0;
+};
+
+void run_job(const RunOptions& options, SharedMaker& maker);
 
 // Throws what run_job would before it starts: the output may not be replaced, the parts are another job's, or the disk
 // is too small.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sched.h>
 
+#include <boost/mpi/collectives/all_gather.hpp>
 #include <boost/mpi/collectives/all_reduce.hpp>
 #include <boost/mpi/collectives/all_to_all.hpp>
 #include <boost/mpi/collectives/broadcast.hpp>
@@ -176,6 +177,13 @@ void World::run_on_all_ranks(const std::function<void()>& step) const {
 std::int64_t World::broadcast(std::int64_t value) const {
   if (size_ > 1) boost::mpi::broadcast(mpi_->ranks, value, 0);
   return value;
+}
+
+std::vector<std::string> World::gather(const std::string& bytes) const {
+  if (size_ == 1) return {bytes};
+  std::vector<std::string> gathered;
+  boost::mpi::all_gather(mpi_->ranks, bytes, gathered);
+  return gathered;
 }
 
 std::vector<std::string> World::exchange(const std::vector<std::string>& outgoing) const {

@@ -5,12 +5,12 @@
 #include <algorithm>
 
 #include "core/base/arithmetic.hpp"
+#include "io/store/bytes.hpp"
 #include "io/store/piece_packer.hpp"
 #include "io/text/errors.hpp"
 #include "io/text/text.hpp"
-#include "jobs/runner/progress.hpp"
 #include "jobs/runner/shards.hpp"
-#include "jobs/runner/signals.hpp"
+#include "jobs/sweep/counting.hpp"
 #include "jobs/sweep/results_table.hpp"
 #include "jobs/sweep/sweep_text.hpp"
 #include "jobs/sweep/workers.hpp"
@@ -46,8 +46,7 @@ std::vector<std::pair<std::string, store::AttributeValue>> census_attributes(con
 
 class SweepJob final : public runner::Job {
  public:
-  SweepJob(const spec::Spec& spec, std::int64_t shards) : space_(counted_space(spec.sweep)) {
-    runner::check_shard_count(shards);
+  SweepJob(const spec::Spec& spec, search::Space space, std::int64_t shards) : space_(std::move(space)) {
     if (space_.size() == 0) throw text::InputError(space_.why_empty());
     plan_ = {.layout = {.kind = store::FileKind::sweep,
                         .attributes = census_attributes(space_),
@@ -159,18 +158,40 @@ class SweepJob final : public runner::Job {
   HighlightReducer reducer_;
 };
 
+class SweepMaker final : public runner::SharedMaker {
+ public:
+  SweepMaker(const std::function<spec::Spec()>& load_spec, std::int64_t shards)
+      : load_spec_(load_spec), shards_(shards) {}
+
+  std::uint32_t load() override {
+    runner::check_shard_count(shards_);
+    spec_ = load_spec_();
+    std::uint32_t digest = 0;
+    for (const auto& [name, text] : stored_texts(spec_)) digest = store::checksum(text, digest);
+    return digest;
+  }
+  std::string survey(const runner::Seat& seat) override { return counter_.count(seat); }
+  std::unique_ptr<runner::Job> make(const std::vector<std::string>& shares) override {
+    return std::make_unique<SweepJob>(spec_, counter_.join(shares), shards_);
+  }
+
+ private:
+  const std::function<spec::Spec()>& load_spec_;
+  std::int64_t shards_;
+  spec::Spec spec_;
+  SharedCount counter_{spec_.sweep};
+};
+
 }  // namespace
 
 std::unique_ptr<runner::Job> make_sweep_job(const spec::Spec& spec, std::int64_t shards) {
-  return std::make_unique<SweepJob>(spec, shards);
+  runner::check_shard_count(shards);
+  return std::make_unique<SweepJob>(spec, counted_space(spec.sweep), shards);
 }
 
-search::Space counted_space(const search::Sweep& sweep) {
-  runner::Progress progress("Counting", "settings", 0, sweep.setting_count());
-  return search::Space(sweep, [&] {
-    runner::throw_if_stop_requested();
-    progress.advance(1);
-  });
+void run_sweep(const runner::RunOptions& options, const std::function<spec::Spec()>& load_spec) {
+  SweepMaker maker(load_spec, options.shards);
+  runner::run_job(options, maker);
 }
 
 }  // namespace ranksweep::sweep

@@ -13,7 +13,7 @@
 #include "io/text/text.hpp"
 #include "jobs/runner/progress.hpp"
 #include "jobs/runner/signals.hpp"
-#include "jobs/sweep/sweep_job.hpp"
+#include "jobs/sweep/counting.hpp"
 
 namespace ranksweep::trace {
 namespace {

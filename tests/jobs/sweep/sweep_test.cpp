@@ -5,6 +5,7 @@
 #include "helpers.hpp"
 #include "io/store/reader.hpp"
 #include "jobs/runner/runner.hpp"
+#include "jobs/sweep/counting.hpp"
 #include "jobs/sweep/sweep_job.hpp"
 
 namespace ranksweep::sweep {
@@ -21,8 +22,8 @@ layout: {tp: [1, 2, 3], pp: [1, 2], recompute: [none, full]}
 class SweepTest : public testing::Test {
  protected:
   store::StoredTable run(const std::string& name, const std::vector<std::string>& settings, int threads = 3) {
-    printed = output_of(
-        [&] { runner::run_job({.output = folder / name, .threads = threads}, [&] { return job_of(settings); }); });
+    const auto load = [&] { return spec::load_spec_text(kSpec, "spec.yaml", {.settings = settings}); };
+    printed = output_of([&] { run_sweep({.output = folder / name, .threads = threads}, load); });
     return store::ResultFile(folder / name).table("/results");
   }
   static std::unique_ptr<runner::Job> job_of(const std::vector<std::string>& settings) {
@@ -37,6 +38,31 @@ TEST_F(SweepTest, ADryRunCountsThePoints) {
   EXPECT_SAYS(job_of({})->describe(format::Format::csv), "\n16,8,0,2,16,1,");
   EXPECT_SAYS(job_of({"keep={best: 3}"})->describe(format::Format::table), "up to 6 rows");
   EXPECT_SAYS(input_error_of([&] { job_of({"layout.tp=3"}); }), "tp");
+}
+
+// Each rank is a counter of its own, and the last joins them all.
+void expect_shared_count_is_whole(const std::vector<std::string>& settings, int ranks, int threads) {
+  const search::Sweep sweep = spec::load_spec_text(kSpec, "spec.yaml", {.settings = settings}).sweep;
+  std::vector<std::string> shares(ranks);
+  for (int rank = 0; rank < ranks - 1; ++rank) shares[rank] = SharedCount(sweep).count({rank, ranks, threads});
+  SharedCount last(sweep);
+  shares.back() = last.count({ranks - 1, ranks, threads});
+  const search::Space shared = last.join(shares);
+  const search::Space whole(sweep);
+  for (std::int64_t setting = 0; setting <= sweep.setting_count(); ++setting)
+    ASSERT_EQ(shared.first_point(setting), whole.first_point(setting));
+  EXPECT_EQ(shared.census().duplicates, whole.census().duplicates);
+  const auto fields = [](const search::Census::Broken& broken) { return std::pair(broken.rule, broken.points); };
+  EXPECT_TRUE(std::ranges::equal(shared.census().illegal, whole.census().illegal, {}, fields, fields));
+}
+
+TEST(SharedCount, EqualsTheCountOfOneProcess) {
+  // Only the first rank meets a batch that the replicas do not divide.
+  expect_shared_count_is_whole({"training.seq_len=2048", "training.global_batch=3,64"}, 2, 1);
+  expect_shared_count_is_whole({}, 5, 1);
+  expect_shared_count_is_whole({"training.global_batch={from: 1, to: 9000, step: 1}"}, 2, 3);
+  // Counts that need more than two bytes.
+  expect_shared_count_is_whole({"layout=auto", "model=llama-3-70b", "cluster=512 x h100-sxm"}, 2, 1);
 }
 
 TEST_F(SweepTest, KeepingTheBestIsSortingThemAll) {
