@@ -66,7 +66,12 @@ TEST(MeasuredViews, FollowFromTheInputs) {
   const format::Value sharing =
       measured_views({folder.write("shared.csv", "tenant,latency_ms\na,1\na,3\nb,5\nb,7\n")}, options, notes);
   EXPECT_EQ(text_at(sharing, "0.view"), "fairness");
-  EXPECT_EQ(number_at(sharing, "0.sharing.tenants.1.slowdown"), 6.0 / 4 - 1);
+  EXPECT_EQ(number_at(sharing, "0.sharing.tenants.1.shared"), 6);
+  // The page goes by the final verdict. Tenant a ends after 4 ms, during b's first request.
+  EXPECT_EQ(number_at(sharing, "0.sharing.tenants.1.slowdown"), 5.0 / 4 - 1);
+  const format::Value together =
+      measured_views({folder.write("even.csv", "tenant,latency_ms\na,4\na,8\nb,5\nb,7\n")}, options, notes);
+  EXPECT_EQ(number_at(together, "0.sharing.tenants.1.slowdown"), 6.0 / 4 - 1);
 
   const std::string run = folder.write("h100.json", R"({"device_name": "NVIDIA H100 PCIe", "step_times": [9, 2, 2]})");
   const format::Value benchmark = measured_views({run}, {.show = "per-core"}, notes);
