@@ -32,8 +32,9 @@ double element_of(const Number& number, std::size_t index) {
 // The number whose elements are `value_at(0)`, `value_at(1)` and so on.
 template <typename Number, typename ValueAt>
 Number gathered(ValueAt value_at) {
-  return [&]<std::size_t... Index>(std::index_sequence<Index...>) { return Number{value_at(Index)...}; }(
-      std::make_index_sequence<kWidth<Number>>());
+  return [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+    return Number{value_at(Index)...};
+  }(std::make_index_sequence<kWidth<Number>>());
 }
 
 template <typename Number>

@@ -59,7 +59,7 @@ class Balancer {
   std::vector<int> split_;  // the best so far in this order of the pools: the layers of each stage
   Score score_;
   std::vector<int> trial_;
-  TriedSplits tried_;  // the best score only falls, so they would lose again
+  TriedSplits tried_;            // the best score only falls, so they would lose again
   std::vector<int> best_split_;  // in any order
   std::vector<int> chunk_layers_;
 };

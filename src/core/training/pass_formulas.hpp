@@ -7,8 +7,7 @@
 namespace ranksweep::training {
 
 template <typename Number>
-void time_microbatches(const PipelinePlan& plan, const OptionsOfPoints<Number>& options,
-                       Passes<Number>& passes) {
+void time_microbatches(const PipelinePlan& plan, const OptionsOfPoints<Number>& options, Passes<Number>& passes) {
   passes.clocks.resize(std::max(passes.clocks.size(), static_cast<std::size_t>(plan.grid->lanes()) * plan.pp()));
   auto clock = passes.clocks.begin();
   for (std::size_t index = 0; index < plan.groups.size(); ++index) {
@@ -20,7 +19,8 @@ void time_microbatches(const PipelinePlan& plan, const OptionsOfPoints<Number>& 
 
 template <typename Number>
 bool has_long_end(const PipelinePlan& plan, const Passes<Number>& passes) {
-  return has_long_end(plan, passes.groups.front().microbatch.seconds, passes.groups[plan.groups.size() - 1].microbatch.seconds);
+  return has_long_end(plan, passes.groups.front().microbatch.seconds,
+                      passes.groups[plan.groups.size() - 1].microbatch.seconds);
 }
 
 template <typename Number>

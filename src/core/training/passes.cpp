@@ -45,7 +45,8 @@ void fill_from_walks(const PipelinePlan& plan, TaskTimer& timer, Passes<double>&
 
 }  // namespace
 
-void share_among_lanes(const PipelineCut& cut, const std::vector<double>& slowest_stages, std::vector<int>& microbatches) {
+void share_among_lanes(const PipelineCut& cut, const std::vector<double>& slowest_stages,
+                       std::vector<int>& microbatches) {
   const int multiple = cut.method->microbatch_multiple(cut.round(), cut.vpp());
   parallel::share_batch(cut.setting(), cut.grid->grid(), cut.vpp(), multiple, slowest_stages, microbatches);
 }

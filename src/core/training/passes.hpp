@@ -35,7 +35,8 @@ struct TaskWorkspace {
 };
 
 // Gives each lane its microbatches, by the seconds that its slowest stage takes for one.
-void share_among_lanes(const PipelineCut& cut, const std::vector<double>& slowest_stages, std::vector<int>& microbatches);
+void share_among_lanes(const PipelineCut& cut, const std::vector<double>& slowest_stages,
+                       std::vector<int>& microbatches);
 // Of one of the group's chunks, which has those pieces.
 schedules::ChunkSeconds chunk_seconds(const PipelineCut& cut, const GroupPasses<double>& own, int chunk,
                                       const model::PieceCounts& counts);

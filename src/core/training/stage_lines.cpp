@@ -56,7 +56,8 @@ double shortfall_of_uneven_chunks(const PipelineCut& cut, double chunks_in_fligh
 
 }  // namespace
 
-void draw_stage_lines(const PipelineCut& cut, const parallel::LayerOptions& options, StatePlan& plan, std::vector<StageLine>& lines) {
+void draw_stage_lines(const PipelineCut& cut, const parallel::LayerOptions& options, StatePlan& plan,
+                      std::vector<StageLine>& lines) {
   const SettingPlan& setting = cut.setting();
   const parallel::Grid& grid = cut.grid->grid();
   const int head_stage = cut.map->head_stage();

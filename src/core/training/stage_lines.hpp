@@ -18,7 +18,8 @@ struct StageLine {
 };
 
 // One for each stage.
-void draw_stage_lines(const PipelineCut& cut, const parallel::LayerOptions& options, StatePlan& plan, std::vector<StageLine>& lines);
+void draw_stage_lines(const PipelineCut& cut, const parallel::LayerOptions& options, StatePlan& plan,
+                      std::vector<StageLine>& lines);
 
 // The least that any split spends on its update: some stage has at least the mean stage's parameters.
 double least_update_seconds(const PipelineCut& cut, StatePlan& plan);

@@ -11,7 +11,8 @@ void StageTable::begin(const PipelineCut& cut, const parallel::LayerOptions& lay
   cut_ = &cut;
   state_ = &state;
   ++point_;
-  if (const Key key{cut.grid->number(), layer, state.policy.each_microbatch()}; std::exchange(key_, key) != key) ++options_;
+  if (const Key key{cut.grid->number(), layer, state.policy.each_microbatch()}; std::exchange(key_, key) != key)
+    ++options_;
   if (const std::pair shape(cut.grid->family(), cut.map); std::exchange(shape_, shape) != shape) {
     kinds_.clear();
     kind_rows_.clear();
@@ -75,7 +76,8 @@ void StageTable::time_passes(int place, Row& row) {
   row.group.site = cut_->links->sites[place];
   row.passes.pieces = {pool_pieces_[row.group.site.pool]->data()};
   row.passes.leading_rounds = row.passes.trailing_rounds = cut_->round();
-  MicrobatchTimer<double>::time(*cut_, row.group, row.passes.pieces, OptionsOfPoints<double>::of({&key_.layer}), row.passes.microbatch);
+  MicrobatchTimer<double>::time(*cut_, row.group, row.passes.pieces, OptionsOfPoints<double>::of({&key_.layer}),
+                                row.passes.microbatch);
   row.slot_seconds.clear();
 }
 
@@ -85,7 +87,8 @@ void StageTable::fill(int place, int layers, Cell& cell) {
   if (own.point != point_) {
     own.point = point_;
     own.state = &state_of(*cut_, own.group, *state_);
-    own.waits = step_end_waits<double>(*cut_, state_->policy, own.group, *own.state, own.passes, OptionsOfPoints<double>::of({&key_.layer}));
+    own.waits = step_end_waits<double>(*cut_, state_->policy, own.group, *own.state, own.passes,
+                                       OptionsOfPoints<double>::of({&key_.layer}));
   }
   const schedules::MicrobatchSeconds<double>& seconds = own.passes.microbatch.seconds;
   cell = {.point = point_,

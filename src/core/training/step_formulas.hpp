@@ -18,7 +18,8 @@ struct Largest {
     index = is_larger ? of_group : index;
   }
 
-  // Calls `visit(group, keep)`, where `keep(into, from)` copies the elements of the points whose largest that group has.
+  // Calls `visit(group, keep)`, where `keep(into, from)` copies the elements of the points whose largest that group
+  // has.
   template <typename Visit>
   void for_each_holder(std::size_t groups, Visit visit) const {
     if constexpr (kWidth<Number> == 1) {

@@ -28,10 +28,12 @@ void add_offload(const PipelinePlan& plan, const StatePlan& state, const Passes<
     time.host_link += waits;
     time.compute -= waits;
   }
-  const StepShares<double> shares{time.compute, time.local_bandwidth, time.intra_node, time.inter_node, time.bubble, time.host_link};
+  const StepShares<double> shares{time.compute,    time.local_bandwidth, time.intra_node,
+                                  time.inter_node, time.bubble,          time.host_link};
   estimate.fits = estimate.fits && estimate.host_share <= 1;
-  estimate.bottleneck = estimate.fits ? static_cast<Bottleneck>(index_of(Bottleneck::compute) + static_cast<int>(shares.largest()))
-                                      : Bottleneck::memory;
+  estimate.bottleneck =
+      estimate.fits ? static_cast<Bottleneck>(index_of(Bottleneck::compute) + static_cast<int>(shares.largest()))
+                    : Bottleneck::memory;
 }
 
 }  // namespace
@@ -71,7 +73,8 @@ void plan_state(const PipelinePlan& plan, StatePlan& state) {
 
 void estimate_step(const PipelinePlan& plan, const StatePlan& state, const Passes<double>& passes,
                    const parallel::LayerOptions& options, Estimate& estimate) {
-  const double busiest = estimate_on_devices<double>(plan, state, passes, OptionsOfPoints<double>::of({&options}), &estimate, 1, 0);
+  const double busiest =
+      estimate_on_devices<double>(plan, state, passes, OptionsOfPoints<double>::of({&options}), &estimate, 1, 0);
   if (estimate.time.host_link > 0 || plan.treated.offloaded > 0 || !options.offload_modules.empty())
     add_offload(plan, state, passes, static_cast<std::size_t>(busiest), estimate);
 }

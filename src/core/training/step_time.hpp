@@ -82,8 +82,8 @@ struct StepEndWaits {
 };
 
 template <typename Number>
-StepEndWaits<Number> step_end_waits(const PipelineCut& cut, const parallel::StatePolicy& policy, const StageGroup& group,
-                                    const StageState& state, const GroupPasses<Number>& passes,
+StepEndWaits<Number> step_end_waits(const PipelineCut& cut, const parallel::StatePolicy& policy,
+                                    const StageGroup& group, const StageState& state, const GroupPasses<Number>& passes,
                                     const OptionsOfPoints<Number>& options) {
   const auto seconds_of = [&](StepPart part) {
     return options.by_sequence_parallel(state.with_sequence_parallel[part], state.without_sequence_parallel[part]);
