@@ -145,7 +145,7 @@ def billion(session: Session) -> None:
 
 BENCHMARKS = [
     Benchmark("sweep", "closed forms, their best, and searched splits, against h5py and Calculon", against_peers),
-    Benchmark("limits", "what the steps that no second rank shortens cost", limits_of_scale),
+    Benchmark("limits", "the cost of each step of a run, and of a request to rank 0", limits_of_scale),
     Benchmark("two-ranks", "wall time on two ranks against one", two_ranks, heavy=True),
     Benchmark("shards", "the same with keep: all and --shards", shards, heavy=True),
     Benchmark("growth", "time and memory from 10^7 to 10^8 points", growth, heavy=True),
