@@ -34,6 +34,7 @@ class Columns {
   }
   Columns(const Columns&) = delete;
   Columns& operator=(const Columns&) = delete;
+  // NOLINTNEXTLINE(bugprone-exception-escape): wrapping so small a lambda allocates nothing, and closing never throws.
   ~Columns() {
     call_in_turn([&] { stored_.reset(); });
   }

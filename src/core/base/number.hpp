@@ -19,6 +19,8 @@ using Pack8 = double __attribute__((vector_size(64)));
 
 template <typename Number>
 inline constexpr std::size_t kWidth = sizeof(Number) / sizeof(double);
+template <>
+inline constexpr std::size_t kWidth<double> = 1;
 
 template <typename Number>
 double element_of(const Number& number, std::size_t index) {

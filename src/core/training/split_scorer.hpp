@@ -27,7 +27,9 @@ class SplitScorer {
  private:
   using Cells = std::span<StageTable::Cell* const>;
 
-  Cells lane_cells(int lane) const { return Cells(cells_).subspan(lane * cut_->pp(), cut_->pp()); }
+  Cells lane_cells(int lane) const {
+    return Cells(cells_).subspan(static_cast<std::size_t>(lane) * cut_->pp(), cut_->pp());
+  }
   const Estimate& evaluate(const std::vector<int>& split);
   void look_up(const std::vector<int>& split);
   double excess_memory();
