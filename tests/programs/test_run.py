@@ -144,6 +144,13 @@ def test_bad_options_are_refused(tmp_path, options, words):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_dry_run_counts_the_same_on_any_ranks_and_threads(tmp_path):
+    alone = ranksweep("run", *MEDIUM, "--dry-run", "--threads", 1).stdout
+    assert ranksweep("run", *MEDIUM, "--dry-run", ranks=3).stdout == alone
+    assert ranksweep("run", *MEDIUM, "--dry-run", "--threads", 9999).stdout == alone
+    assert "give 1 to 4096" in ranksweep("run", *MEDIUM, "-o", tmp_path / "out.h5", "--threads", 9999, status=2).stderr
+
+
 def test_one_ranks_failure_ends_all_with_one_message(tmp_path):
     command = [RANKSWEEP, "run", *BENCH, "-o", tmp_path / "out.h5"]
     # The shared-memory transport would meet the file-size limit first.

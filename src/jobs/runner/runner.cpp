@@ -308,7 +308,8 @@ void run_job(const RunOptions& options, SharedMaker& maker) {
   world.run_on_all_ranks([&] {
     if (options.output.empty() && !options.dry_run)
       throw text::InputError("name the file to write, as in -o results.h5, or pass --dry-run");
-    seat.threads = thread_count(options.threads);
+    // A dry run takes any --threads.
+    seat.threads = thread_count(options.dry_run ? std::min(options.threads, kMaxThreads) : options.threads);
     digest = store::checksum(model_digest(), maker.load());
   });
   require_agreement(world, digest);
