@@ -179,10 +179,10 @@ std::int64_t World::broadcast(std::int64_t value) const {
   return value;
 }
 
-std::vector<std::string> World::gather(const std::string& bytes) const {
-  if (size_ == 1) return {bytes};
+std::vector<std::string> World::gather(std::string bytes) const {
   std::vector<std::string> gathered;
-  boost::mpi::all_gather(mpi_->ranks, bytes, gathered);
+  if (size_ > 1) boost::mpi::all_gather(mpi_->ranks, bytes, gathered);
+  if (size_ == 1) gathered.push_back(std::move(bytes));
   return gathered;
 }
 

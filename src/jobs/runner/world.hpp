@@ -41,7 +41,7 @@ class World {
   // Every rank must call it, and gets rank 0's value.
   std::int64_t broadcast(std::int64_t value) const;
   // Every rank must call it, and gets the bytes of each.
-  std::vector<std::string> gather(const std::string& bytes) const;
+  std::vector<std::string> gather(std::string bytes) const;
   // Every rank must call it, with bytes for each rank, and gets each rank's bytes for it.
   std::vector<std::string> exchange(const std::vector<std::string>& outgoing) const;
 

@@ -37,6 +37,7 @@ Tally tally_of(const search::Sweep& sweep, std::int64_t first, std::int64_t end,
   runner::Progress progress("Counting", "", 0, end - first);
   search::SettingPoints points(sweep);
   Tally tally;
+  tally.points.reserve((end - first) * sizeof(std::uint16_t));
   for (std::int64_t setting = first; setting < end; ++setting) {
     points.list(setting, &tally.census);
     pack_count(tally.points, points.size());
